@@ -1,0 +1,38 @@
+/** A place in a source file. `file` is absolute; lines and columns count from 1. */
+export interface SourceLocation {
+  file: string;
+  line: number;
+  column: number;
+}
+
+export interface Diagnostic {
+  severity: "error" | "warning" | "note";
+  /** A stable kebab-case name for the kind of fault, such as `missing-header`. */
+  code: string;
+  message: string;
+  location?: SourceLocation;
+  /** What the user can do about it. */
+  remedy?: string;
+  /** Related places, such as each candidate of an ambiguous name. */
+  notes?: { message: string; location?: SourceLocation }[];
+}
+
+/** A fault in the user's input or set-up. The command prints it without a stack and exits 1. */
+export class InputError extends Error {
+  override readonly name = "InputError";
+  readonly diagnostics: Diagnostic[];
+
+  constructor(diagnostics: Diagnostic[]) {
+    super(diagnostics.map(summarize).join("\n"));
+    this.diagnostics = diagnostics;
+  }
+}
+
+export function inputError(fault: Omit<Diagnostic, "severity">): InputError {
+  return new InputError([{ severity: "error", ...fault }]);
+}
+
+function summarize({ location, severity, message, remedy }: Diagnostic): string {
+  const place = location ? `${location.file}:${location.line}:${location.column}: ` : "";
+  return `${place}${severity}: ${message}${remedy ? `\n  ${remedy}` : ""}`;
+}

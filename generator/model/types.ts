@@ -1,0 +1,43 @@
+/** What a C++ type is once it crosses the FFI, decided by its canonical declaration. */
+export type FfiType =
+  | { kind: "void" }
+  | { kind: "bool" }
+  | IntType
+  | { kind: "float"; bits: 32 | 64 }
+  /** `raw` is `const char*`, which ends at the first NUL. */
+  | { kind: "string"; raw: boolean }
+  /** `raw` is `TVMFFIByteArray*`. */
+  | { kind: "bytes"; raw: boolean }
+  /** `view` is `TensorView` or `DLTensor*`: borrowed for one call. */
+  | { kind: "tensor"; view: boolean }
+  | { kind: "dtype" }
+  | { kind: "device" }
+  /** `void*`. */
+  | { kind: "pointer" }
+  /** A stream handle, carried as a `void*` or as an `int64_t`. */
+  | { kind: "stream"; carrier: "pointer" | "int" }
+  | { kind: "optional"; value: FfiType }
+  /** `length` is set for `std::array`. */
+  | { kind: "array"; element: FfiType; length?: number }
+  | { kind: "shape" }
+  | { kind: "tuple"; elements: FfiType[] }
+  | { kind: "map"; key: FfiType; value: FfiType }
+  | { kind: "variant"; options: FfiType[] }
+  | { kind: "list"; element: FfiType }
+  | { kind: "dict"; key: FfiType; value: FfiType }
+  /** Without `signature`, an untyped `Function`. */
+  | { kind: "function"; signature?: { parameters: FfiType[]; result: FfiType } }
+  | { kind: "expected"; value: FfiType }
+  | { kind: "error" }
+  | { kind: "module" }
+  /** A reflected object. `ffi.Object` stands for any object. */
+  | { kind: "object"; typeKey: string; nullable: boolean }
+  /** A C++ enum; `name` is the `EnumModel.name` that lists its enumerators. */
+  | { kind: "enum"; name: string; underlying: IntType }
+  | { kind: "any" };
+
+export interface IntType {
+  kind: "int";
+  bits: 8 | 16 | 32 | 64;
+  signed: boolean;
+}
