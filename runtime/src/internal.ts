@@ -1,0 +1,1 @@
+export { searchTvmFfi, type TvmFfiSearch } from "./locate.js";
