@@ -1,0 +1,84 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import typescript from "typescript-eslint";
+
+/** The folders of generator/ that each may import, besides model/. Data flows one way. */
+const MAY_IMPORT = {
+  model: [],
+  toolchain: [],
+  clang: ["toolchain"],
+  analysis: ["toolchain", "clang"],
+  extract: ["toolchain", "clang", "analysis"],
+  read: ["toolchain", "clang", "extract"],
+  lint: ["toolchain", "clang", "analysis", "extract", "read"],
+  emit: [],
+  library: ["toolchain"],
+  config: [],
+  output: [],
+  build: ["toolchain", "config", "output"],
+  pipeline: ["toolchain", "read", "emit", "library", "config", "output", "build"],
+  cli: ["toolchain", "read", "lint", "library", "config", "output", "build", "pipeline"],
+};
+
+function forbidImports(files, patterns) {
+  return { files, rules: { "no-restricted-imports": ["error", { patterns }] } };
+}
+
+const importDirections = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
+  const forbidden = Object.keys(MAY_IMPORT).filter(
+    (other) => ![folder, "model", ...allowed].includes(other),
+  );
+  return forbidImports(
+    [`generator/${folder}/**`],
+    [
+      {
+        regex: `^(\\.\\./)+(${forbidden.join("|")})/`,
+        message: `${folder}/ may import only: ${["model", ...allowed].join(", ")}.`,
+      },
+      { regex: "^(\\.\\./)+runtime/", message: "Import @ffi-gen/runtime/internal instead." },
+    ],
+  );
+});
+
+export default defineConfig(
+  globalIgnores([
+    "**/dist/",
+    "build/",
+    "*/build/",
+    "cuda-samples/*/build/",
+    "!generator/build/",
+    ".venv/",
+    ".tools/",
+    "test/**/expected/",
+  ]),
+  js.configs.recommended,
+  typescript.configs.strict,
+  {
+    rules: {
+      // tsc knows the globals, in JavaScript files too.
+      "no-undef": "off",
+      eqeqeq: ["error", "always", { null: "ignore" }],
+      "@typescript-eslint/no-unused-vars": [
+        "error",
+        { argsIgnorePattern: "^_", varsIgnorePattern: "^_", ignoreRestSiblings: true },
+      ],
+    },
+  },
+  {
+    files: ["generator/**/*.ts", "runtime/src/**/*.ts"],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/explicit-module-boundary-types": "error",
+      "@typescript-eslint/no-floating-promises": "error",
+      "@typescript-eslint/no-misused-promises": "error",
+      "max-lines": ["error", 400],
+    },
+  },
+  { files: ["test/**"], rules: { "@typescript-eslint/no-non-null-assertion": "off" } },
+  { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
+  ...importDirections,
+  forbidImports(
+    ["runtime/src/**"],
+    [{ regex: "^(?!node:|\\.)|/generator/", message: "The runtime depends on nothing but Node." }],
+  ),
+);

@@ -1,0 +1,25 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { searchTvmFfi } from "@ffi-gen/runtime/internal";
+
+export const PROJECT_ROOT = fileURLToPath(new URL("../..", import.meta.url)).replace(/\/$/, "");
+
+/** The TVM-FFI under test: the pinned wheel, or whichever `FFI_GEN_TVM_FFI_DIR` names. */
+export function tvmFfiRoot(): string {
+  const { root, tried } = searchTvmFfi();
+  if (!root) throw new Error(`No TVM-FFI; run \`npm run setup\`. Tried:\n${tried.join("\n")}`);
+  return root;
+}
+
+/** A folder with CUDA's `include/`. */
+export function cudaRoot(): string {
+  const places = [
+    join(PROJECT_ROOT, ".tools/cuda/nvidia/cu13"),
+    process.env["CUDA_HOME"],
+    "/usr/local/cuda",
+  ];
+  const root = places.find((place) => place && existsSync(join(place, "include/cuda_runtime.h")));
+  if (!root) throw new Error("No CUDA headers; run `npm run setup`.");
+  return root;
+}

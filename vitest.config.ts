@@ -1,0 +1,26 @@
+import { defineConfig } from "vitest/config";
+
+// Suites that need a GPU or minutes of installing run only under their own mode: `--mode gpu`.
+const SEPARATE_SUITES = ["gpu", "install"];
+
+export default defineConfig(({ mode }) => {
+  const separate = SEPARATE_SUITES.includes(mode);
+  return {
+    test: {
+      include: [separate ? `test/${mode}/**/*.test.ts` : "test/**/*.test.ts"],
+      exclude: [
+        "**/node_modules/**",
+        "**/fixtures/**",
+        ...(separate ? [] : SEPARATE_SUITES.map((suite) => `test/${suite}/**`)),
+      ],
+      // A process for each file, because a native library's registrations are never undone.
+      pool: "forks",
+      maxWorkers: 2,
+      execArgv: ["--expose-gc"],
+      testTimeout: 300_000,
+      hookTimeout: 600_000,
+      // Node itself must load built code, or a test and an SDK would each get a runtime of their own.
+      server: { deps: { external: [/\/dist\//] } },
+    },
+  };
+});
