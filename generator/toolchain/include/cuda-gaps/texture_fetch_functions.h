@@ -1,0 +1,1 @@
+// Clang's CUDA prelude includes this header, which CUDA 13 dropped.

@@ -1,0 +1,124 @@
+import { execFileSync } from "node:child_process";
+import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { inputError, type InputError } from "../model/diagnostic.js";
+
+/** The outcome of looking for one part of the toolchain. */
+export interface Search<T> {
+  name: string;
+  found?: T;
+  /** Every place that was looked at, in order. */
+  tried: string[];
+  remedy: string;
+}
+
+/** ffi-gen's own package: a checkout, or a folder under `node_modules`. */
+export const PACKAGE_ROOT: string =
+  ancestors(dirname(fileURLToPath(import.meta.url))).find((folder) =>
+    existsSync(join(folder, "package.json")),
+  ) ?? process.cwd();
+
+export function required<T>(search: Search<T>): T {
+  if (search.found === undefined) throw notFound(search);
+  return search.found;
+}
+
+export function notFound({ name, tried, remedy }: Search<unknown>): InputError {
+  return inputError({
+    code: "missing-tool",
+    message: `${name} not found. Tried:${tried.map((place) => `\n    ${place}`).join("")}`,
+    remedy,
+  });
+}
+
+/** The first place that `inspect` accepts. Places are lazy, so costly ones cost nothing unused. */
+export function firstOf<T>(
+  places: Iterable<string>,
+  tried: string[],
+  inspect: (place: string) => T | undefined,
+): T | undefined {
+  const seen = new Set<string>();
+  for (const place of places) {
+    if (seen.has(place)) continue;
+    seen.add(place);
+    tried.push(place);
+    const found = inspect(place);
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
+export function ancestors(start: string): string[] {
+  const parent = dirname(start);
+  return parent === start ? [start] : [start, ...ancestors(parent)];
+}
+
+/** The entries of a folder whose names match, as paths, the highest version first. */
+export function entriesOf(folder: string, pattern = /./): string[] {
+  let names: string[];
+  try {
+    names = readdirSync(folder);
+  } catch {
+    return [];
+  }
+  // Padding compares numbers by value without Intl, which is slow to start and follows the locale.
+  const padded = (name: string) => name.replace(/\d+/g, (digits) => digits.padStart(10, "0"));
+  return names
+    .filter((name) => pattern.test(name))
+    .sort((a, b) => (padded(a) < padded(b) ? 1 : -1))
+    .map((name) => join(folder, name));
+}
+
+/** The active virtual environment, each `.venv` above us, and the active conda environment. */
+export function environments(): string[] {
+  const { VIRTUAL_ENV, CONDA_PREFIX } = process.env;
+  const nearby = [...ancestors(process.cwd()), PACKAGE_ROOT].map((folder) => join(folder, ".venv"));
+  return [VIRTUAL_ENV, ...nearby.filter((folder) => existsSync(folder)), CONDA_PREFIX].flatMap(
+    (prefix) => (prefix ? [resolve(prefix)] : []),
+  );
+}
+
+/** What a checkout's set-up has installed. */
+export function checkoutTools(): string[] {
+  return entriesOf(join(PACKAGE_ROOT, ".tools"));
+}
+
+export function sitePackages(prefix: string): string[] {
+  return entriesOf(join(prefix, "lib"), /^python3/).map((python) => join(python, "site-packages"));
+}
+
+export function pathFolders(variable = "PATH"): string[] {
+  const folders = (process.env[variable] ?? "").split(delimiter);
+  return folders.filter(Boolean).map((folder) => resolve(folder));
+}
+
+export function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** A command's file: the path itself if it is one, else the first of that name on PATH. */
+export function locateProgram(command: string): string | undefined {
+  const folders = command.includes("/") ? ["."] : pathFolders();
+  return folders.map((folder) => resolve(folder, command)).find(isProgram);
+}
+
+/** What a program prints, or nothing if it is missing or fails. */
+export function outputOf(command: string, args: string[]): string | undefined {
+  try {
+    return execFileSync(command, args, {
+      encoding: "utf8",
+      stdio: ["ignore", "pipe", "ignore"],
+      timeout: 20_000,
+      maxBuffer: 1 << 26,
+      env: { ...process.env, LC_ALL: "C" },
+    }).trim();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,123 @@
+import { existsSync } from "node:fs";
+import { extname, join } from "node:path";
+import { loadCompileCommands } from "./compile-commands.js";
+import { searchCuda, type Cuda } from "./cuda.js";
+import { translateFlags, type Language } from "./flags.js";
+import { findLibclang, type Libclang } from "./libclang.js";
+import { notFound, PACKAGE_ROOT, required, type Search } from "./places.js";
+import { searchStandardHeaders } from "./standard-headers.js";
+import { searchTvmFfi, TVM_FFI_HEADER } from "./tvm-ffi.js";
+
+/** Paths are absolute. */
+export interface CompileOptions {
+  includeDirectories: string[];
+  defines: string[];
+  /** Flags of gcc, clang or nvcc. Their relative paths start at the working folder. */
+  flags: string[];
+  compileCommands?: string;
+}
+
+export interface TranslationUnitSpec {
+  file: string;
+  /** All that libclang needs, without the file's own name. */
+  arguments: string[];
+}
+
+export interface Plan {
+  libclang: Libclang;
+  units: TranslationUnitSpec[];
+  /** The compilation database and the response files that were read. */
+  inputs: string[];
+  /** The search for CUDA, if it failed. */
+  missingCuda?: Search<Cuda>;
+}
+
+const OWN_HEADERS = join(PACKAGE_ROOT, "generator", "toolchain", "include");
+
+const ALWAYS = [
+  // Unlike -w, this also silences what only clang makes an error, such as narrowing.
+  "-Wno-everything",
+  "-ferror-limit=0",
+  // Docs must not depend on whether a folder came by -I or by -isystem.
+  "-fretain-comments-from-system-headers",
+];
+
+export function planUnits(files: string[], options: CompileOptions): TranslationUnitSpec[] {
+  return planReading(files, options).units;
+}
+
+export function planReading(files: string[], options: CompileOptions): Plan {
+  const libclang = findLibclang();
+  const standardHeaders = required(searchStandardHeaders());
+  const tvmFfi = searchTvmFfi();
+  const database = options.compileCommands
+    ? loadCompileCommands(options.compileCommands)
+    : undefined;
+  const given = translateFlags(options.flags, process.cwd(), false);
+  const inputs = new Set([...(database ? [database.path] : []), ...given.responseFiles]);
+  const cudaByCompiler = new Map<string | undefined, Search<Cuda>>();
+
+  const units = files.map((file) => {
+    const command = database?.commandFor(file);
+    command?.responseFiles.forEach((path) => inputs.add(path));
+    const cuda = cudaByCompiler.get(command?.nvcc) ?? searchCuda(command?.nvcc);
+    cudaByCompiler.set(command?.nvcc, cuda);
+    const language = given.language ?? command?.language ?? languageOf(file);
+    // The user's folders are searched before the database's, and the user's macros win.
+    const own = [
+      ...options.includeDirectories.flatMap((folder) => ["-I", folder]),
+      ...(command?.arguments ?? []),
+      ...options.defines.flatMap((macro) => ["-D", macro]),
+      ...given.arguments,
+    ];
+    if (!tvmFfi.found && !own.some((word) => existsSync(join(word, TVM_FFI_HEADER)))) {
+      throw notFound(tvmFfi);
+    }
+    const found = [tvmFfi.found, cuda.found].flatMap((part) => part?.includeDirectories ?? []);
+    return {
+      file,
+      arguments: [
+        ...["-x", language, `-std=${standardFor(language, [given.standard, command?.standard])}`],
+        ...["-resource-dir", libclang.resourceDirectory, ...ALWAYS],
+        ...(language === "cuda" ? cudaArguments(cuda.found) : []),
+        ...own,
+        ...found.flatMap((folder) => ["-isystem", folder]),
+        ...(own.some(choosesStandardHeaders) ? [] : standardHeaders.arguments),
+      ],
+    };
+  });
+  const missingCuda = [...cudaByCompiler.values()].find((search) => !search.found);
+  return { libclang, units, inputs: [...inputs], missingCuda };
+}
+
+function languageOf(file: string): Language {
+  const extension = extname(file);
+  return /^\.cuh?$/i.test(extension) ? "cuda" : extension === ".c" ? "c" : "c++";
+}
+
+/** The first stated standard that fits the language. TVM-FFI needs C++17. */
+function standardFor(language: Language, stated: (string | undefined)[]): string {
+  const cxx = language !== "c";
+  const fitting = stated.find((standard) => standard?.includes("++") === cxx);
+  return fitting ?? (cxx ? "c++17" : "gnu17");
+}
+
+function choosesStandardHeaders(word: string): boolean {
+  return /^(--sysroot|-isysroot|-target|--gcc-|-nostdinc|-stdlib=libc\+\+)/.test(word);
+}
+
+function cudaArguments(cuda: Cuda | undefined): string[] {
+  const hostOnly = ["--cuda-host-only", "-nocudalib"];
+  if (!cuda) {
+    const standIns = join(OWN_HEADERS, "cuda-absent");
+    return [
+      ...hostOnly,
+      "-nocudainc",
+      "-include",
+      join(standIns, "cuda_runtime.h"),
+      "-idirafter",
+      standIns,
+    ];
+  }
+  return [...hostOnly, `--cuda-path=${cuda.root}`, "-idirafter", join(OWN_HEADERS, "cuda-gaps")];
+}
