@@ -1,0 +1,99 @@
+import { Api, type Pointer } from "./api.js";
+import { TranslationUnit } from "./translation-unit.js";
+
+export interface ParseOptions {
+  /** Contents that stand in for files on disk, by path. */
+  unsaved?: Record<string, string | Uint8Array>;
+  /** A file written by `TranslationUnit.save`. */
+  precompiledHeader?: string;
+  /** Skips instantiating function templates, which is most of a parse. On by default. */
+  incomplete?: boolean;
+  /** Set when the unit is going to be saved as a precompiled header. */
+  forSerialization?: boolean;
+  /** Makes `#include` lines and macro expansions appear as cursors. */
+  preprocessingRecord?: boolean;
+  /** Goes on after a fatal error, such as a missing header. */
+  keepGoing?: boolean;
+}
+
+const FLAGS = {
+  preprocessingRecord: 0x1,
+  incomplete: 0x2,
+  forSerialization: 0x10,
+  keepGoing: 0x200,
+};
+const FAILURES = [
+  "",
+  "it failed",
+  "it crashed",
+  "its arguments are invalid",
+  "an AST is unreadable",
+];
+
+/** libclang gave no translation unit at all. Faults in the source are diagnostics instead. */
+export class ParseFailure extends Error {
+  override readonly name = "ParseFailure";
+}
+
+export class Clang {
+  readonly api: Api;
+  readonly version: string;
+  readonly #index: Pointer | null;
+
+  constructor(libraryPath: string) {
+    this.api = new Api(libraryPath);
+    this.version = this.api.text(this.api.c.getClangVersion());
+    // A unit's cursor leaves out its precompiled header: listing that would deserialize all of it.
+    this.#index = this.api.c.createIndex(1, 0);
+  }
+
+  parse(file: string, compilerArguments: string[], options: ParseOptions = {}): TranslationUnit {
+    const settings = { ...options, incomplete: options.incomplete ?? true };
+    const flags = (Object.keys(FLAGS) as (keyof typeof FLAGS)[])
+      .filter((flag) => settings[flag])
+      .reduce((sum, flag) => sum | FLAGS[flag], 0);
+    const header = options.precompiledHeader;
+    const all = header ? [...compilerArguments, "-include-pch", header] : compilerArguments;
+    const unsaved = Object.entries(options.unsaved ?? {}).map(([file, text]) => {
+      const contents = Buffer.from(text);
+      return { file, contents, length: contents.length };
+    });
+    const handle = create(file, (out) =>
+      this.api.c.parseTranslationUnit2(
+        this.#index,
+        file,
+        all,
+        all.length,
+        unsaved,
+        unsaved.length,
+        flags,
+        out,
+      ),
+    );
+    return new TranslationUnit(this, handle, file, compilerArguments, settings);
+  }
+
+  /** Opens a precompiled header as a unit of its own, whose cursor lists all that it declares. */
+  load(savedFile: string): TranslationUnit {
+    const handle = create(savedFile, (out) =>
+      this.api.c.createTranslationUnit2(this.#index, savedFile, out),
+    );
+    return new TranslationUnit(this, handle, savedFile, [], { incomplete: true });
+  }
+}
+
+function create(file: string, call: (out: BigUint64Array) => number): Pointer {
+  const out = new BigUint64Array(1);
+  const status = call(out);
+  if (status === 0 && out[0]) return out[0];
+  throw new ParseFailure(`libclang could not read ${file}: ${FAILURES[status] || FAILURES[1]}`);
+}
+
+const opened = new Map<string, Clang>();
+
+/** A library is opened once and stays open for the life of the process. */
+export function openClang(libraryPath: string): Clang {
+  let clang = opened.get(libraryPath);
+  if (!clang) opened.set(libraryPath, (clang = new Clang(libraryPath)));
+  return clang;
+}
