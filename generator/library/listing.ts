@@ -1,0 +1,54 @@
+/** What the child process reports. `metadata` is always the library's raw text, or "". */
+export interface Listing {
+  /** Everything in the process once all files are open, TVM-FFI's own entries too. */
+  globals: ListedGlobal[];
+  types: ListedType[];
+  /** The `__tvm_ffi_*` functions of the last file. */
+  symbols: ListedSymbol[];
+}
+
+export interface Added {
+  /** The index of the file whose opening added it. Absent when it was there before all of them. */
+  file?: number;
+}
+
+export interface ListedGlobal extends Added {
+  name: string;
+  metadata: string;
+}
+
+export interface ListedSymbol {
+  name: string;
+  metadata: string;
+  doc: string;
+}
+
+export interface ListedType extends Added {
+  typeKey: string;
+  parent: string;
+  doc: string;
+  /** Whether an `ObjectDef` describes it. */
+  reflected: boolean;
+  fields: ListedMember[];
+  methods: ListedMember[];
+  hasInitAttribute: boolean;
+  entries: string[];
+}
+
+export interface ListedMember {
+  name: string;
+  doc: string;
+  metadata: string;
+  flags: number;
+}
+
+export interface ListingRequest {
+  /** `isTvmFfi` marks `libtvm_ffi` itself, which the runtime opens. */
+  files: { path: string; isTvmFfi: boolean }[];
+  symbols: string[];
+}
+
+export type ChildMessage =
+  | { kind: "opening"; path: string }
+  | { kind: "failed"; message: string }
+  | { kind: "listed"; listing: Listing };
