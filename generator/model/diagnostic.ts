@@ -11,6 +11,8 @@ export interface Diagnostic {
   code: string;
   message: string;
   location?: SourceLocation;
+  /** The registered name that the fault is confined to: leaving that name out removes it. */
+  subject?: string;
   /** What the user can do about it. */
   remedy?: string;
   /** Related places, such as each candidate of an ambiguous name. */

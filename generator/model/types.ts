@@ -30,8 +30,11 @@ export type FfiType =
   | { kind: "expected"; value: FfiType }
   | { kind: "error" }
   | { kind: "module" }
-  /** A reflected object. `ffi.Object` stands for any object. */
-  | { kind: "object"; typeKey: string; nullable: boolean }
+  /**
+   * A reflected object. `ffi.Object` stands for any object. `accepts` lists what else C++ converts
+   * to it on the way in, through the type's own `TypeTraits`; what comes out is always the object.
+   */
+  | { kind: "object"; typeKey: string; nullable: boolean; accepts?: FfiType[] }
   /** A C++ enum; `name` is the `EnumModel.name` that lists its enumerators. */
   | { kind: "enum"; name: string; underlying: IntType }
   | { kind: "any" };
