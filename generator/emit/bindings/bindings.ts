@@ -1,0 +1,128 @@
+import type { ClassPlan } from "../plan/classes.js";
+import type { SdkPlan } from "../plan/plan.js";
+import { pathOf, type SdkNode } from "../plan/tree.js";
+import { stringLiteral } from "../text/escape.js";
+import { isValueName, literalKey, memberName, valueName } from "../text/identifiers.js";
+import { array, call, callWithThunk, layOut, object, type Code } from "../text/layout.js";
+import { render } from "../text/templates.js";
+import { memberDescriptors, methodDescriptors } from "./classes.js";
+import { properties, signatureDescriptor } from "./descriptors.js";
+
+/** The first runtime that has everything that the emitted code calls. */
+export const LEAST_RUNTIME = "0.1.0";
+
+/** Where the SDK finds native code, relative to itself. */
+export interface NativePaths {
+  libraries: Map<string, string[]>;
+  tvmFfi?: string;
+}
+
+/** The template's own names, and those that a compiler needs when it emits CommonJS. */
+const TAKEN = [
+  ...["ffi", "t", "sdk", "load"],
+  ...["exports", "require", "module", "__filename", "__dirname", "Object", "Promise"],
+];
+
+/** The one module of an SDK that runs: a lazy descriptor for each function and class. */
+export function bindingsSource(plan: SdkPlan, native: NativePaths): string {
+  return render("bindings.ts", new BindingsView(plan).build(native));
+}
+
+class BindingsView {
+  private readonly taken: Set<string>;
+  private readonly libraryNames = new Map<string, string>();
+  private readonly classNames = new Map<ClassPlan, string>();
+
+  constructor(private readonly plan: SdkPlan) {
+    this.taken = new Set([...TAKEN, ...plan.root.children.keys()]);
+  }
+
+  build(native: NativePaths): object {
+    const { root, classes, libraries, int64 } = this.plan;
+    const statements = [
+      ...[...classes.values()].map((plan) => this.defineClass(plan)),
+      ...[...root.children.values()].map((node) => this.export(node)),
+    ];
+    const settings = properties({
+      runtime: stringLiteral(LEAST_RUNTIME),
+      int64: int64 === "number" && stringLiteral(int64),
+      tvmFfi: native.tvmFfi && stringLiteral(native.tvmFfi),
+    });
+    return {
+      usesTypes: statements.some((text) => /\bt\.\w/.test(text.replace(/"(\\.|[^"\\])*"/g, ""))),
+      sdk: layOut(["const sdk = ffi.defineSdk(", settings, ");"], 0),
+      libraries: libraries.map((name) => {
+        const files = array((native.libraries.get(name) ?? []).map(stringLiteral));
+        const local = this.libraryNames.get(name);
+        const opening = call("sdk.library", stringLiteral(name), files);
+        return layOut([local ? `const ${local} = ` : "", opening, ";"], 0);
+      }),
+      statements,
+    };
+  }
+
+  private local(hint: string): string {
+    const name = valueName(hint, (candidate) => this.taken.has(candidate));
+    this.taken.add(name);
+    return name;
+  }
+
+  private library(name: string): string {
+    const hint = this.plan.libraries.length > 1 ? `${name}Library` : "library";
+    const local = this.libraryNames.get(name) ?? this.local(hint);
+    this.libraryNames.set(name, local);
+    return local;
+  }
+
+  private defineClass(plan: ClassPlan): string {
+    const { node, model, parent } = plan;
+    const local = this.local(pathOf(node).join("_"));
+    this.classNames.set(plan, local);
+    const description = properties({
+      extends: parent && this.classNames.get(parent),
+      call: node.function && this.function(node.function),
+      ...memberDescriptors(plan, this.plan.int64),
+    });
+    const head = `const ${local} = ${this.library(plan.library)}.class(`;
+    return layOut([head, stringLiteral(model.typeKey), ", ", description, ");"], 0);
+  }
+
+  private export(node: SdkNode): string {
+    const { name } = node;
+    const value = this.value(node);
+    if (isValueName(name) && !TAKEN.includes(name)) {
+      return layOut([`export const ${name}: unknown = `, value, ";"], 0);
+    }
+    const local = this.local(name);
+    const definition = layOut([`const ${local}: unknown = `, value, ";"], 0);
+    return `${definition}\nexport { ${local} as ${memberName(name)} };`;
+  }
+
+  private value(node: SdkNode): Code {
+    const own = this.ownValue(node);
+    const members = object(
+      [...node.children.values()].map((child) => [literalKey(child.name), ": ", this.value(child)]),
+    );
+    if (own === undefined) return members;
+    return node.children.size > 0 ? call("ffi.withMembers", own, members) : own;
+  }
+
+  private ownValue(node: SdkNode): Code | undefined {
+    if (node.class) return this.classNames.get(node.class);
+    if (node.function) return this.function(node.function);
+    if (node.enum) {
+      const { enumerators } = node.enum;
+      const entries = enumerators.map(({ name, value }) => `${literalKey(name)}: ${Number(value)}`);
+      return ["ffi.enumeration(", object(entries), ")"];
+    }
+    if (!node.module) return undefined;
+    const methods = array(methodDescriptors(node.module.methods, this.plan.int64));
+    return [`ffi.moduleView(${stringLiteral(node.module.model.kind)}, () => `, methods, ")"];
+  }
+
+  private function({ model, library }: NonNullable<SdkNode["function"]>): Code {
+    const callee = `${this.library(library)}.${model.linkage}`;
+    const descriptor = signatureDescriptor(model, this.plan.int64);
+    return callWithThunk(callee, stringLiteral(model.name), descriptor);
+  }
+}

@@ -1,0 +1,73 @@
+import { constructorFields, type ClassPlan, type FieldPlan } from "../plan/classes.js";
+import type { MethodGroup, Named } from "../plan/members.js";
+import type { SdkPlan } from "../plan/plan.js";
+import { stringLiteral } from "../text/escape.js";
+import { array, call, flatten, type Code } from "../text/layout.js";
+import { properties, signatureDescriptor, typeDescriptor } from "./descriptors.js";
+
+type Int64 = SdkPlan["int64"];
+
+/** What `library.class` is told about a class, beside its parent and its function. */
+export function memberDescriptors(plan: ClassPlan, int64: Int64): Record<string, Code | false> {
+  const { model, fields, methods, statics, entries } = plan;
+  const field = (member: FieldPlan, flag: "writable" | "optional", set: boolean): Code =>
+    call(
+      "t.field",
+      stringLiteral(member.registered),
+      typeDescriptor(member.model.type, flag === "writable" && !set, int64),
+      ...options({ [flag]: set && "true", as: spelling(member) }),
+    );
+  const parameters = (members: FieldPlan[]): Code =>
+    array(members.map((member) => field(member, "optional", member.model.hasDefault)));
+  const { positional, keyword } = constructorFields(plan);
+  const named = (member: Named, rest: Record<string, Code | false> = {}): Code =>
+    properties({ name: stringLiteral(member.registered), as: spelling(member), ...rest });
+
+  return {
+    constructors: lazyList(model.constructors.map((each) => signatureDescriptor(each, int64))),
+    fieldConstructor: model.fieldConstructor && [
+      "() => (",
+      properties({ positional: parameters(positional), keyword: parameters(keyword) }),
+      ")",
+    ],
+    fields: lazyList(fields.map((member) => field(member, "writable", member.model.writable))),
+    methods: lazyList(methodDescriptors(methods, int64)),
+    statics:
+      statics.length > 0 &&
+      array(
+        statics.map((group) =>
+          named(group, {
+            signatures: lazyList(group.overloads.map((each) => signatureDescriptor(each, int64))),
+          }),
+        ),
+      ),
+    entries: entries.length > 0 && array(entries.map((entry) => named(entry))),
+  };
+}
+
+export function methodDescriptors(groups: MethodGroup[], int64: Int64): Code[] {
+  return groups.flatMap((group) =>
+    group.overloads.map((overload) =>
+      call(
+        "t.method",
+        stringLiteral(group.registered),
+        signatureDescriptor(overload, int64),
+        ...options({ as: spelling(group) }),
+      ),
+    ),
+  );
+}
+
+function lazyList(items: Code[]): Code | false {
+  return items.length > 0 && ["() => ", array(items)];
+}
+
+function spelling({ name, registered }: Named): string | false {
+  return name !== registered && stringLiteral(name);
+}
+
+/** A last argument, unless it would be empty. */
+function options(values: Record<string, Code | false | undefined>): Code[] {
+  const code = properties(values);
+  return flatten(code) === "{}" ? [] : [code];
+}

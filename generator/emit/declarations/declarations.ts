@@ -1,0 +1,189 @@
+import { basename } from "node:path";
+import type { Declared, EnumModel, UnboundRegistration } from "../../model/model.js";
+import type { TextFile } from "../options.js";
+import type { ClassPlan } from "../plan/classes.js";
+import type { SdkPlan } from "../plan/plan.js";
+import { descendants, type SdkNode } from "../plan/tree.js";
+import { commentLines, markdownCode } from "../text/escape.js";
+import { memberName } from "../text/identifiers.js";
+import { call, generic, layOut, LINE_WIDTH, objectType, type Code } from "../text/layout.js";
+import { render } from "../text/templates.js";
+import { classComment, classMembers, hidesStatics, methodMembers, type Member } from "./classes.js";
+import { parameterList, resultOf, signatureOf } from "./signatures.js";
+import { DeclarationMap } from "./source-map.js";
+import { Symbols } from "./symbols.js";
+import { commentOf, tsdoc, wrap } from "./tsdoc.js";
+
+/** What a template under templates/declarations/ is filled with. */
+interface View {
+  template: `declarations/${string}`;
+  [slot: string]: unknown;
+}
+
+/** Where a node is being declared. */
+interface Site {
+  node: SdkNode;
+  depth: number;
+  /** `export `, or what a declaration under an alias needs instead. */
+  modifier: string;
+  name: string;
+}
+
+/** `<module>.d.ts` and its map. `values` names the module that the declarations stand in for. */
+export function declarationFiles(
+  plan: SdkPlan,
+  outDirectory: string,
+  { module, values }: { module: string; values?: string },
+): TextFile[] {
+  const symbols = new Symbols(plan);
+  const map = new DeclarationMap(plan, outDirectory);
+  const builder = new ViewBuilder(symbols, map);
+  const declarations = builder.body(plan.root, 0);
+  const hoisted = descendants(plan.root)
+    .filter((node) => symbols.isHoisted(node))
+    .flatMap((node) => builder.declare(node, 0));
+  const paths = objectType(plan.libraries.map((name) => `${memberName(name)}?: string`));
+  const several = plan.libraries.length > 1;
+  const load = call("export function load", several ? ["paths?: ", paths] : "path?: string");
+
+  const path = `${module}.d.ts`;
+  const marked = render("declarations/file", {
+    module,
+    values,
+    imports: symbols.imports,
+    load: layOut([load, ": void;"], 0),
+    several,
+    declarations,
+    hoisted,
+    unbound: plan.unbound.flatMap((entry) =>
+      wrap(`- ${commentLines(describeUnbound(entry)).join(" ")}`, LINE_WIDTH - "// ".length, ""),
+    ),
+  });
+  const { text, map: mapText } = map.extract(marked, path);
+  return [
+    { path, text },
+    { path: `${path}.map`, text: mapText },
+  ];
+}
+
+export function describeUnbound({ name, reason, location }: UnboundRegistration): string {
+  const place = location ? ` (${basename(location.file)}:${location.line})` : "";
+  return `${name === undefined ? "A computed name" : markdownCode(name)}${place}: ${reason}`;
+}
+
+class ViewBuilder {
+  constructor(
+    private readonly symbols: Symbols,
+    private readonly map: DeclarationMap,
+  ) {}
+
+  /** The contents of a namespace, or of the file. */
+  body(parent: SdkNode, depth: number): View[] {
+    return [...parent.children.values()].flatMap((node) => {
+      const views = this.symbols.isHoisted(node) ? [] : this.declare(node, depth);
+      const alias = this.symbols.aliasOf(node);
+      if (alias) views.push({ template: "declarations/alias", alias, name: memberName(node.name) });
+      return views;
+    });
+  }
+
+  declare(node: SdkNode, depth: number): View[] {
+    const alias = this.symbols.aliasOf(node);
+    const modifier = alias ? (depth === 0 ? "declare " : "") : "export ";
+    const site = { node, depth, modifier, name: alias ?? node.name };
+    const views = [
+      node.class && this.class(node.class, site),
+      node.function && this.function(node.function, site),
+      node.enum && this.enum(node.enum, site),
+      node.module && this.module(node.module, site),
+      node.children.size > 0 ? this.namespace(site) : undefined,
+    ];
+    return views.filter((view) => view !== undefined);
+  }
+
+  private head({ modifier, name }: Site, keyword: string, source?: Declared): Code {
+    return [modifier, keyword, " ", this.map.mark(name, source)];
+  }
+
+  private namespace(site: Site): View {
+    const { node, depth } = site;
+    const head = layOut(this.head(site, "namespace", sourceOf(node)), depth);
+    return { template: "declarations/namespace", head, body: this.body(node, depth + 1) };
+  }
+
+  private function({ model }: NonNullable<SdkNode["function"]>, site: Site): View {
+    const { node, depth } = site;
+    const signature = signatureOf(model, this.symbols.around(node));
+    const inside = this.symbols.inside(node);
+    const asyncSignature = (): Code => [
+      ["export function ", this.map.mark("async", model), parameterList(model, inside)],
+      [": ", generic(inside.builtIn("Promise"), resultOf(model, inside)), ";"],
+    ];
+    return {
+      template: "declarations/function",
+      doc: tsdoc(commentOf(model), depth),
+      code: layOut([this.head(site, "function", model), signature, ";"], depth),
+      async: node.children.has("async")
+        ? undefined
+        : {
+            head: layOut(this.head(site, "namespace", model), depth),
+            code: layOut(asyncSignature(), depth + 1),
+          },
+    };
+  }
+
+  private class(plan: ClassPlan, site: Site): View {
+    const { depth } = site;
+    const scope = this.symbols.around(plan.node);
+    const base = plan.parent ? scope.declared(plan.parent.node) : scope.runtime("FfiObject");
+    const head = (keyword: string, heritage: string): string =>
+      layOut([this.head(site, keyword, plan.model), heritage], depth);
+    const detached = hidesStatics(plan);
+    return {
+      template: "declarations/class",
+      doc: tsdoc(classComment(plan), depth),
+      head: head("class", detached ? "" : ` extends ${base}`),
+      interface: detached && head("interface", ` extends ${base}`),
+      members: this.members(classMembers(plan, scope), depth + 1),
+    };
+  }
+
+  private enum(model: EnumModel, site: Site): View {
+    const notes = [`${markdownCode(model.name)} in C++.`];
+    return {
+      template: "declarations/block",
+      doc: tsdoc({ doc: model.doc, notes }, site.depth),
+      head: layOut(this.head(site, "enum", model), site.depth),
+      members: model.enumerators.map(({ name, value, doc = "" }) => ({
+        doc: tsdoc({ doc: { text: doc } }, site.depth + 1),
+        code: layOut([this.map.mark(memberName(name), model), ` = ${Number(value)},`], 0),
+      })),
+    };
+  }
+
+  private module({ model, methods }: NonNullable<SdkNode["module"]>, site: Site): View {
+    const { node, depth } = site;
+    const scope = this.symbols.around(node);
+    const kind = markdownCode(model.kind);
+    const signature = [call("", `module: ${scope.runtime("Module")}`), ": ", scope.declared(node)];
+    const members = methods.flatMap((group) => methodMembers("", group, scope));
+    return {
+      template: "declarations/module",
+      doc: tsdoc({ doc: model.doc, notes: [`The functions of a module of kind ${kind}.`] }, depth),
+      head: layOut(this.head(site, "interface", model), depth),
+      members: this.members(members, depth + 1),
+      view: layOut([this.head(site, "function", model), signature, ";"], depth),
+    };
+  }
+
+  private members(members: Member[], depth: number): { doc: string[]; code: string }[] {
+    return members.map(({ before, name, after, comment, source }) => ({
+      doc: tsdoc(comment, depth),
+      code: layOut([before, this.map.mark(name, source), after, ";"], depth),
+    }));
+  }
+}
+
+function sourceOf(node: SdkNode): Declared | undefined {
+  return (node.class ?? node.function ?? node.module)?.model ?? node.enum;
+}

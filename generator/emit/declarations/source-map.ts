@@ -1,0 +1,68 @@
+import { dirname, sep } from "node:path";
+import { addSegment, GenMapping, toEncodedMap } from "@jridgewell/gen-mapping";
+import type { SourceLocation } from "../../model/diagnostic.js";
+import type { Declared } from "../../model/model.js";
+import type { SdkPlan } from "../plan/plan.js";
+import { descendants } from "../plan/tree.js";
+import type { Code } from "../text/layout.js";
+import { relativePath } from "../text/paths.js";
+
+/** No escaped text holds a NUL. */
+const FENCE = "\0";
+
+/** Collects which declared name stands for which C++ line, for go-to-definition. */
+export class DeclarationMap {
+  private readonly targets: (SourceLocation | undefined)[] = [];
+  private readonly project: string;
+
+  constructor(
+    plan: SdkPlan,
+    private readonly outDirectory: string,
+  ) {
+    const registrations = descendants(plan.root).flatMap((node) => [
+      node.function?.model.location,
+      node.class?.model.reflected ? node.class.model.location : undefined,
+      node.module?.model.location,
+    ]);
+    this.project = registrations.reduce((folder, location) => {
+      while (location && !contains(folder, location.file) && folder !== dirname(folder)) {
+        folder = dirname(folder);
+      }
+      return folder;
+    }, outDirectory);
+  }
+
+  /**
+   * `name`, marked as standing for `declared`. Installed headers outside the project are no
+   * target, because the way to them differs from one checkout to the next.
+   */
+  mark(name: string, declared?: Declared): Code {
+    const places = [declared?.definition, declared?.location];
+    this.targets.push(places.find((place) => place && contains(this.project, place.file)));
+    return [{ anchor: `${FENCE}${this.targets.length - 1}${FENCE}` }, name];
+  }
+
+  /** Takes the marks out of the rendered declarations, and returns the map that they make. */
+  extract(marked: string, file: string): { text: string; map: string } {
+    const mapping = new GenMapping({ file });
+    const lines = marked.split("\n").map((markedLine, line) => {
+      const [before = "", index, after = ""] = markedLine.split(FENCE);
+      // tsserver takes the next mapping when there is none at a position, so every other line
+      // that declares something needs one that leads nowhere.
+      if (/^\s*[^\s/*]/.test(before)) addSegment(mapping, line, 0);
+      const target = index === undefined ? undefined : this.targets[Number(index)];
+      if (target) {
+        const source = relativePath(this.outDirectory, target.file);
+        addSegment(mapping, line, before.length, source, target.line - 1, target.column - 1);
+      }
+      return before + after;
+    });
+    const { version, sources, names, mappings } = toEncodedMap(mapping);
+    const map = JSON.stringify({ version, file, sourceRoot: "", sources, names, mappings });
+    return { text: lines.join("\n"), map: `${map}\n` };
+  }
+}
+
+function contains(folder: string, file: string): boolean {
+  return file.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}

@@ -1,0 +1,208 @@
+import type { TensorContract } from "../../model/model.js";
+import type { FfiType } from "../../model/types.js";
+import { stringLiteral } from "../text/escape.js";
+import { array, call, flatten, generic, union, type Code } from "../text/layout.js";
+import type { Scope } from "./symbols.js";
+
+/** Which way a value crosses: `in` to native code, or `out` of it. */
+export type Direction = "in" | "out";
+
+/** One member of a union. Some need parentheses before `[]`, and a function also in a union. */
+interface Alternative {
+  code: Code;
+  form?: "readonly" | "function";
+}
+
+/** Longer `std::array`s are typed as arrays; the runtime checks the length of both. */
+const LONGEST_TUPLE = 16;
+
+export function typeCode(type: FfiType, direction: Direction, scope: Scope): Code {
+  return join(alternatives(type, direction, scope));
+}
+
+/** `void` is a type only as a result. Anywhere else it is the value `null`. */
+export function resultCode(type: FfiType, direction: Direction, scope: Scope): Code {
+  if (type.kind === "expected") return resultCode(type.value, direction, scope);
+  return type.kind === "void" ? "void" : typeCode(type, direction, scope);
+}
+
+/** For a parameter marked `?`, which says `undefined` already. */
+export function omittableCode(type: FfiType, scope: Scope, contract?: TensorContract): Code {
+  return join(alternatives(type, "in", scope, contract).filter(({ code }) => code !== "undefined"));
+}
+
+export function parameterCode(type: FfiType, scope: Scope, contract?: TensorContract): Code {
+  return join(alternatives(type, "in", scope, contract));
+}
+
+function join(options: Alternative[]): Code {
+  const distinct = [...new Map(options.map((option) => [flatten(option.code), option])).values()];
+  const absence = ({ code }: Alternative): number => ["null", "undefined"].indexOf(flatten(code));
+  distinct.sort((a, b) => absence(a) - absence(b));
+  return union(
+    distinct.map(({ code, form }) =>
+      form === "function" && distinct.length > 1 ? ["(", code, ")"] : code,
+    ),
+  );
+}
+
+function plain(...codes: Code[]): Alternative[] {
+  return codes.map((code) => ({ code }));
+}
+
+function alternatives(
+  type: FfiType,
+  direction: Direction,
+  scope: Scope,
+  contract?: TensorContract,
+): Alternative[] {
+  const inward = direction === "in";
+  const runtime = (taken: string, given: string): Alternative[] =>
+    plain(scope.runtime(inward ? taken : given));
+
+  switch (type.kind) {
+    case "void":
+      return plain("null");
+    case "bool":
+      return plain("boolean");
+    case "int":
+      if (type.bits < 64) return plain("number");
+      return inward ? plain("number", "bigint") : plain(scope.plan.int64);
+    case "float":
+      return plain("number");
+    case "string":
+      return plain("string");
+    case "bytes":
+      return plain(scope.builtIn("Uint8Array"));
+    case "tensor":
+      return inward ? plain(tensorCode(contract, scope)) : plain(scope.runtime("Tensor"));
+    case "dtype":
+      return runtime("DTypeLike", "DType");
+    case "device":
+      return runtime("DeviceLike", "Device");
+    case "pointer":
+      return inward ? plain("bigint", "null") : plain("bigint");
+    case "stream":
+      return inward
+        ? plain(scope.runtime("StreamLike"), "bigint", "number", "null")
+        : plain("bigint");
+    case "optional":
+      return [
+        ...alternatives(type.value, direction, scope, contract),
+        ...(inward ? plain("null", "undefined") : plain("null")),
+      ];
+    case "array":
+      if (type.length !== undefined && type.length <= LONGEST_TUPLE) {
+        return [tuple(new Array<FfiType>(type.length).fill(type.element), direction, scope)];
+      }
+      return [arrayOf(alternatives(type.element, direction, scope), direction)];
+    case "shape":
+      return [arrayOf(inward ? plain("number", "bigint") : plain("number"), direction)];
+    case "tuple":
+      return [tuple(type.elements, direction, scope)];
+    case "map":
+      return mapOf(type.key, type.value, direction, scope);
+    case "variant":
+      return type.options.flatMap((option) => alternatives(option, direction, scope));
+    case "list":
+      return [
+        handle("List", [type.element], scope),
+        ...(inward ? [arrayOf(alternatives(type.element, "in", scope), "in")] : []),
+      ];
+    case "dict":
+      return [
+        handle("Dict", [type.key, type.value], scope),
+        ...(inward ? mapOf(type.key, type.value, "in", scope) : []),
+      ];
+    case "function":
+      return type.signature
+        ? [functionOf(type.signature, direction, scope)]
+        : runtime("Callback", "NativeFunction");
+    case "expected":
+      return alternatives(type.value, direction, scope);
+    case "error":
+      return plain(scope.builtIn("Error"));
+    case "module":
+      return plain(scope.runtime("Module"));
+    case "object": {
+      const node = scope.plan.classes.get(type.typeKey)?.node;
+      const instance = node
+        ? plain(scope.declared(node))
+        : runtime("ObjectArgument", "ObjectValue");
+      const converted = (inward && type.accepts) || [];
+      return [
+        ...instance,
+        ...converted.flatMap((other) => alternatives(other, direction, scope)),
+        ...(type.nullable ? plain("null") : []),
+      ];
+    }
+    case "enum": {
+      const node = scope.plan.enums.get(type.name);
+      return plain(node?.enum?.enumerators.length ? scope.declared(node) : "number");
+    }
+    case "any":
+      return runtime("Argument", "Value");
+  }
+}
+
+function tensorCode({ dtypes, ranks, devices }: TensorContract = {}, scope: Scope): Code {
+  const facts = [
+    dtypes?.map(stringLiteral) ?? scope.runtime("DTypeName"),
+    ranks?.map(String) ?? "number",
+    devices?.map(stringLiteral) ?? [],
+  ];
+  const stated = facts.slice(0, devices ? 3 : ranks ? 2 : dtypes ? 1 : 0);
+  const choice = (fact: string | string[]): Code =>
+    typeof fact === "string" ? fact : fact.length > 0 ? union(fact) : "never";
+  return generic(scope.runtime("TensorLike"), ...stated.map(choice));
+}
+
+function readonlyIfInward(code: Code, direction: Direction): Alternative {
+  return direction === "in" ? { code: ["readonly ", code], form: "readonly" } : { code };
+}
+
+function arrayOf(element: Alternative[], direction: Direction): Alternative {
+  const bare = element.length === 1 && !element[0]?.form;
+  return readonlyIfInward([bare ? join(element) : ["(", join(element), ")"], "[]"], direction);
+}
+
+function tuple(elements: FfiType[], direction: Direction, scope: Scope): Alternative {
+  const codes = elements.map((element) => typeCode(element, direction, scope));
+  return readonlyIfInward(array(codes), direction);
+}
+
+function mapOf(key: FfiType, value: FfiType, direction: Direction, scope: Scope): Alternative[] {
+  const keys = typeCode(key, direction, scope);
+  const values = typeCode(value, direction, scope);
+  if (direction === "out") return plain(generic(scope.builtIn("Map"), keys, values));
+  const map = generic(scope.builtIn("ReadonlyMap"), keys, values);
+  if (!takesStrings(key)) return plain(map);
+  const record = generic(scope.builtIn("Record"), "string", values);
+  return plain(map, generic(scope.builtIn("Readonly"), record));
+}
+
+function takesStrings(type: FfiType): boolean {
+  if (type.kind === "variant") return type.options.some(takesStrings);
+  return type.kind === "string" || type.kind === "any";
+}
+
+/** A live container is typed by what it gives and, where that differs, by what it takes. */
+function handle(name: string, parts: FfiType[], scope: Scope): Alternative {
+  const given = parts.map((part) => typeCode(part, "out", scope));
+  const taken = parts.map((part) => typeCode(part, "in", scope));
+  const same = flatten(array(given)) === flatten(array(taken));
+  return { code: generic(scope.runtime(name), ...given, ...(same ? [] : taken)) };
+}
+
+function functionOf(
+  { parameters, result }: { parameters: FfiType[]; result: FfiType },
+  direction: Direction,
+  scope: Scope,
+): Alternative {
+  const opposite = direction === "in" ? "out" : "in";
+  const list = parameters.map((type, index) => [`arg${index}: `, typeCode(type, opposite, scope)]);
+  const code = [call("", ...list), " => ", resultCode(result, direction, scope)];
+  return direction === "in"
+    ? { code, form: "function" }
+    : { code: generic(scope.runtime("NativeFunction"), code) };
+}

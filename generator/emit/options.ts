@@ -1,0 +1,37 @@
+import type { Diagnostic } from "../model/diagnostic.js";
+
+export interface EmitOptions {
+  /** Where the files will be written. It only serves to make paths relative. */
+  outDirectory: string;
+  /** By library name: absolute paths in the order to open them, the library itself last. */
+  libraryFiles: Record<string, string[]>;
+  naming: "preserve" | "camel";
+  int64: "bigint" | "number";
+  /** From a registered name, a type key, `<type key>.<member>` or a C++ enum to its SDK name. */
+  renames: Record<string, string>;
+  package?: PackageOptions;
+}
+
+export interface PackageOptions {
+  name: string;
+  version?: string;
+  bundleLibraries: boolean;
+  /** The root of the TVM-FFI installation whose `libtvm_ffi.so` goes into the package. */
+  bundleTvmFfi?: string;
+}
+
+export interface TextFile {
+  path: string;
+  text: string;
+}
+
+export interface CopiedFile {
+  path: string;
+  copyFrom: string;
+}
+
+export interface EmitResult {
+  /** Paths are relative to the output folder. Empty when a diagnostic is an error. */
+  files: (TextFile | CopiedFile)[];
+  diagnostics: Diagnostic[];
+}

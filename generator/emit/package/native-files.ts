@@ -1,0 +1,86 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { inputError } from "../../model/diagnostic.js";
+import type { NativePaths } from "../bindings/bindings.js";
+import type { CopiedFile, EmitOptions } from "../options.js";
+import { relativePath } from "../text/paths.js";
+
+const TVM_FFI = "libtvm_ffi.so";
+
+/** Where the SDK will look for native code, and the files to copy so that it finds it there. */
+export function locateNativeFiles(
+  libraryNames: string[],
+  options: EmitOptions,
+): NativePaths & { copies: CopiedFile[] } {
+  const copies = new Map<string, string>();
+  // One folder for all, where libraries that look beside themselves find each other.
+  const bundle = (file: string, path = `native/${basename(file)}`): string => {
+    const rival = copies.get(path) ?? file;
+    if (rival !== file) {
+      throw inputError({
+        code: "bundle-collision",
+        message: `${rival} and ${file} would both be ${path} in the package`,
+        remedy: "Give the libraries different file names.",
+      });
+    }
+    if (!existsSync(file)) {
+      throw inputError({
+        code: "missing-library",
+        message: `cannot bundle ${file}: there is no such file`,
+        remedy: "Build the library first.",
+      });
+    }
+    copies.set(path, file);
+    return `./${path}`;
+  };
+
+  const filesOf = new Map(Object.entries(options.libraryFiles));
+  const libraries = new Map(
+    libraryNames.map((name) => {
+      const files = filesOf.get(name) ?? [];
+      if (!options.package?.bundleLibraries) {
+        return [name, files.map((file) => relativePath(options.outDirectory, file))];
+      }
+      if (files.length > 0) return [name, files.map((file) => bundle(file))];
+      throw inputError({
+        code: "missing-library",
+        message: `cannot bundle the library ${name}: its file is not known`,
+        remedy: "Name it with --lib, or with `lib` in the config.",
+      });
+    }),
+  );
+
+  const root = options.package?.bundleTvmFfi;
+  let tvmFfi: string | undefined;
+  if (root !== undefined) {
+    tvmFfi = bundle(join(root, "lib", TVM_FFI));
+    for (const file of findLicences(root)) bundle(file, `native/tvm-ffi/${basename(file)}`);
+  }
+  return {
+    libraries,
+    tvmFfi,
+    copies: [...copies].map(([path, copyFrom]) => ({ path, copyFrom })),
+  };
+}
+
+/** Apache-2.0 lets the library travel only with its licence and its notice. */
+function findLicences(root: string): string[] {
+  const wheels = readdirSync(dirname(root))
+    .filter((name) => /^apache_tvm_ffi-.*\.dist-info$/.test(name))
+    .sort()
+    .map((name) => join(dirname(root), name));
+  const folders = [
+    ...wheels.flatMap((wheel) => [join(wheel, "licenses"), wheel]),
+    root,
+    ...["licenses", "doc"].map((shared) => join(root, "share", shared, "tvm-ffi")),
+  ];
+  const candidates = folders.map((folder) => [join(folder, "LICENSE"), join(folder, "NOTICE")]);
+  const found = candidates.find((files) => files.every(existsSync));
+  if (found) return found;
+  throw inputError({
+    code: "missing-licence",
+    message: `cannot bundle ${TVM_FFI} without TVM-FFI's LICENSE and NOTICE`,
+    notes: folders.map((folder) => ({ message: `tried ${folder}` })),
+    remedy: `Copy both files into ${root}, or use the apache-tvm-ffi wheel.`,
+  });
+}

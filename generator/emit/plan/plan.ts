@@ -1,0 +1,150 @@
+import type { Diagnostic } from "../../model/diagnostic.js";
+import type { EnumModel, LibraryModel, Model, UnboundRegistration } from "../../model/model.js";
+import type { EmitOptions } from "../options.js";
+import { compareNames } from "../text/identifiers.js";
+import { planClasses, type ClassPlan, type PlacedClass } from "./classes.js";
+import { MemberNames } from "./members.js";
+import { claimant, Naming, splitName, type Claimant } from "./naming.js";
+import { createRoot, displayName, reach, reachUnused, settle, type SdkNode } from "./tree.js";
+
+/** The model with every name decided. All emitted files are views of it. */
+export interface SdkPlan {
+  root: SdkNode;
+  libraries: string[];
+  /** By type key, parents first. */
+  classes: Map<string, ClassPlan>;
+  /** By C++ name. */
+  enums: Map<string, SdkNode>;
+  unbound: UnboundRegistration[];
+  int64: EmitOptions["int64"];
+}
+
+export function planSdk(
+  model: Model,
+  options: EmitOptions,
+): { plan: SdkPlan; diagnostics: Diagnostic[] } {
+  const libraries = model.libraries.toSorted((a, b) => compareNames(a.name, b.name));
+  const naming = new Naming(options);
+  const root = createRoot();
+  const diagnostics: Diagnostic[] = [];
+
+  placeFunctions(root, libraries, naming);
+  const placed = placeClasses(root, libraries, naming);
+  const enums = placeEnums(root, libraries, naming, diagnostics);
+  placeModules(root, libraries, naming);
+  settle(root, naming);
+  const plan: SdkPlan = {
+    root,
+    libraries: libraries.map(({ name }) => name),
+    classes: planClasses(placed, naming),
+    enums,
+    unbound: libraries.flatMap(({ unbound }) => unbound),
+    int64: options.int64,
+  };
+  return { plan, diagnostics: [...naming.diagnostics, ...diagnostics] };
+}
+
+/** Places things of one kind, no two of which may share a name. */
+function exclusivePlacer(
+  root: SdkNode,
+  naming: Naming,
+): (path: string[], who: Claimant) => SdkNode {
+  const owners = new Map<SdkNode, Claimant>();
+  return (path, who) => {
+    const node = reach(root, path, who);
+    const owner = owners.get(node);
+    if (owner) naming.collide(displayName(node), owner, who);
+    else owners.set(node, who);
+    return node;
+  };
+}
+
+function placeFunctions(root: SdkNode, libraries: LibraryModel[], naming: Naming): void {
+  const place = exclusivePlacer(root, naming);
+  const several = libraries.length > 1;
+  for (const { name: library, functions } of libraries) {
+    for (const model of functions) {
+      const { name, linkage, location } = model;
+      const who = claimant(linkage === "global" ? "function" : "exported symbol", name, location);
+      if (several) who.label += ` of ${library}`;
+      const path =
+        linkage === "global"
+          ? naming.path(name, splitName(name))
+          : naming.symbol(name, library, several);
+      place(path, who).function = { model, library };
+    }
+  }
+}
+
+/** Libraries may mention each other's classes. A class belongs to the one that describes it. */
+function placeClasses(
+  root: SdkNode,
+  libraries: LibraryModel[],
+  naming: Naming,
+): Map<string, PlacedClass> {
+  const candidates = libraries
+    .flatMap(({ name, classes }) => classes.map((model) => ({ model, library: name })))
+    .sort(
+      (a, b) =>
+        compareNames(a.model.typeKey, b.model.typeKey) ||
+        Number(b.model.reflected) - Number(a.model.reflected),
+    );
+  const place = exclusivePlacer(root, naming);
+  const placed = new Map<string, PlacedClass>();
+  for (const { model, library } of candidates) {
+    const { typeKey, location } = model;
+    if (placed.has(typeKey)) continue;
+    const path = naming.path(typeKey, splitName(typeKey));
+    const node = place(path, claimant("class", typeKey, location));
+    node.isClass = true;
+    placed.set(typeKey, { model, library, node });
+  }
+  return placed;
+}
+
+function placeEnums(
+  root: SdkNode,
+  libraries: LibraryModel[],
+  naming: Naming,
+  diagnostics: Diagnostic[],
+): Map<string, SdkNode> {
+  const nodes = new Map<string, SdkNode>();
+  for (const model of libraries.flatMap(({ enums }) => enums)) {
+    if (nodes.has(model.name)) continue;
+    const segments = model.name.split("::").filter((name) => !/^(\(anonymous.*)?$/.test(name));
+    const path = naming.path(model.name, segments.length > 0 ? segments : [model.name]);
+    const node = reachUnused(root, path, claimant("enum", model.name, model.location), naming);
+    node.enum = withExactValues(model, diagnostics);
+    nodes.set(model.name, node);
+  }
+  return nodes;
+}
+
+function withExactValues(model: EnumModel, diagnostics: Diagnostic[]): EnumModel {
+  const enumerators = model.enumerators.filter(({ name, value }) => {
+    if (Number.isSafeInteger(Number(value))) return true;
+    diagnostics.push({
+      severity: "warning",
+      code: "inexact-enumerator",
+      message: `${model.name}::${name} is left out: a number cannot hold ${value} exactly`,
+      location: model.location,
+      remedy: "Pass such values as a 64-bit integer.",
+    });
+    return false;
+  });
+  return { ...model, enumerators };
+}
+
+function placeModules(root: SdkNode, libraries: LibraryModel[], naming: Naming): void {
+  const seen = new Set<string>();
+  for (const model of libraries.flatMap(({ modules }) => modules)) {
+    const { kind, functions, location } = model;
+    const identity = JSON.stringify([kind, functions.map(({ name }) => name)]);
+    if (seen.has(identity)) continue;
+    seen.add(identity);
+    const path = naming.path(kind, ["modules", kind]);
+    const node = reachUnused(root, path, claimant("module", kind, location), naming);
+    const methods = new MemberNames(kind, naming, ["__proto__"]).claimMethods(functions);
+    node.module = { model, methods };
+  }
+}

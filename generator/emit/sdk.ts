@@ -1,0 +1,39 @@
+import type { Diagnostic } from "../model/diagnostic.js";
+import type { Model } from "../model/model.js";
+import { bindingsSource } from "./bindings/bindings.js";
+import { compileToCommonJs, typeCheck } from "./compiler.js";
+import { declarationFiles } from "./declarations/declarations.js";
+import type { EmitOptions, EmitResult } from "./options.js";
+import { locateNativeFiles } from "./package/native-files.js";
+import { checkPackageOptions, packageFiles } from "./package/package.js";
+import { planSdk } from "./plan/plan.js";
+import { compareNames } from "./text/identifiers.js";
+import { render } from "./text/templates.js";
+
+export function buildSdk(model: Model, options: EmitOptions): EmitResult {
+  if (options.package) checkPackageOptions(options.package);
+  const { plan, diagnostics } = planSdk(model, options);
+  if (diagnostics.some(isError)) return { files: [], diagnostics };
+
+  const native = locateNativeFiles(plan.libraries, options);
+  const bindings = { path: "bindings.ts", text: bindingsSource(plan, native) };
+  const modules = options.package ? { module: "index" } : { module: "api", values: "bindings" };
+  const declarations = declarationFiles(plan, options.outDirectory, modules);
+  const entry = options.package ? [] : [{ path: "index.ts", text: render("index.ts", {}) }];
+
+  diagnostics.push(...typeCheck([...entry, ...declarations, bindings]));
+  if (diagnostics.some(isError)) return { files: [], diagnostics };
+
+  const code = options.package
+    ? [
+        { path: "index.js", text: compileToCommonJs(bindings.text) },
+        ...packageFiles(plan, options.package, native.copies),
+      ]
+    : [...entry, bindings];
+  const files = [...code, ...declarations, ...native.copies];
+  return { files: files.sort((a, b) => compareNames(a.path, b.path)), diagnostics };
+}
+
+function isError({ severity }: Diagnostic): boolean {
+  return severity === "error";
+}
