@@ -1,0 +1,135 @@
+import type { Cursor } from "../clang/index.js";
+
+/** A call whose target is fixed when it is compiled. */
+export interface Call {
+  callee: Cursor;
+  /** The callee's qualified name. */
+  name: string;
+  /** One for each parameter, with default arguments filled in. */
+  arguments: Cursor[];
+  /** The object of a method; absent when it is an implicit `this`. */
+  object?: Cursor;
+}
+
+const FUNCTIONS = new Set([
+  "FunctionDecl",
+  "FunctionTemplate",
+  "CXXMethod",
+  "CXXConstructor",
+  "CXXConversion",
+]);
+
+export const EXPLICIT_CASTS = new Set([
+  "CStyleCastExpr",
+  "CXXStaticCastExpr",
+  "CXXConstCastExpr",
+  "CXXReinterpretCastExpr",
+  "CXXFunctionalCastExpr",
+]);
+
+/** The operand of parentheses, a cast, or a node that the compiler adds, such as a conversion. */
+export function wrappedBy(node: Cursor): Cursor | undefined {
+  if (EXPLICIT_CASTS.has(node.kind)) return node.children.at(-1);
+  if (node.kind !== "ParenExpr" && node.kind !== "UnexposedExpr") return undefined;
+  const [only, more] = node.children;
+  return only?.isExpression && !more ? only : undefined;
+}
+
+export function unwrap(node: Cursor): Cursor {
+  const inner = wrappedBy(node);
+  return inner ? unwrap(inner) : node;
+}
+
+/** What a member access is applied to; nothing for an implicit `this`. */
+export function objectOf(member: Cursor): Cursor | undefined {
+  return member.children.find((child) => child.isExpression);
+}
+
+export function resolveCall(node: Cursor): Call | undefined {
+  const first = node.children[0] && unwrap(node.children[0]);
+  const referenced = node.referenced;
+  const callee = referenced && FUNCTIONS.has(referenced.kind) ? referenced : soleOverload(first);
+  if (!callee || callee.isVirtualMethod) return undefined;
+  const isOperator = /^operator\W/.test(callee.spelling) && callee.kind !== "CXXConversion";
+  const isMethod = callee.kind === "CXXMethod" || callee.kind === "CXXConversion";
+  // For `f(a)(b)`, libclang names `f` as the target of both calls.
+  if (first?.kind === "CallExpr" && !isOperator && callee.kind !== "CXXConstructor") {
+    return undefined;
+  }
+  const given = node.arguments;
+  const named = first?.kind === "MemberRefExpr" && callee.equals(first.referenced);
+  const object = named ? objectOf(first) : isMethod && isOperator ? given.shift() : undefined;
+  const defaults = given.some(isOmitted) || callee !== referenced ? parametersOf(callee) : [];
+  const filled = Array.from({ length: Math.max(given.length, defaults.length) }, (_, index) => {
+    const argument = given[index];
+    return argument && !isOmitted(argument) ? argument : (defaults[index]?.initializer ?? argument);
+  });
+  if (!filled.every((argument) => argument !== undefined)) return undefined;
+  return { callee, name: callee.qualifiedName, arguments: filled, object };
+}
+
+function isOmitted(argument: Cursor): boolean {
+  return argument.kind === "UnexposedExpr" && argument.children.length === 0;
+}
+
+/** In a template, a call that depends on its arguments is known if one function has the name. */
+function soleOverload(name: Cursor | undefined): Cursor | undefined {
+  if (name?.kind !== "DeclRefExpr") return undefined;
+  const [only, more] =
+    name.children.find(({ kind }) => kind === "OverloadedDeclRef")?.overloads ?? [];
+  return only && !more && FUNCTIONS.has(only.kind) ? only : undefined;
+}
+
+export function parametersOf(callable: Cursor): Cursor[] {
+  const parameters = callable.arguments;
+  if (parameters.length > 0) return parameters;
+  return callable.children.filter(({ kind }) => kind === "ParmDecl");
+}
+
+/** The function or lambda with its body. A template stands in for an instance that has none yet. */
+export function definitionOf(callable: Cursor): Cursor | undefined {
+  const own = callable.kind === "LambdaExpr" ? callable : callable.definition;
+  if (own?.body) return own;
+  const template = callable.template;
+  const pattern = template?.definition;
+  // An explicit specialization is written elsewhere, and the template says nothing about it.
+  const place = JSON.stringify(callable.position);
+  const isInstance = [template, pattern, template?.canonical].some(
+    (declaration) => JSON.stringify(declaration?.position) === place,
+  );
+  return isInstance && pattern?.body ? pattern : undefined;
+}
+
+/** The standard library and TVM-FFI: their bodies hold neither checks of ours nor launches. */
+export function isLibraryCode(qualifiedName: string): boolean {
+  return /^(std::|__gnu_cxx::|__builtin_|tvm::ffi::)/.test(qualifiedName);
+}
+
+/** The calls and throws that run whenever an expression does. */
+export function unconditionalParts(expression: Cursor): Cursor[] {
+  const found: Cursor[] = [];
+  const pending = [expression];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (node.kind === "CallExpr" || node.kind === "CXXThrowExpr") found.push(node);
+    pending.push(...operandsAlwaysRun(node));
+  }
+  return found;
+}
+
+function operandsAlwaysRun(node: Cursor): Cursor[] {
+  switch (node.kind) {
+    case "ConditionalOperator":
+      return node.children.slice(0, 1);
+    case "BinaryOperator":
+      return ["&&", "||"].includes(node.operator ?? "") ? node.children.slice(0, 1) : node.children;
+    case "CallExpr":
+    case "MemberRefExpr":
+    case "UnaryOperator":
+    case "InitListExpr":
+      return node.children;
+    default: {
+      const inner = wrappedBy(node);
+      return inner ? [inner] : [];
+    }
+  }
+}

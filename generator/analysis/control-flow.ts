@@ -1,0 +1,104 @@
+import type { Cursor } from "../clang/index.js";
+import { definitionOf, isLibraryCode, resolveCall, unconditionalParts } from "./calls.js";
+import { CursorMap } from "./cursor-map.js";
+import { pathsBelow, type Path } from "./writes.js";
+
+export interface IfParts {
+  /** An init-statement, or a variable that the condition declares. */
+  setup: Cursor[];
+  condition: Cursor;
+  then: Cursor;
+  otherwise?: Cursor;
+}
+
+export function partsOfIf(statement: Cursor): IfParts | undefined {
+  const start = statement.children.findIndex((child) => child.isExpression);
+  const [condition, then, otherwise, more] = statement.children.slice(start);
+  // libclang lists `if (expression; condition) then` as it does `if (condition) then else`.
+  const hasInit = more || (otherwise && then?.isExpression && then.type.canonical.kind === "Bool");
+  const setup = statement.children.slice(0, start);
+  return condition && then && !hasInit && setup.length < 2
+    ? { setup, condition, then, otherwise }
+    : undefined;
+}
+
+const LOOPS = ["ForStmt", "CXXForRangeStmt", "WhileStmt", "DoStmt"];
+const JUMPS = ["ReturnStmt", "GotoStmt", "IndirectGotoStmt"];
+
+/** Whether control may leave a statement other than by its end or by a throw. */
+export function mayJumpOut(statement: Cursor): boolean {
+  const isOwnCode = ({ kind }: Cursor): boolean =>
+    !/^(LambdaExpr|StructDecl|ClassDecl)$/.test(kind);
+  for (const path of pathsBelow(statement, isOwnCode)) {
+    const { kind } = path.node;
+    if (JUMPS.includes(kind)) return true;
+    if (kind === "BreakStmt" && !isInside(path, [...LOOPS, "SwitchStmt"])) return true;
+    if (kind === "ContinueStmt" && !isInside(path, LOOPS)) return true;
+  }
+  return false;
+}
+
+function isInside({ up }: Path, kinds: string[]): boolean {
+  return up !== undefined && (kinds.includes(up.node.kind) || isInside(up, kinds));
+}
+
+/** They do not return, yet refuse nothing: asserts leave release builds, the rest are jumps. */
+const NO_REFUSALS = /^(_|(std::)?(unreachable|(sig)?longjmp)$)/;
+
+/** Recognises code that always ends in an exception. */
+export class Throws {
+  readonly #known = new CursorMap<boolean>();
+
+  constructor(private readonly isIntact: (statement: Cursor) => boolean) {}
+
+  always(statement: Cursor | undefined): boolean {
+    if (!statement) return false;
+    if (statement.isExpression) {
+      return (
+        unconditionalParts(statement).some((part) => this.#raises(part)) && !mayJumpOut(statement)
+      );
+    }
+    // The first round of a `do` loop always runs.
+    if (statement.kind === "DoStmt") return this.always(statement.children[0]);
+    if (statement.kind !== "CompoundStmt") return false;
+    return this.inSequence(statement.children) && this.isIntact(statement);
+  }
+
+  inSequence(statements: Cursor[]): boolean {
+    const first = statements.findIndex((statement) => this.always(statement));
+    return first >= 0 && !statements.slice(0, first).some(mayJumpOut);
+  }
+
+  #raises(part: Cursor): boolean {
+    if (part.kind === "CXXThrowExpr") return true;
+    const call = resolveCall(part);
+    if (call && call.callee.kind !== "CXXConstructor") {
+      return !NO_REFUSALS.test(call.name) && this.#neverReturns(call.callee);
+    }
+    // Streaming macros, TVM_FFI_THROW among them, make a temporary whose destructor throws.
+    const type = part.type.canonical;
+    const record = type.kind === "Record" ? type.declaration : undefined;
+    if (!record) return false;
+    return this.#known.remember(record, false, () => {
+      const name = record.qualifiedName;
+      if (isLibraryCode(name)) return name === "tvm::ffi::details::ErrorBuilder";
+      const destructor = record.children.find(({ kind }) => kind === "CXXDestructor");
+      return destructor !== undefined && this.#neverReturns(destructor);
+    });
+  }
+
+  #neverReturns(callee: Cursor): boolean {
+    return this.#known.remember(callee, false, () => {
+      if (isMarkedNoReturn(callee)) return true;
+      return !isLibraryCode(callee.qualifiedName) && this.always(definitionOf(callee)?.body);
+    });
+  }
+}
+
+function isMarkedNoReturn(callee: Cursor): boolean {
+  if (callee.type.spelling.endsWith("__attribute__((noreturn))")) return true;
+  if (!callee.hasAttributes) return false;
+  return callee.canonical.children.some(
+    (child) => child.kind === "UnexposedAttr" && child.tokens()[0]?.text === "noreturn",
+  );
+}

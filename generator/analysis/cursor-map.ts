@@ -1,0 +1,30 @@
+import type { Cursor } from "../clang/index.js";
+
+/** A map by declaration: two cursors of one declaration are different objects. */
+export class CursorMap<Value> {
+  readonly #buckets = new Map<number, { key: Cursor; value: Value }[]>();
+
+  get(key: Cursor): Value | undefined {
+    return this.#entry(key)?.value;
+  }
+
+  set(key: Cursor, value: Value): void {
+    const entry = this.#entry(key);
+    if (entry) entry.value = value;
+    else this.#buckets.set(key.hash, [...(this.#buckets.get(key.hash) ?? []), { key, value }]);
+  }
+
+  /** Computes a value once. While that goes on, as in recursion, the answer is `meanwhile`. */
+  remember(key: Cursor, meanwhile: Value, compute: () => Value): Value {
+    const entry = this.#entry(key);
+    if (entry) return entry.value;
+    this.set(key, meanwhile);
+    const value = compute();
+    this.set(key, value);
+    return value;
+  }
+
+  #entry(key: Cursor): { key: Cursor; value: Value } | undefined {
+    return this.#buckets.get(key.hash)?.find((entry) => entry.key.equals(key));
+  }
+}

@@ -1,0 +1,71 @@
+import type { Cursor, TranslationUnit } from "../clang/index.js";
+import { distinct, MAX_CALL_DEPTH } from "./body-facts.js";
+import { definitionOf, isLibraryCode, type Call } from "./calls.js";
+import { readChecks } from "./checks.js";
+import { Throws } from "./control-flow.js";
+import { CursorMap } from "./cursor-map.js";
+import type { Expressions } from "./expressions.js";
+import { ParseDamage } from "./parse-damage.js";
+import { readResult } from "./results.js";
+import { contains, isOperation, make, substitute, type Term } from "./terms.js";
+import { Writes } from "./writes.js";
+
+/** What the functions of one translation unit demand and return. Each body is read once. */
+export class Functions {
+  readonly damage: ParseDamage;
+  readonly throws: Throws;
+  readonly writes = new Writes();
+  readonly #demands = new CursorMap<Term[]>();
+  readonly #results = new CursorMap<Term>();
+  #depth = 0;
+
+  constructor(unit: TranslationUnit) {
+    this.damage = new ParseDamage(unit);
+    this.throws = new Throws((block) => this.damage.spares(block));
+  }
+
+  demands(definition: Cursor): Term[] {
+    return this.follow(this.#demands, definition, [], () => distinct(readChecks(definition, this)));
+  }
+
+  result(definition: Cursor): Term {
+    return this.follow(this.#results, definition, null, () => readResult(definition, this));
+  }
+
+  demandsOfCall(call: Call, expressions: Expressions): Term[] {
+    if (isLibraryCode(call.name)) return [];
+    const values = call.arguments.map((argument) => expressions.read(argument));
+    const tellsOfATensor = values.some(
+      (value, index) =>
+        isOperation(value) &&
+        (contains(value, "field") ||
+          /^(Record|Pointer)$/.test(call.arguments[index]?.type.canonical.kind ?? "")),
+    );
+    if (!tellsOfATensor) return [];
+    const definition = definitionOf(call.callee);
+    if (!definition) return [external("accepts", call, values)];
+    return this.demands(definition).map((term) => substitute(term, values));
+  }
+
+  readonly resultOf = (call: Call, values: Term[], self: Term): Term => {
+    if (isLibraryCode(call.name) || call.callee.kind === "CXXConstructor") return null;
+    const inputs = call.object ? [self, ...values] : values;
+    if (inputs.length > 0 && inputs.every((value) => value === null)) return null;
+    const definition = definitionOf(call.callee);
+    if (!definition) return external("result", call, values);
+    return substitute(this.result(definition), values, self);
+  };
+
+  /** Reads a body once, unless that is too deep in a chain of calls or it is being read. */
+  follow<T>(known: CursorMap<T>, definition: Cursor, unknown: T, read: () => T): T {
+    if (this.#depth >= MAX_CALL_DEPTH) return unknown;
+    this.#depth++;
+    const value = known.remember(definition, unknown, read);
+    this.#depth--;
+    return value;
+  }
+}
+
+function external(op: "accepts" | "result", { callee }: Call, values: Term[]): Term {
+  return callee.hasExternalLinkage ? make(op, values, callee.usr) : null;
+}

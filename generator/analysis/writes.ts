@@ -1,0 +1,104 @@
+import type { Cursor, Type } from "../clang/index.js";
+import { definitionOf, isLibraryCode, parametersOf, resolveCall, wrappedBy } from "./calls.js";
+import { CursorMap } from "./cursor-map.js";
+import { isCopy, isMove, tensorAccessor } from "./tensor-api.js";
+
+/** A node with the way to it, since libclang's cursors do not know their parents. */
+export interface Path {
+  node: Cursor;
+  up?: Path;
+}
+
+/** Every node from `root` down, in source order. `enter` may leave out what lies below one. */
+export function* pathsBelow(root: Cursor, enter?: (node: Cursor) => boolean): Generator<Path> {
+  const pending: Path[] = [{ node: root }];
+  for (let path = pending.pop(); path; path = pending.pop()) {
+    yield path;
+    if (enter?.(path.node) === false) continue;
+    for (const node of path.node.children.toReversed()) pending.push({ node, up: path });
+  }
+}
+
+/** Decides whether a use of a variable may change it, or the tensor that it points to. */
+export class Writes {
+  readonly #parameters = new CursorMap<boolean>();
+
+  /** The uses below `root` that may change a variable which `isWatched`. */
+  find(root: Cursor, isWatched: (variable: Cursor) => boolean): { variable: Cursor; use: Path }[] {
+    const found = [];
+    for (const use of pathsBelow(root)) {
+      const variable = use.node.kind === "DeclRefExpr" ? use.node.referenced : undefined;
+      if (variable && isWatched(variable) && this.#escapes(use, !use.node.type.canonical.isConst)) {
+        found.push({ variable, use });
+      }
+    }
+    return found;
+  }
+
+  /** Follows a value outwards until it is merely read, or goes where it could be written. */
+  #escapes({ node, up }: Path, writable: boolean): boolean {
+    if (!up) return false;
+    const parent = up.node;
+    if (parent.kind === "ParenExpr") return this.#escapes(up, writable);
+    if (wrappedBy(parent)) return this.#escapesThroughCast(up, writable);
+    switch (parent.kind) {
+      case "MemberRefExpr": {
+        if (parent.referenced?.kind === "FieldDecl") {
+          return parent.spelling !== "data" && this.#escapes(up, writable);
+        }
+        const call = up.up?.node.kind === "CallExpr" ? resolveCall(up.up.node) : undefined;
+        if (!up.up || !call || !tensorAccessor(call)) return writable;
+        return up.up.node.type.canonical.kind === "Pointer" && this.#escapes(up.up, false);
+      }
+      case "ArraySubscriptExpr":
+        return this.#escapes(up, writable);
+      case "UnaryOperator":
+        if (["*", "&"].includes(parent.operator ?? "")) return this.#escapes(up, writable);
+        return ["++", "--"].includes(parent.operator ?? "") && writable;
+      case "BinaryOperator":
+        return !/^([<>]=?|[=!]=|&&|\|\|)$/.test(parent.operator ?? "") && writable;
+      case "CallExpr":
+        return writable && this.#escapesThroughCall(node, up);
+      default:
+        return writable;
+    }
+  }
+
+  #escapesThroughCast(cast: Path, writable: boolean): boolean {
+    const type = cast.node.type.canonical;
+    const isImplicit = cast.node.kind === "UnexposedExpr";
+    const target = type.kind === "Pointer" ? type.pointee : type;
+    if (type.kind === "Pointer" ? !isHandle(target) : type.kind === "Record") {
+      return this.#escapes(cast, !target.isConst && (writable || !isImplicit));
+    }
+    // A scalar is read by an implicit conversion. Without one, the cast makes a reference.
+    return writable && !isImplicit && type.kind !== "Void" && type.kind !== "Bool";
+  }
+
+  #escapesThroughCall(argument: Cursor, path: Path): boolean {
+    const call = resolveCall(path.node);
+    if (!call) return true;
+    if (isMove(call)) return this.#escapes(path, true);
+    if (isCopy(call)) return false;
+    const index = call.arguments.findIndex((other) => other.hash === argument.hash);
+    const declared = parametersOf(call.callee)[index]?.type.canonical;
+    if (!declared) return true;
+    if (declared.pointee.kind === "Invalid" || declared.pointee.isConst) {
+      // By value, unless it is a pointer that a template takes under another name.
+      if (declared.kind !== "Unexposed" || argument.type.canonical.kind !== "Pointer") return false;
+    }
+    const definition = isLibraryCode(call.name) ? undefined : definitionOf(call.callee);
+    const parameter = definition && parametersOf(definition)[index];
+    if (!parameter || definition.kind === "CXXConstructor") return true;
+    return this.#parameters.remember(
+      parameter,
+      true,
+      () => this.find(definition, (variable) => variable.equals(parameter)).length > 0,
+    );
+  }
+}
+
+/** Nothing that we follow lies behind a pointer to `void` or to an opaque struct. */
+function isHandle(pointee: Type): boolean {
+  return pointee.kind === "Void" || (pointee.kind === "Record" && pointee.size < 0);
+}
