@@ -131,6 +131,7 @@ const FUNCTIONS = {
   Cursor_isInlineNamespace: ["uint", "CXCursor"],
   Cursor_isAnonymous: ["uint", "CXCursor"],
   Cursor_hasAttrs: ["uint", "CXCursor"],
+  EnumDecl_isScoped: ["uint", "CXCursor"],
   CXXMethod_isStatic: ["uint", "CXCursor"],
   CXXMethod_isVirtual: ["uint", "CXCursor"],
   CXXConstructor_isDefaultConstructor: ["uint", "CXCursor"],

@@ -236,6 +236,14 @@ export class Cursor {
     return this.#c.Cursor_isAnonymous(this.#raw) !== 0;
   }
 
+  get isInlineNamespace(): boolean {
+    return this.#c.Cursor_isInlineNamespace(this.#raw) !== 0;
+  }
+
+  get isScopedEnum(): boolean {
+    return this.#c.EnumDecl_isScoped(this.#raw) !== 0;
+  }
+
   get isStaticMethod(): boolean {
     return this.#c.CXXMethod_isStatic(this.#raw) !== 0;
   }

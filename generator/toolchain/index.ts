@@ -1,7 +1,8 @@
 export { loadCompileCommands } from "./compile-commands.js";
 export { findCuda, findNvcc, type Cuda } from "./cuda.js";
 export { findLibclang, type Libclang } from "./libclang.js";
-export { PACKAGE_ROOT, type Search } from "./places.js";
+export { PACKAGE_ROOT } from "./environment.js";
+export type { Search } from "./places.js";
 export {
   planReading,
   planUnits,

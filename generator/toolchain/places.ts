@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { inputError, type InputError } from "../model/diagnostic.js";
+import { PACKAGE_ROOT } from "./environment.js";
 
 /** The outcome of looking for one part of the toolchain. */
 export interface Search<T> {
@@ -12,12 +12,6 @@ export interface Search<T> {
   tried: string[];
   remedy: string;
 }
-
-/** ffi-gen's own package: a checkout, or a folder under `node_modules`. */
-export const PACKAGE_ROOT: string =
-  ancestors(dirname(fileURLToPath(import.meta.url))).find((folder) =>
-    existsSync(join(folder, "package.json")),
-  ) ?? process.cwd();
 
 export function required<T>(search: Search<T>): T {
   if (search.found === undefined) throw notFound(search);

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { extname, join } from "node:path";
+import { extname, isAbsolute, join } from "node:path";
 import { loadCompileCommands } from "./compile-commands.js";
 import { searchCuda, type Cuda } from "./cuda.js";
+import { INCLUDE_VARIABLES, PACKAGE_ROOT } from "./environment.js";
 import { translateFlags, type Language } from "./flags.js";
 import { findLibclang, type Libclang } from "./libclang.js";
-import { notFound, PACKAGE_ROOT, required, type Search } from "./places.js";
+import { ancestors, notFound, pathFolders, required, type Search } from "./places.js";
 import { searchStandardHeaders } from "./standard-headers.js";
 import { searchTvmFfi, TVM_FFI_HEADER } from "./tvm-ffi.js";
 
@@ -28,6 +29,12 @@ export interface Plan {
   units: TranslationUnitSpec[];
   /** The compilation database and the response files that were read. */
   inputs: string[];
+  /** Paths whose appearance would make the searches end elsewhere. */
+  alternatives: string[];
+  /** The folders that clang searches without being told. */
+  implicitDirectories: string[];
+  /** Where the headers of the C and C++ libraries, of clang and of CUDA are. */
+  platformDirectories: string[];
   /** The search for CUDA, if it failed. */
   missingCuda?: Search<Cuda>;
 }
@@ -81,13 +88,35 @@ export function planReading(files: string[], options: CompileOptions): Plan {
         ...["-resource-dir", libclang.resourceDirectory, ...ALWAYS],
         ...(language === "cuda" ? cudaArguments(cuda.found) : []),
         ...own,
+        // Without it the macro that documents an export expands to nothing.
+        ...["-D", "TVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1"],
         ...found.flatMap((folder) => ["-isystem", folder]),
         ...(own.some(choosesStandardHeaders) ? [] : standardHeaders.arguments),
       ],
     };
   });
-  const missingCuda = [...cudaByCompiler.values()].find((search) => !search.found);
-  return { libclang, units, inputs: [...inputs], missingCuda };
+  const cudas = [...cudaByCompiler.values()];
+  const builtIn = [...standardHeaders.directories, join(libclang.resourceDirectory, "include")];
+  return {
+    libclang,
+    units,
+    inputs: [...inputs],
+    alternatives: [
+      ...ancestors(process.cwd()).map((folder) => join(folder, ".venv")),
+      ...tvmFfi.tried.filter(isAbsolute).map((root) => join(root, "include", TVM_FFI_HEADER)),
+    ],
+    implicitDirectories: [
+      ...INCLUDE_VARIABLES.flatMap((name) => pathFolders(name)),
+      "/usr/local/include",
+      ...builtIn,
+    ],
+    platformDirectories: [
+      ...builtIn,
+      OWN_HEADERS,
+      ...cudas.flatMap((cuda) => cuda.found?.includeDirectories ?? []),
+    ],
+    missingCuda: cudas.find((cuda) => !cuda.found),
+  };
 }
 
 function languageOf(file: string): Language {

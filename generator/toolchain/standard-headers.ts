@@ -1,13 +1,15 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { machine } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { entriesOf, firstOf, type Search } from "./places.js";
 import { searchHostCompiler } from "./programs.js";
 
 export interface StandardHeaders {
   /** The folder that holds `<vector>`. */
   directory: string;
+  /** All that hold the C and C++ libraries' headers. */
+  directories: string[];
   /** What makes libclang use them. */
   arguments: string[];
 }
@@ -36,7 +38,20 @@ function inspectGcc(installation: string): StandardHeaders | undefined {
   }
   // GCC's own folder goes last, for what clang does not ship, such as omp.h.
   const extras = join(installation, "include");
-  return { directory, arguments: [`--gcc-install-dir=${installation}`, "-idirafter", extras] };
+  const target = basename(dirname(installation));
+  const directories = [
+    directory,
+    join("/usr/include", target, "c++", basename(installation)),
+    join(directory, target),
+    join("/usr/include", target),
+    "/usr/include",
+    extras,
+  ].filter((folder) => existsSync(folder));
+  return {
+    directory,
+    directories,
+    arguments: [`--gcc-install-dir=${installation}`, "-idirafter", extras],
+  };
 }
 
 function askCompiler(tried: string[]): StandardHeaders | undefined {
@@ -58,5 +73,5 @@ function askCompiler(tried: string[]): StandardHeaders | undefined {
     folder.includes("/c++") ? "-cxx-isystem" : "-idirafter",
     folder,
   ]);
-  return { directory, arguments: ["-nostdlibinc", ...flags] };
+  return { directory, directories: folders, arguments: ["-nostdlibinc", ...flags] };
 }

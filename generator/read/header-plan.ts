@@ -1,0 +1,160 @@
+import { isPlatformFile, type IncludePath } from "./include-path.js";
+
+/** What one precompiled header adds to the one below it: the operands of its `#include` lines. */
+export type Layer = string[];
+
+interface Header {
+  /** How to include it from anywhere; absent if it may be meant to be read twice. */
+  operand?: string;
+  /** The cost of parsing it, in bytes of code. */
+  weight: number;
+  includes: Header[];
+}
+
+interface Source {
+  file: string;
+  /** All that it surely includes, in order, less what its layers hold so far. */
+  pending: Header[];
+}
+
+/** The platform's headers are not followed, and most of each is shared with the others. */
+const PLATFORM_HEADER_WEIGHT = 6_000;
+/** What clang includes by itself before a CUDA source. */
+const CUDA_PRELUDE_WEIGHT = 600_000;
+/** Building a layer costs more than parsing its text once, and has a fixed cost too. */
+const BUILD_FACTOR = 1.4;
+const BUILD_WEIGHT = 100_000;
+const EXPECTED_EDITS = 3;
+/** Clang's own limit. */
+const MAX_INCLUDE_DEPTH = 200;
+
+/**
+ * Arranges the headers that `files` have in common into a tree of layers, and gives each file its
+ * path from the root. A file never gets a header that it does not include itself. With `eager`,
+ * the first layer is built even for one file.
+ */
+export function planLayers(
+  files: string[],
+  path: IncludePath,
+  { cuda, eager }: { cuda: boolean; eager: boolean },
+): Map<string, Layer[]> {
+  const chains = new Map<string, Layer[]>();
+  const includesOf = includeGraph(path);
+
+  const divide = (sources: Source[], chain: Layer[]): void => {
+    for (const { file } of sources) chains.set(file, chain);
+    const first = chain.length === 0;
+    const prelude = first && cuda ? CUDA_PRELUDE_WEIGHT : 0;
+    const leastUses = first && eager ? EXPECTED_EDITS : 0;
+    const tryLayer = (group: Source[]): boolean => {
+      const counts = countUses(group);
+      const common = (group[0]?.pending ?? []).filter(
+        (header) => counts.get(header) === group.length,
+      );
+      const { layer, covered } = cover(common);
+      if (gain(Math.max(group.length, leastUses), prelude + weightOf(covered)) <= BUILD_WEIGHT)
+        return false;
+      const rest = group.map(({ file, pending }) => ({
+        file,
+        pending: pending.filter((header) => !covered.has(header)),
+      }));
+      divide(rest, [...chain, layer]);
+      return true;
+    };
+    let left = sources;
+    while (left.length > 0 && !tryLayer(left)) {
+      const header = mostRewarding(left, leastUses);
+      const group = left.filter(({ pending }) => header && pending.includes(header));
+      if (group.length === 0 || !tryLayer(group)) break;
+      const taken = new Set(group);
+      left = left.filter((source) => !taken.has(source));
+    }
+  };
+  divide(
+    files.map((file) => ({ file, pending: [...reach(includesOf(file))] })),
+    [],
+  );
+  return chains;
+}
+
+function gain(uses: number, weight: number): number {
+  return (uses - BUILD_FACTOR) * weight;
+}
+
+function weightOf(headers: Set<Header>): number {
+  return [...headers].reduce((sum, header) => sum + header.weight, 0);
+}
+
+function countUses(sources: Source[]): Map<Header, number> {
+  const counts = new Map<Header, number>();
+  for (const { pending } of sources) {
+    for (const header of pending) counts.set(header, (counts.get(header) ?? 0) + 1);
+  }
+  return counts;
+}
+
+/** The header that saves most, with all it includes, when its users share a layer. */
+function mostRewarding(sources: Source[], leastUses: number): Header | undefined {
+  const counts = countUses(sources);
+  let best: { header: Header; gain: number } | undefined;
+  for (const [header, count] of counts) {
+    const uses = Math.max(count, leastUses);
+    if (!header.operand || uses < BUILD_FACTOR) continue;
+    const saved = gain(uses, weightOf(reach([header], (other) => counts.has(other))));
+    if (saved > (best?.gain ?? 0)) best = { header, gain: saved };
+  }
+  return best?.header;
+}
+
+/** The fewest `#include` lines that bring in `headers`, in their order. */
+function cover(headers: Header[]): { layer: Layer; covered: Set<Header> } {
+  const wanted = new Set(headers);
+  const covered = new Set<Header>();
+  const layer: Layer = [];
+  for (const header of headers) {
+    if (covered.has(header) || !header.operand) continue;
+    layer.push(header.operand);
+    for (const inner of reach([header], (other) => wanted.has(other))) covered.add(inner);
+  }
+  return { layer, covered };
+}
+
+function reach(roots: Header[], within: (header: Header) => boolean = () => true): Set<Header> {
+  const seen = new Set<Header>();
+  const stack = roots.toReversed();
+  for (let header = stack.pop(); header; header = stack.pop()) {
+    if (seen.has(header) || !within(header)) continue;
+    seen.add(header);
+    stack.push(...header.includes.toReversed());
+  }
+  return seen;
+}
+
+/** Gives the headers that a source includes under no condition, each linked to its own. */
+function includeGraph(path: IncludePath): (source: string) => Header[] {
+  const headers = new Map<string, Header>();
+  const includesOf = (includer: string, depth: number): Header[] =>
+    (path.scanner.scan(includer)?.includes ?? []).flatMap((line) => {
+      const file =
+        line.conditional || depth > MAX_INCLUDE_DEPTH ? undefined : path.find(line, includer);
+      if (!file) return [];
+      const known = headers.get(file);
+      if (known) return known;
+      // By its name where possible, so that a system header stays one.
+      const operand = path.find(line) === file ? `<${line.name}>` : `"${file}"`;
+      const header: Header = { operand, weight: PLATFORM_HEADER_WEIGHT, includes: [] };
+      headers.set(file, header);
+      if (!isPlatformFile(file, path.system)) {
+        const scan = path.scanner.scan(file);
+        if (!scan?.guarded) header.operand = undefined;
+        header.weight = scan?.codeBytes ?? 0;
+        header.includes = includesOf(file, depth + 1);
+      }
+      return header;
+    });
+  return (source) => {
+    const includes = includesOf(source, 0);
+    path.scanner.forget(source);
+    return includes;
+  };
+}

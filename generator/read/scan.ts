@@ -1,0 +1,134 @@
+import { readFileSync } from "node:fs";
+import { attempt } from "./cache.js";
+import type { FileView } from "./snapshot.js";
+
+// Nothing here decides what the code means: that is libclang's work. A scan only guesses what is
+// worth precompiling, and lists more than all that could make a cached result or a guess wrong.
+
+export interface HeaderName {
+  name: string;
+  quoted: boolean;
+}
+
+export interface IncludeLine extends HeaderName {
+  /** Under an `#if` other than the include guard. */
+  conditional: boolean;
+}
+
+/** The text between two `#include` lines. */
+export interface Stretch {
+  /** The byte after its last; the `#include` line that closes it lies within. */
+  end: number;
+  /** Every identifier, but those that only follow `.` or `->`. */
+  mentions: Set<string>;
+  /** The names after `.` or `->`, which only a macro can change. */
+  members: Set<string>;
+  /** For each macro that it defines or undefines, the lines that do so. */
+  macros: Map<string, string[]>;
+}
+
+const COMMENT_OR_LITERAL =
+  /\/\/[^\n\\]*(?:\\\r?[^][^\n\\]*)*|\/\*[^]*?(?:\*\/|$)|R"([^\s()\\]{0,16})\([^]*?\)\1"|"[^"\\\n]*(?:\\\r?[^][^"\\\n]*)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.[^'\n]{0,8})'/g;
+const DIRECTIVE = /^(?:\xEF\xBB\xBF)?[ \t]*#[ \t]*(\w+)([^\n\\]*(?:\\\r?[^][^\n\\]*)*)/gm;
+const HEADER_NAME = /^\s*(?:<([^>\n]+)>|"([^"\n]+)")/;
+const HAS_INCLUDE = /__has_include(?:_next)?\s*\((\s*[<"][^)\n]+)/g;
+const IDENTIFIER = /(\.|->)?\s*\b([A-Za-z_]\w*)/g;
+
+export class Scan {
+  readonly includes: IncludeLine[] = [];
+  /** What `__has_include` asks about. */
+  readonly queries: HeaderName[];
+  /** Has an include guard or `#pragma once`. */
+  readonly guarded: boolean;
+  /** The size without comments. */
+  readonly codeBytes: number;
+  readonly #bounds: { end: number; macros: Stretch["macros"] }[] = [];
+  #code: string;
+  #stretches: Stretch[] | undefined;
+
+  /** `text` is the file as Latin-1, so that an index is a byte's offset. */
+  constructor(text: string) {
+    let blanked = 0;
+    this.#code = text.replace(COMMENT_OR_LITERAL, (match) => {
+      blanked += match.length;
+      return " ".repeat(match.length);
+    });
+    this.codeBytes = text.length - blanked;
+    this.queries = [...text.matchAll(HAS_INCLUDE)].flatMap(
+      ([, rest = ""]) => headerName(rest) ?? [],
+    );
+
+    const directives = [...this.#code.matchAll(DIRECTIVE)];
+    const [first, second] = directives.filter(([, keyword]) => keyword !== "pragma");
+    const guard = second?.[1] === "define" && /\w+/.exec(second[2] ?? "")?.[0];
+    const hasGuard =
+      !!guard && /^\s*(!\s*defined\W+)?(\w+)\W*$/.exec(first?.[2] ?? "")?.[2] === guard;
+    this.guarded = hasGuard || /^\s*#\s*pragma\s+once/m.test(text);
+
+    let depth = hasGuard ? -1 : 0;
+    let macros: Stretch["macros"] = new Map();
+    for (const { 0: line, 1: keyword = "", 2: rest = "", index } of directives) {
+      const end = index + line.length;
+      const written = text.slice(end - rest.length, end);
+      if (keyword.startsWith("if")) depth++;
+      else if (keyword === "endif") depth--;
+      else if (/^(include|import)/.test(keyword)) {
+        const header = headerName(written);
+        if (header) this.includes.push({ ...header, conditional: depth > 0 });
+        this.#bounds.push({ end, macros });
+        macros = new Map();
+      } else {
+        const pattern = /^(define|undef)$/.test(keyword) ? /(\w+)/ : /^\s*p\w+_macro\W+(\w+)/;
+        const name = pattern.exec(keyword === "pragma" ? written : rest)?.[1];
+        if (name) macros.set(name, [...(macros.get(name) ?? []), `${keyword}${written}`]);
+      }
+    }
+    this.#bounds.push({ end: Infinity, macros });
+  }
+
+  get stretches(): Stretch[] {
+    this.#stretches ??= this.#bounds.map(({ end, macros }, index) => {
+      const stretch = { end, macros, mentions: new Set<string>(), members: new Set<string>() };
+      const code = this.#code.slice(this.#bounds[index - 1]?.end ?? 0, end);
+      const words = code.replace(/#[ \t]*include[ \t]*<.*/, "").replace(/\s+/g, " ");
+      for (const [, access, name = ""] of words.matchAll(IDENTIFIER)) {
+        (access ? stretch.members : stretch.mentions).add(name);
+      }
+      return stretch;
+    });
+    this.#code = "";
+    return this.#stretches;
+  }
+}
+
+function headerName(text: string): HeaderName | undefined {
+  const [, angled, quoted] = HEADER_NAME.exec(text) ?? [];
+  const name = angled ?? quoted;
+  return name ? { name: Buffer.from(name, "latin1").toString(), quoted: !angled } : undefined;
+}
+
+/** Generated tables can be larger than is worth scanning. */
+const MAX_SCANNED_BYTES = 16 << 20;
+
+/** Scans each header once. */
+export class Scanner {
+  readonly #scans = new Map<string, Scan | undefined>();
+
+  constructor(readonly view: FileView) {}
+
+  scan(path: string): Scan | undefined {
+    if (!this.#scans.has(path)) {
+      const fits = (this.view.status(path)?.size ?? Infinity) <= MAX_SCANNED_BYTES;
+      this.#scans.set(
+        path,
+        fits ? attempt(() => new Scan(readFileSync(path, "latin1"))) : undefined,
+      );
+    }
+    return this.#scans.get(path);
+  }
+
+  /** For a source, which no other unit will ask about. */
+  forget(path: string): void {
+    this.#scans.delete(path);
+  }
+}

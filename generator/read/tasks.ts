@@ -1,0 +1,55 @@
+import type { UnitFacts } from "../extract/unit-facts.js";
+import type { TranslationUnitSpec } from "../toolchain/plan.js";
+import type { Layer } from "./header-plan.js";
+import type { SystemFolders } from "./include-path.js";
+import type { Snapshot } from "./snapshot.js";
+
+/** What a worker is told once, as its argument. */
+export interface WorkerSettings extends SystemFolders {
+  libclang: string;
+  cacheDirectory: string;
+  lint: boolean;
+}
+
+/** A precompiled header in the cache. */
+export interface BuiltHeader {
+  path: string;
+  /** The file of `#include` lines that it was built from. */
+  source: string;
+  outline: string;
+  /** Of the three files above. */
+  own: Snapshot;
+  /** The key of the snapshot of what it includes, which all its users share. */
+  inputs: string;
+}
+
+export interface HeaderTask {
+  kind: "header";
+  key: string;
+  arguments: string[];
+  layer: Layer;
+  below?: BuiltHeader;
+}
+
+export interface UnitTask extends TranslationUnitSpec {
+  kind: "unit";
+  /** From the bottom up. */
+  headers: BuiltHeader[];
+}
+
+export interface UnitReading {
+  facts: UnitFacts;
+  /** Of what it read outside its precompiled headers. */
+  inputs: Snapshot;
+  /** The keys of its precompiled headers' snapshots. */
+  shared: string[];
+}
+
+export type Task = HeaderTask | UnitTask;
+
+/** A header that does not compile by itself gives `null`. */
+export type Outcome<T extends Task> = T extends HeaderTask ? BuiltHeader | null : UnitReading;
+
+export type Reply =
+  | { outcome: Outcome<Task>; memory: number; peakMemory: number }
+  | { failure: "unusable-libclang" | "parser-crash"; detail: string };
