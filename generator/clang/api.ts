@@ -133,7 +133,9 @@ const FUNCTIONS = {
   Cursor_hasAttrs: ["uint", "CXCursor"],
   EnumDecl_isScoped: ["uint", "CXCursor"],
   CXXMethod_isStatic: ["uint", "CXCursor"],
-  CXXMethod_isVirtual: ["uint", "CXCursor"],
+  CXXRecord_isAbstract: ["uint", "CXCursor"],
+  getCursorAvailability: ["int", "CXCursor"],
+  getCXXAccessSpecifier: ["int", "CXCursor"],
   CXXConstructor_isDefaultConstructor: ["uint", "CXCursor"],
   Cursor_Evaluate: ["void *", "CXCursor"],
   EvalResult_getKind: ["int", "void *"],
@@ -231,7 +233,7 @@ export class Api {
   }
 }
 
-function decodeText(bytes: Uint8Array): string {
+export function decodeText(bytes: Uint8Array): string {
   try {
     return utf8.decode(bytes);
   } catch {

@@ -6,6 +6,8 @@ import { Type } from "./type.js";
 const EVALUATED = { integer: 1, float: 2, string: 4 };
 const TEMPLATE_ARGUMENT = { type: 1, integer: 4 };
 const EXTERNAL_LINKAGE = 4;
+const NOT_AVAILABLE = 2;
+const PUBLIC_ACCESS = 1;
 
 /** A node of the syntax tree: a declaration, statement, expression, reference or attribute. */
 export class Cursor {
@@ -205,6 +207,12 @@ export class Cursor {
     return extent ? this.unit.tokens(extent) : [];
   }
 
+  /** The token at this cursor where it is really spelled, which may be in a macro's definition. */
+  get spelledToken(): string | undefined {
+    const location = this.#c.getCursorLocation(this.#raw);
+    return this.unit.tokensOf(this.#c.getRange(location, location))[0]?.text;
+  }
+
   /** Of an `inclusion directive`. */
   get includedFile(): string | undefined {
     const file = this.#c.getIncludedFile(this.#raw);
@@ -248,8 +256,17 @@ export class Cursor {
     return this.#c.CXXMethod_isStatic(this.#raw) !== 0;
   }
 
-  get isVirtualMethod(): boolean {
-    return this.#c.CXXMethod_isVirtual(this.#raw) !== 0;
+  get isAbstract(): boolean {
+    return this.#c.CXXRecord_isAbstract(this.#raw) !== 0;
+  }
+
+  /** Also true of a defaulted function that the compiler had to delete. */
+  get isDeleted(): boolean {
+    return this.#c.getCursorAvailability(this.#raw) === NOT_AVAILABLE;
+  }
+
+  get isPublic(): boolean {
+    return this.#c.getCXXAccessSpecifier(this.#raw) === PUBLIC_ACCESS;
   }
 
   get isDefaultConstructor(): boolean {

@@ -1,3 +1,4 @@
+export { decodeText } from "./api.js";
 export { Clang, openClang, ParseFailure, type ParseOptions } from "./clang.js";
 export { Cursor } from "./cursor.js";
 export { TranslationUnit } from "./translation-unit.js";

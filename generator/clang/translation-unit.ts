@@ -129,12 +129,17 @@ export class TranslationUnit {
     const { c } = this.api;
     const [from, to] = [this.#locate(file, start), this.#locate(file, end)];
     if (!from || !to) return [];
+    return this.tokensOf(c.getRange(from, to)).filter((token) => token.start < end);
+  }
+
+  tokensOf(extent: RawRange): Token[] {
+    const { c } = this.api;
     const [list, count] = [new BigUint64Array(1), new Uint32Array(1)];
-    c.tokenize(this.handle, c.getRange(from, to), list, count);
+    c.tokenize(this.handle, extent, list, count);
     if (!list[0]) return [];
     const tokens = readStructs<RawToken>(list[0], "CXToken", count[0] ?? 0).flatMap((token) => {
       const range = this.range(c.getTokenExtent(this.handle, token));
-      if (!range || range.start >= end) return [];
+      if (!range) return [];
       const kind = TOKEN_KINDS[c.getTokenKind(token)] ?? "punctuation";
       return { ...range, kind, text: this.api.text(c.getTokenSpelling(this.handle, token)) };
     });

@@ -1,0 +1,161 @@
+import type { Cursor, Type } from "../clang/index.js";
+import type { Parameter, Signature } from "../model/model.js";
+import type { FfiType } from "../model/types.js";
+import { NeedsInstantiation, Unbindable } from "./faults.js";
+import { describeFunction } from "./function-facts.js";
+import { namedDeclaration, subexpressions, trace, type Operand } from "./syntax/expressions.js";
+import { isFunction } from "./syntax/kinds.js";
+import { RecordView } from "./syntax/records.js";
+import { explainTensor, isStreamAlias } from "./types/resolution.js";
+import type { TypeResolver } from "./types/resolver.js";
+import type { CallableFacts } from "./unit-facts.js";
+
+/** What becomes of the object that a method is called on. */
+export type Self = "parameter" | "hidden";
+
+/**
+ * Reads whatever TVM-FFI takes as a typed callable. `user` is the function that hands it to
+ * TVM-FFI's `FunctionInfo`, from which an instance of a functor template gets its signature.
+ */
+export function readCallable(
+  types: TypeResolver,
+  operand: Operand,
+  self: Self,
+  user: Cursor | undefined,
+): CallableFacts {
+  let type = operand.cursor.type.bare;
+  const owner = type.kind === "MemberPointer" ? type.memberOf : undefined;
+  if (owner || type.kind === "Pointer") type = type.pointee;
+  const declaration = declarationOf(operand);
+  if (declaration?.isInvalid) {
+    throw new Unbindable("broken-registration", "its declaration did not compile");
+  }
+
+  const [result, ...parameters] =
+    type.kind === "FunctionProto" ? [type.result, ...type.parameters] : functorTypes(type, user);
+  const written = declaration?.arguments.map((parameter) => parameter.type) ?? [];
+  // What the declaration wrote keeps the aliases that the canonical type has lost.
+  const sugared = parameters.map((parameter, index) => {
+    const candidate = written[index];
+    return candidate?.bare.equals(parameter.bare) ? candidate : parameter;
+  });
+  const hidesFirst = !owner && self === "hidden";
+  if (hidesFirst && parameters.length === 0) {
+    throw new Unbindable("unsupported-callable", "a method must take its object first");
+  }
+  const resultType = naming("the result", () => types.resolve(result));
+  const signature = readSignature(types, sugared.slice(hidesFirst ? 1 : 0), resultType);
+  const facts = callableOf(signature, declaration);
+  if (hidesFirst) facts.shift = 1;
+  if (owner && self === "parameter") {
+    const isReference = RecordView.of(owner)?.pathTo("tvm::ffi::ObjectRef");
+    const object = isReference ? types.resolve(owner) : types.resolveObject(owner, false);
+    // Calling a method on a null reference would crash.
+    const selfType = object.kind === "object" ? { ...object, nullable: false } : object;
+    facts.signature.parameters.unshift({ name: "self", type: selfType });
+    facts.shift = -1;
+  }
+  return facts;
+}
+
+export function readPackedCallable(operand: Operand): CallableFacts {
+  return callableOf("packed", declarationOf(operand));
+}
+
+/** An `ffi::Function` value: typed when it is plainly made from a typed callable. */
+export function readFunctionValue(types: TypeResolver, operand: Operand): CallableFacts {
+  const { cursor, scope } = trace(operand);
+  const callee = cursor.kind === "CallExpr" ? cursor.referenced : undefined;
+  const [first] = callee ? cursor.arguments : [];
+  if (first && callee?.qualifiedName === "tvm::ffi::Function::FromTyped") {
+    return readCallable(types, { cursor: first, scope }, "parameter", callee);
+  }
+  if (cursor.type.bare.declaration?.qualifiedName === "tvm::ffi::TypedFunction") {
+    return readCallable(types, { cursor, scope }, "parameter", undefined);
+  }
+  // A conversion, from TypedFunction to Function or from Function to an optional one.
+  const [access] = callee?.kind === "CXXConversion" ? cursor.children : [];
+  const inner = access ? subexpressions(access)[0] : callee?.kind === "CXXConstructor" && first;
+  return inner
+    ? readFunctionValue(types, { cursor: inner, scope })
+    : callableOf("packed", undefined);
+}
+
+export function callableOf<S extends CallableFacts["signature"]>(
+  signature: S,
+  declaration: Cursor | undefined,
+): CallableFacts & { signature: S } {
+  const usr = declaration && !declaration.definition ? declaration.usr : undefined;
+  return { signature, function: declaration && describeFunction(declaration), usr, shift: 0 };
+}
+
+export function readSignature(types: TypeResolver, parameters: Type[], result: FfiType): Signature {
+  return {
+    parameters: parameters.map((type, index) =>
+      naming(`parameter ${index + 1}`, () => readParameter(types, type)),
+    ),
+    result,
+  };
+}
+
+function readParameter(types: TypeResolver, written: Type): Parameter {
+  const type = types.resolve(written);
+  if (type.kind === "pointer" && isStreamAlias(written)) {
+    return { type: { kind: "stream", carrier: "pointer" } };
+  }
+  return { type, resolution: explainTensor(written) };
+}
+
+function naming<T>(place: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof Unbindable
+      ? new Unbindable(error.code, `in ${place}, ${error.message}`)
+      : error;
+  }
+}
+
+/** The function whose parameter names and comment describe a callable. */
+function declarationOf(operand: Operand): Cursor | undefined {
+  const named = namedDeclaration(operand);
+  if (named && isFunction(named)) return named;
+  const { cursor, scope } = trace(operand);
+  const record = RecordView.of(cursor.type);
+  if (record && !SIGNATURE_HOLDERS.has(record.name)) return record.lookup("operator()")?.found[0];
+  // `+lambda`, `overload_cast<...>(f)` and `TypedFunction<...>(f)` each hold the real callable.
+  const [inner] = cursor.kind === "CallExpr" ? heldBy(cursor) : subexpressions(cursor);
+  const holds = cursor.kind === "CallExpr" || cursor.operator === "+";
+  return holds && inner ? declarationOf({ cursor: inner, scope }) : undefined;
+}
+
+function heldBy(call: Cursor): Cursor[] {
+  const callee = call.referenced;
+  if (callee?.kind === "CXXConstructor") return call.arguments;
+  if (callee?.kind === "CXXConversion") return call.children.slice(0, 1).flatMap(subexpressions);
+  return callee?.parent?.spelling === "OverloadCastImpl" ? call.arguments.slice(1) : [];
+}
+
+const SIGNATURE_HOLDERS = new Set(["std::function", "tvm::ffi::TypedFunction"]);
+
+/** The result and then the parameters. */
+function functorTypes(type: Type, user: Cursor | undefined): [Type, ...Type[]] {
+  const record = RecordView.of(type);
+  const held = record && SIGNATURE_HOLDERS.has(record.name) ? type.templateArguments[0] : undefined;
+  if (held) return [held.result, ...held.parameters];
+  const { owner, found } = record?.lookup("operator()") ?? {};
+  if (!owner || found?.length !== 1 || found[0].kind !== "CXXMethod") {
+    throw new Unbindable("unsupported-callable", "the callable has no single signature");
+  }
+  if (found[0].parent?.equals(owner.declaration)) {
+    return [found[0].resultType, ...found[0].type.parameters];
+  }
+  const [result, ...parameters] =
+    user?.definition
+      ?.descendants()
+      .map((cursor) => (cursor.kind === "DeclRefExpr" ? cursor.referenced?.parent : undefined))
+      .find((info) => info?.spelling === "FuncFunctorImpl")?.type.templateArguments ?? [];
+  if (result) return [result, ...parameters];
+  if (type.unit.options.incomplete) throw new NeedsInstantiation();
+  throw new Unbindable("unsupported-callable", "the functor's signature depends on its template");
+}

@@ -1,0 +1,136 @@
+import type { ClangDiagnostic, Cursor, Position, TranslationUnit } from "../../clang/index.js";
+import type { Diagnostic } from "../../model/diagnostic.js";
+import { isFunction } from "../syntax/kinds.js";
+import type { TypeResolver } from "../types/resolver.js";
+import type { AmbiguousName } from "../unit-facts.js";
+import { locationOf, readAmbiguity } from "./ambiguity.js";
+
+/** The first pattern that matches the compiler's message gives the code and the remedy. */
+const REMEDIES: [RegExp, string, string][] = [
+  [
+    /^'.*' file not found/,
+    "missing-header",
+    "Add its folder with -I, or pass the build's compile_commands.json with -p. A generated header must exist first.",
+  ],
+  [
+    /^(unknown type name|no (type|template|member) named|use of undeclared identifier)/,
+    "unknown-name",
+    "Include the header that declares it, or pass the -I and -D flags of the real build.",
+  ],
+  [/^/, "compiler-error", "Mend the source, or pass the flags of the real build after --."],
+];
+
+/** After these the parser has lost its place, and may have skipped whole declarations. */
+const LOST_PLACE = /^(expected '\}'|function definition is not allowed here|extraneous closing)/;
+const DEVICE_ATTRIBUTES = new Set(["attribute(device)", "attribute(global)"]);
+
+export function errorsOf(unit: TranslationUnit): ClangDiagnostic[] {
+  return unit.diagnostics().filter(({ severity }) => severity === "error" || severity === "fatal");
+}
+
+/**
+ * An error is harmless only inside the body of a function whose result type is written out and that
+ * takes no part in registering, as `registers` decides. Every other one could touch a binding.
+ */
+export function classifyErrors(
+  unit: TranslationUnit,
+  errors: ClangDiagnostic[],
+  types: TypeResolver,
+  registers: (body: Cursor) => boolean,
+): { diagnostics: Diagnostic[]; findings: AmbiguousName[] } {
+  const diagnostics: Diagnostic[] = [];
+  const findings: AmbiguousName[] = [];
+  const warned = new Set<number>();
+  const root = unit.cursor;
+  for (const error of errors) {
+    const ambiguity = readAmbiguity(unit, types, error);
+    if (ambiguity) findings.push(ambiguity);
+    const body = ambiguity?.candidates.some(({ isTensor }) => isTensor)
+      ? undefined
+      : harmlessBody(root, error, registers);
+    if (!body) diagnostics.push(ambiguity ? reportAmbiguity(ambiguity) : reportError(error));
+    else if (!warned.has(body.hash)) {
+      warned.add(body.hash);
+      diagnostics.push({
+        severity: "warning",
+        code: "error-in-body",
+        message: `${error.message} (in a body that decides no signature)`,
+        location: locationOf(error.position),
+      });
+    }
+  }
+  return { diagnostics, findings };
+}
+
+export function holds(cursor: Cursor, position: Position | undefined): boolean {
+  const extent = cursor.extent;
+  if (!extent || extent.file !== position?.file) return false;
+  return extent.start <= position.offset && position.offset < extent.end;
+}
+
+function harmlessBody(
+  root: Cursor,
+  error: ClangDiagnostic,
+  registers: (body: Cursor) => boolean,
+): Cursor | undefined {
+  if (error.severity === "fatal" || LOST_PLACE.test(error.message)) return undefined;
+  if (error.category.includes("Preprocessor") || error.category.includes("User-Defined")) {
+    return undefined;
+  }
+  // An error in a template belongs to the code that asked for the instance.
+  const request = error.notes.findLast(({ message }) => message.endsWith("requested here"));
+  const position = (request ?? error).position;
+  const search = (scope: Cursor): Cursor | undefined => {
+    for (const child of scope.children) {
+      // A namespace may open in one file and hold the text of another.
+      if (child.kind !== "Namespace" && !holds(child, position)) continue;
+      const body = isFunction(child) || child.kind === "LambdaExpr" ? child.body : undefined;
+      if (body && holds(body, position) && !decidesResult(child) && !registers(body)) return body;
+      const inner = search(child);
+      if (inner) return inner;
+    }
+    return undefined;
+  };
+  return search(root);
+}
+
+/** Device code is never called across the FFI, so its results decide nothing. */
+function decidesResult(callable: Cursor): boolean {
+  if (callable.children.some(({ kind }) => DEVICE_ATTRIBUTES.has(kind))) return false;
+  const declaration =
+    callable.kind === "LambdaExpr"
+      ? callable.type.declaration?.children.find(isFunction)
+      : callable;
+  if (!declaration || declaration.isInvalid) return true;
+  const result = declaration.resultType.nonReference;
+  return result.kind === "Auto" || result.pointee.kind === "Auto";
+}
+
+function reportError({ message, position, notes }: ClangDiagnostic): Diagnostic {
+  const [, code = "", remedy] = REMEDIES.find(([pattern]) => pattern.test(message)) ?? [];
+  const related = notes.map((note) => ({
+    message: note.message,
+    location: locationOf(note.position),
+  }));
+  const shown = related.length > 4 ? [...related.slice(0, 2), ...related.slice(-2)] : related;
+  return { severity: "error", code, message, location: locationOf(position), remedy, notes: shown };
+}
+
+function reportAmbiguity({ spelled, location, candidates }: AmbiguousName): Diagnostic {
+  const [only, second] = candidates.filter(({ crosses }) => crosses);
+  return {
+    severity: "error",
+    code: "ambiguous-name",
+    message: `'${spelled}' is ambiguous`,
+    location,
+    remedy:
+      only?.isTensor && !second
+        ? `Write ${only.qualifiedName}, the only candidate that can cross the FFI, or run ffi-gen lint --fix.`
+        : "Write the qualified name of the one that is meant.",
+    notes: candidates.map(({ qualifiedName, location, crosses, isTensor }) => {
+      const crossing = isTensor ? "a tensor" : "which crosses the FFI, but is no tensor";
+      const role = crosses ? crossing : "which cannot cross the FFI";
+      return { message: `it could be ${qualifiedName}, ${role}`, location };
+    }),
+  };
+}

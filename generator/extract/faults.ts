@@ -1,0 +1,64 @@
+import type { Diagnostic, SourceLocation } from "../model/diagnostic.js";
+import type { Registration } from "./unit-facts.js";
+
+const LEAVE_OUT = "or leave the name out with `exclude` in the config";
+
+const FAULTS = {
+  "unsupported-type": {
+    severity: "error",
+    remedy: `Use a type that TVM-FFI can convert, ${LEAVE_OUT}.`,
+  },
+  "type-too-large": { severity: "error", remedy: `Flatten the type, ${LEAVE_OUT}.` },
+  "unsupported-callable": {
+    severity: "error",
+    remedy: `Register a function or lambda with one signature, ${LEAVE_OUT}.`,
+  },
+  "broken-registration": { severity: "error", remedy: "Mend the compiler's errors first." },
+  "run-time-name": {
+    severity: "warning",
+    remedy: "Name it with a literal or a constant, or reach it with getGlobalFunction(name).",
+  },
+  "unknown-type-key": {
+    severity: "warning",
+    remedy: "Give the class a `_type_key` that does not depend on a template argument.",
+  },
+  "mangled-symbol": { severity: "warning", remedy: 'Define it as extern "C", and not static.' },
+  "not-registered-at-load": {
+    severity: "warning",
+    remedy: "Call that function from a TVM_FFI_STATIC_INIT_BLOCK in one of the sources given.",
+  },
+} as const;
+
+/** Why one registration cannot be bound. It never stops the reading of the others. */
+export class Unbindable extends Error {
+  constructor(
+    readonly code: keyof typeof FAULTS,
+    reason: string,
+  ) {
+    super(reason);
+  }
+
+  toRegistration(name: string | undefined, location: SourceLocation | undefined): Registration {
+    const { code, message } = this;
+    return { kind: "unbound", name, location, fault: { ...FAULTS[code], code, message } };
+  }
+}
+
+/** A quick parse leaves function templates uninstantiated, and this unit needs one of them. */
+export class NeedsInstantiation extends Error {}
+
+/** Gives `undefined` where `read` meets something that cannot be bound. */
+export function ifBindable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Unbindable) return undefined;
+    throw error;
+  }
+}
+
+export function reportUnbound(unbound: Extract<Registration, { kind: "unbound" }>): Diagnostic {
+  const { name, location, fault } = unbound;
+  const message = `cannot bind ${name === undefined ? "a registration" : `"${name}"`}`;
+  return { ...fault, message: `${message}: ${fault.message}`, location, subject: name };
+}

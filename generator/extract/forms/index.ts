@@ -1,0 +1,19 @@
+import type { Cursor } from "../../clang/index.js";
+import type { Form } from "./form.js";
+import { GLOBAL_FORMS } from "./globals.js";
+import { OBJECT_FORMS } from "./objects.js";
+
+const TABLE = Object.entries({ ...GLOBAL_FORMS, ...OBJECT_FORMS });
+
+/** Every registering function, by its qualified name. */
+const FORMS = new Map(TABLE.map(([name, form]) => [`tvm::ffi::${name}`, form]));
+
+/** The last part of each, which rules out most calls cheaply. */
+export const FORM_NAMES = new Set(TABLE.map(([name]) => name.split("::").at(-1)));
+
+/** The words without which no code can register anything, macros apart. */
+export const REGISTERING_WORDS = ["GlobalDef", "ObjectDef", "EnumDef", "SetGlobal"];
+
+export function formOf(callee: Cursor): Form | undefined {
+  return FORM_NAMES.has(callee.spelling) ? FORMS.get(callee.qualifiedName) : undefined;
+}

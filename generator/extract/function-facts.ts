@@ -1,0 +1,53 @@
+import type { Cursor } from "../clang/index.js";
+import type { Documentation } from "../model/model.js";
+import { parseDocComment } from "./doc-comment.js";
+import type { FunctionFacts } from "./unit-facts.js";
+
+/**
+ * The one place where a function becomes facts: each registered function and lambda (as its
+ * `operator()`), and each definition that another unit could register.
+ */
+export function describeFunction(declaration: Cursor): FunctionFacts {
+  const described = declaration.definition ?? declaration;
+  const first = described.canonical.arguments;
+  const parameters = described.arguments;
+  const parameterNames = parameters.map(({ spelling }, i) => spelling || first[i]?.spelling || "");
+  const comment = parseDocComment(described.comment);
+  // The comment may stand on a declaration that names the parameters differently.
+  for (const documented of comment?.parameters ?? []) {
+    if (parameterNames.includes(documented.name)) continue;
+    const index = first.findIndex(({ spelling }) => spelling === documented.name);
+    documented.name = parameterNames[index] ?? documented.name;
+  }
+  const cppSignature = spellSignature(described, parameterNames);
+  return { location: described.location, cppSignature, parameterNames, comment };
+}
+
+/** The comment of a class, field or enum. */
+export function documentationOf(declaration: Cursor): Documentation | undefined {
+  const { text, deprecated } = parseDocComment(declaration.comment) ?? {};
+  return text || deprecated !== undefined ? { text: text ?? "", deprecated } : undefined;
+}
+
+export function isLambda(callOperator: Cursor): boolean {
+  return callOperator.spelling === "operator()" && callOperator.parent?.isAnonymous === true;
+}
+
+function spellSignature(declaration: Cursor, names: string[]): string {
+  const parameters = declaration.arguments
+    .map(({ type }, index) => `${tidyType(type.spelling)} ${names[index]}`.trim())
+    .join(", ");
+  const result = tidyType(declaration.resultType.spelling);
+  if (isLambda(declaration)) return `[](${parameters}) -> ${result}`;
+  if (declaration.kind === "CXXConstructor") return `${declaration.spelling}(${parameters})`;
+  const owner = declaration.kind === "CXXMethod" ? `${declaration.parent?.spelling}::` : "";
+  return `${result} ${owner}${declaration.spelling}(${parameters})`;
+}
+
+/** Clang writes `T &`, and names an unnamed type by its path, which differs between machines. */
+function tidyType(spelling: string): string {
+  return spelling
+    .replaceAll("(anonymous namespace)::", "")
+    .replace(/\((lambda|unnamed \w+|anonymous \w+) at .*?:\d+:\d+\)/g, "($1)")
+    .replace(/ ([&*]+)/g, "$1");
+}

@@ -1,0 +1,36 @@
+import type { SourceLocation } from "../model/diagnostic.js";
+
+/** By code unit, so that no locale decides the order. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
+  return [...items].sort((a, b) => compareText(key(a), key(b)));
+}
+
+/** Sorts like the place itself. */
+export function placeKey(location: SourceLocation | undefined): string {
+  const pad = (value: number): string => String(value).padStart(9, "0");
+  return location ? `${location.file}\0${pad(location.line)}${pad(location.column)}` : "";
+}
+
+/** Keeps the first of each key. */
+export function uniqueBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
+  const first = new Map<string, T>();
+  for (const item of items) {
+    const identity = key(item);
+    if (!first.has(identity)) first.set(identity, item);
+  }
+  return [...first.values()];
+}
+
+export function groupBy<T>(items: Iterable<T>, key: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(key(item));
+    if (group) group.push(item);
+    else groups.set(key(item), [item]);
+  }
+  return groups;
+}

@@ -1,0 +1,167 @@
+import type { Diagnostic } from "../model/diagnostic.js";
+import type { Bindings, Callable, FunctionModel, ModuleModel } from "../model/model.js";
+import { reportUnbound, Unbindable } from "./faults.js";
+import { completeCallable, type Definitions } from "./link-callable.js";
+import { assembleClasses, keepMentioned } from "./link-classes.js";
+import { groupBy, placeKey, sortedBy, uniqueBy } from "./link-order.js";
+import type { Finding, Registration, UnitFacts } from "./unit-facts.js";
+
+export interface Linked {
+  bindings: Bindings;
+  diagnostics: Diagnostic[];
+  findings: Finding[];
+}
+
+type Of<Kind> = Extract<Registration, { kind: Kind }>;
+
+/** Joins the facts of a library's files. The order in which they come makes no difference. */
+export function linkUnits(given: UnitFacts[]): Linked {
+  const units = sortedBy(given, ({ file }) => file);
+  const definitions = new Map(units.flatMap((unit) => Object.entries(unit.definitions)).reverse());
+  // Code in a header is seen once by each file that reaches it.
+  const registrations = uniqueBy(withHelpers(units), (r) => JSON.stringify(identityOf(r)));
+  const of = <Kind extends Registration["kind"]>(kind: Kind): Of<Kind>[] =>
+    registrations.filter((registration): registration is Of<Kind> => registration.kind === kind);
+
+  const diagnostics = [...units.flatMap((u) => u.diagnostics), ...of("unbound").map(reportUnbound)];
+  const docs = new Map(of("symbol-doc").map(({ name, doc }) => [name, doc]));
+  const functions = of("function").map(({ name, linkage, callable, location }): FunctionModel => {
+    const docString = linkage === "symbol" ? docs.get(name) : callable.docString;
+    return {
+      name,
+      linkage,
+      ...completeCallable({ ...callable, docString }, location, definitions),
+    };
+  });
+  const classes = assembleClasses(
+    units.flatMap((u) => u.classes),
+    registrations,
+    definitions,
+  );
+  const enums = uniqueBy(
+    units.flatMap((unit) => unit.enums),
+    ({ name }) => name,
+  );
+  diagnostics.push(...reportRepeatedClasses(of("class")));
+
+  const bindings = keepMentioned({
+    functions: dropRepeats(functions, ({ name, linkage }) => `${name}\0${linkage}`, diagnostics),
+    classes: [...classes.values()],
+    enums: sortedBy(enums, ({ name }) => name),
+    modules: assembleModules(of("module-function"), definitions),
+    unbound: sortedBy(
+      of("unbound"),
+      ({ name = "", location }) => `${name}\0${placeKey(location)}`,
+    ).map(({ name, fault, location }) => ({ name, reason: fault.message, location })),
+  });
+  const linked = {
+    bindings,
+    diagnostics: inSourceOrder(diagnostics),
+    findings: inSourceOrder(units.flatMap((unit) => unit.findings)),
+  };
+  // The model is plain JSON: no `undefined` members, and nothing shared with the units.
+  return JSON.parse(JSON.stringify(linked)) as Linked;
+}
+
+/** Adds the helpers that load-time code calls across files, and reports those that nothing calls. */
+function withHelpers(units: UnitFacts[]): Registration[] {
+  const helpers = new Map(units.flatMap((unit) => Object.entries(unit.helpers)));
+  const called = new Set(units.flatMap((unit) => unit.calls));
+  for (const usr of called) helpers.get(usr)?.calls.forEach((callee) => called.add(callee));
+  const loaded = [
+    ...units.flatMap((unit) => unit.registrations),
+    ...[...called].flatMap((usr) => helpers.get(usr)?.registrations ?? []),
+  ];
+  const reached = new Set(loaded.map(({ location }) => placeKey(location)));
+  const idle = [...helpers.values()].flatMap(({ name, registrations }) => {
+    const fault = new Unbindable(
+      "not-registered-at-load",
+      `it is registered only when ${name}() runs`,
+    );
+    return registrations
+      .filter(({ location }) => !reached.has(placeKey(location)))
+      .flatMap((idle) => {
+        if (idle.kind === "class") return fault.toRegistration(idle.typeKey, idle.location);
+        const named = idle.kind === "function" || idle.kind === "unbound";
+        return named ? fault.toRegistration(idle.name, idle.location) : [];
+      });
+  });
+  return [...loaded, ...idle];
+}
+
+function identityOf(registration: Registration): unknown[] {
+  const { kind, location } = registration;
+  return [
+    kind,
+    location,
+    "typeKey" in registration && registration.typeKey,
+    "name" in registration && registration.name,
+    "field" in registration && registration.field.name,
+    "callable" in registration && typesOf(registration.callable),
+  ];
+}
+
+function typesOf({ signature }: Pick<Callable, "signature">): string {
+  if (signature === "packed") return signature;
+  return JSON.stringify([signature.result, signature.parameters.map(({ type }) => type)]);
+}
+
+/** Two sites that agree can share a binding. Between two that differ we cannot choose. */
+function dropRepeats(
+  functions: FunctionModel[],
+  key: (model: FunctionModel) => string,
+  diagnostics: Diagnostic[],
+): FunctionModel[] {
+  const ordered = sortedBy(functions, (model) => `${key(model)}\0${placeKey(model.location)}`);
+  return [...groupBy(ordered, key).values()].flatMap(([first, ...repeats]) => {
+    if (!first) return [];
+    for (const repeat of repeats) {
+      diagnostics.push(reportRepeat(first.name, first, repeat, typesOf(first) === typesOf(repeat)));
+    }
+    return first;
+  });
+}
+
+function reportRepeatedClasses(classes: Of<"class">[]): Diagnostic[] {
+  return [...groupBy(classes, ({ typeKey }) => typeKey)].flatMap(
+    ([typeKey, [first, ...repeats]]) =>
+      first ? repeats.map((repeat) => reportRepeat(typeKey, first, repeat, true)) : [],
+  );
+}
+
+type Placed = Pick<Registration, "location">;
+
+function reportRepeat(name: string, first: Placed, repeat: Placed, agree: boolean): Diagnostic {
+  return {
+    severity: agree ? "warning" : "error",
+    code: "duplicate-name",
+    message: `"${name}" is registered twice${agree ? "" : ", with different signatures"}`,
+    location: repeat.location,
+    subject: name,
+    remedy: "Rename one of them, or list sources that build different libraries separately.",
+    notes: [{ message: "it is also registered here", location: first.location }],
+  };
+}
+
+function assembleModules(
+  entries: Of<"module-function">[],
+  definitions: Definitions,
+): ModuleModel[] {
+  const groups = sortedBy(
+    groupBy(entries, ({ module }) => module.kind),
+    ([kind]) => kind,
+  );
+  return groups.map(([kind, group]) => {
+    // `GetFunction` answers with the first entry of a name.
+    const functions = uniqueBy(group, ({ name }) => name).map(({ name, callable, location }) => ({
+      name,
+      ...completeCallable(callable, location, definitions),
+    }));
+    return { kind, ...group[0]?.module, functions: sortedBy(functions, ({ name }) => name) };
+  });
+}
+
+function inSourceOrder<T extends Placed>(items: T[]): T[] {
+  const distinct = uniqueBy(items, (item) => JSON.stringify(item));
+  return sortedBy(distinct, ({ location }) => placeKey(location));
+}

@@ -1,0 +1,95 @@
+import { decodeText, type Cursor } from "../../clang/index.js";
+import { bindArguments, isDefaulted, NO_SCOPE, receiverOf } from "./expressions.js";
+import { subexpressions, trace, type Operand } from "./expressions.js";
+import { isLibraryCode } from "./kinds.js";
+
+const STRING_CLASSES = new Set(["std::basic_string", "std::basic_string_view", "tvm::ffi::String"]);
+const STRING_ACCESSORS = new Set(["c_str", "data"]);
+const MAX_DEPTH = 64;
+
+/** The text of a string that is fixed at compile time, or `undefined`: nothing is guessed. */
+export function constantText(operand: Operand, depth = 0): string | undefined {
+  if (depth > MAX_DEPTH) return undefined;
+  const { cursor, scope } = trace(operand);
+  const text = (part: Cursor | undefined, partScope = scope): string | undefined =>
+    part && constantText({ cursor: part, scope: partScope }, depth + 1);
+
+  if (cursor.kind === "StringLiteral") return literalText(cursor.spelling);
+  if (cursor.kind === "ConditionalOperator") {
+    const [condition, ifTrue, ifFalse] = cursor.children;
+    const chosen = condition && constantInteger({ cursor: condition, scope });
+    return chosen === undefined ? undefined : text(chosen ? ifTrue : ifFalse);
+  }
+  if (cursor.kind === "InitListExpr") {
+    return cursor.children.length === 1 ? text(cursor.children[0]) : undefined;
+  }
+  if (cursor.kind === "ArraySubscriptExpr") {
+    const [list, index] = cursor.children.map((part) => trace({ cursor: part, scope }));
+    const at = index && constantInteger(index);
+    const known = at !== undefined && list?.cursor.kind === "InitListExpr";
+    return known ? text(list.cursor.children[Number(at)], list.scope) : undefined;
+  }
+
+  const callee = cursor.kind === "CallExpr" ? cursor.referenced : undefined;
+  if (!callee) return undefined;
+  const given = cursor.arguments.filter((argument) => !isDefaulted(argument));
+  if (STRING_CLASSES.has(callee.parent?.qualifiedName ?? "")) {
+    if (callee.kind === "CXXConstructor") return given.length === 1 ? text(given[0]) : undefined;
+    const reads = callee.kind === "CXXConversion" || STRING_ACCESSORS.has(callee.spelling);
+    return reads ? text(receiverOf(cursor)) : undefined;
+  }
+  if (!isLibraryCode(callee)) {
+    const definition = callee.definition;
+    return (
+      definition && text(returnedValue(definition), bindArguments(definition, { cursor, scope }))
+    );
+  }
+  if (callee.spelling === "operator+") {
+    const parts = given.map((part) => text(part));
+    return parts.includes(undefined) ? undefined : parts.join("");
+  }
+  const number = callee.qualifiedName === "std::to_string" ? given[0] : undefined;
+  return number && constantInteger({ cursor: number, scope })?.toString();
+}
+
+/** An integer, enumerator or boolean that is fixed at compile time. */
+export function constantInteger(operand: Operand): bigint | undefined {
+  const value = operand.cursor.evaluate() ?? trace(operand).cursor.evaluate();
+  return typeof value === "bigint" ? value : undefined;
+}
+
+/** The text of a constant, such as a class's `_type_key`. */
+export function variableText(variable: Cursor): string | undefined {
+  const cursor = variable.initializer ?? variable.definition?.initializer;
+  return cursor && constantText({ cursor, scope: NO_SCOPE });
+}
+
+/** What a function returns, if it does nothing else. */
+export function returnedValue(definition: Cursor): Cursor | undefined {
+  const [only, second] = definition.body?.children ?? [];
+  return only?.kind === "ReturnStmt" && !second ? subexpressions(only)[0] : undefined;
+}
+
+const ESCAPES: Record<string, string> = {
+  a: "\x07",
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+};
+
+/** Decodes a literal as libclang prints it: joined, in ASCII, other bytes in octal. */
+function literalText(printed: string): string {
+  const bytes = Buffer.from(
+    printed
+      .slice(printed.indexOf('"') + 1, -1)
+      .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
+        code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : (ESCAPES[code] ?? code),
+      ),
+    "latin1",
+  );
+  // Whoever receives a `const char*` stops at the first NUL.
+  return decodeText(bytes.includes(0) ? bytes.subarray(0, bytes.indexOf(0)) : bytes);
+}
