@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { searchTvmFfi } from "@ffi-gen/runtime/internal";
+import { findCuda } from "../../generator/toolchain/cuda.js";
 
 export const PROJECT_ROOT = fileURLToPath(new URL("../..", import.meta.url)).replace(/\/$/, "");
 
@@ -14,12 +13,7 @@ export function tvmFfiRoot(): string {
 
 /** A folder with CUDA's `include/`. */
 export function cudaRoot(): string {
-  const places = [
-    join(PROJECT_ROOT, ".tools/cuda/nvidia/cu13"),
-    process.env["CUDA_HOME"],
-    "/usr/local/cuda",
-  ];
-  const root = places.find((place) => place && existsSync(join(place, "include/cuda_runtime.h")));
+  const root = findCuda()?.root;
   if (!root) throw new Error("No CUDA headers; run `npm run setup`.");
   return root;
 }

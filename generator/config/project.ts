@@ -1,0 +1,189 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { InputError, type SourceLocation } from "../model/diagnostic.js";
+import type { CompileOptions } from "../toolchain/plan.js";
+import type {
+  BuildSettings,
+  Config,
+  LibraryConfig,
+  PackageConfig,
+  TemplateInstances,
+} from "./config.js";
+import { findConfigFile, readConfigFile, type ConfigFile } from "./file.js";
+
+/** A call that cannot mean anything. The command exits 2. */
+export class UsageError extends InputError {
+  constructor(message: string, remedy: string) {
+    super([{ severity: "error", code: "usage", message, remedy }]);
+  }
+}
+
+export interface SourcePatterns {
+  patterns: string[];
+  /** Where relative patterns start. */
+  base: string;
+}
+
+/** Every path is absolute. */
+export interface Library {
+  /** Its key in the config's `libraries`. */
+  name?: string;
+  sources: SourcePatterns;
+  /** In the order to open them, the library itself last. */
+  files: string[];
+  compile: CompileOptions;
+  build: Required<BuildSettings>;
+  instances?: TemplateInstances;
+}
+
+/** What one run works on: the config file with the caller's settings on top. */
+export interface Project extends Pick<
+  Config,
+  "include" | "exclude" | "renames" | "types" | "contracts" | "naming" | "int64" | "out"
+> {
+  folder: string;
+  libraries: Library[];
+  package?: PackageConfig;
+  configFiles: string[];
+  locate(keys: (string | number)[]): SourceLocation | undefined;
+}
+
+export interface ProjectRequest {
+  /** Settings that win over the file's. Compile settings add to the file's. */
+  settings: Config;
+  cwd: string;
+  /** By default the one in `cwd`, if there is one. */
+  configFile?: string | false;
+}
+
+export async function loadProject({ settings, cwd, configFile }: ProjectRequest): Promise<Project> {
+  const path = configFile ?? findConfigFile(cwd);
+  const file = path ? await readConfigFile(resolve(cwd, path)) : undefined;
+  const saved = file ? await validated(file.value, file) : {};
+  const folder = file ? dirname(file.path) : cwd;
+  const layers = { saved: { config: saved, base: folder }, given: { config: settings, base: cwd } };
+  const packageConfig = { ...asPackage(saved.package), ...asPackage(settings.package) };
+  const out = settings.out ? resolve(cwd, settings.out) : saved.out && resolve(folder, saved.out);
+  return {
+    include: settings.include ?? saved.include,
+    exclude: settings.exclude ?? saved.exclude,
+    renames: { ...saved.renames, ...settings.renames },
+    types: { ...saved.types, ...settings.types },
+    contracts: { ...saved.contracts, ...settings.contracts },
+    naming: settings.naming ?? saved.naming,
+    int64: settings.int64 ?? saved.int64,
+    package: packageConfig.name ? { ...packageConfig, name: packageConfig.name } : undefined,
+    out,
+    folder,
+    libraries: librariesOf(layers.saved, layers.given),
+    configFiles: file?.dependencies ?? [],
+    locate: (keys) => file?.locate(keys),
+  };
+}
+
+export async function validated(value: unknown, file?: ConfigFile): Promise<Config> {
+  const { findConfigFaults } = await import("./schema.js");
+  const faults = findConfigFaults(value);
+  if (faults.length === 0) return value as Config;
+  throw new InputError(
+    faults.map(({ path, ...fault }) => ({
+      severity: "error",
+      code: "bad-config",
+      ...fault,
+      ...(file && { location: file.locate(path) }),
+    })),
+  );
+}
+
+interface Layer<Settings = LibraryConfig> {
+  config: Settings;
+  base: string;
+}
+
+function librariesOf(saved: Layer<Config>, given: Layer<Config>): Library[] {
+  const { sources, lib, libraries } = given.config;
+  const owner = libraries ? given : saved;
+  const named = Object.entries(owner.config.libraries ?? {});
+  if (named.length === 0) return [merge(undefined, [saved, given])];
+  if (named.length > 1 && sources) return [merge(undefined, [saved, given])];
+  if (named.length > 1 && lib) {
+    throw new UsageError(
+      "--lib cannot tell which of the config's libraries it is for",
+      "Set `lib` in the config, or name the sources too.",
+    );
+  }
+  const shared = libraries
+    ? { ...saved.config, sources: undefined, lib: undefined, instances: undefined }
+    : saved.config;
+  return named
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, config]) =>
+      merge(name, [{ ...saved, config: shared }, { config, base: owner.base }, given]),
+    );
+}
+
+/** Of what a library has one, the last layer's holds; lists of compile settings add up. */
+function merge(name: string | undefined, layers: Layer[]): Library {
+  const last = <T>(pick: (layer: Layer) => T | undefined): T | undefined =>
+    layers.map(pick).findLast((value) => value !== undefined);
+  const all = (pick: (layer: Layer) => string[] | undefined): string[] =>
+    layers.flatMap((layer) => pick(layer) ?? []);
+  const paths = (list: string | string[] | undefined, base: string): string[] | undefined =>
+    list === undefined ? undefined : [list].flat().map((path) => resolve(base, path));
+
+  const files = last(({ config, base }) => paths(config.lib, base)) ?? [];
+  return {
+    name,
+    files,
+    sources: last(({ config: { sources }, base }) =>
+      sources ? { patterns: [sources].flat(), base } : undefined,
+    ) ?? { patterns: [], base: "." },
+    instances: last(
+      ({ config: { instances }, base }) =>
+        instances && {
+          ...instances,
+          file: resolve(base, instances.file),
+          includes: instances.includes.map((header) => resolveHeader(header, base)),
+        },
+    ),
+    compile: {
+      includeDirectories: all(({ config, base }) => paths(config.includeDirectories, base)),
+      defines: all(({ config }) => config.defines),
+      flags: all(({ config, base }) => anchorFlags(config.flags, base)),
+      compileCommands: last(({ config, base }) => paths(config.compileCommands, base))?.[0],
+    },
+    build: {
+      hostFlags: all(({ config, base }) => anchorFlags(config.build?.hostFlags, base)),
+      nvccFlags: all(({ config, base }) => anchorFlags(config.build?.nvccFlags, base)),
+      linkFlags: all(({ config, base }) => anchorFlags(config.build?.linkFlags, base)),
+    },
+  };
+}
+
+/** A header that is no file beside the config is left for the include path to find. */
+function resolveHeader(header: string, base: string): string {
+  return existsSync(resolve(base, header)) ? resolve(base, header) : header;
+}
+
+/** Makes the paths in flags absolute, so that a config means the same from every folder. */
+function anchorFlags(flags: string[] = [], base: string): string[] {
+  const takesFolder = /^(-[IL]|-isystem|-iquote|-idirafter|@)=?(.*)$/s;
+  return flags.map((flag, index) => {
+    const previous = flags[index - 1] ?? "";
+    if (takesFolder.exec(previous)?.[2] === "") return resolve(base, flag);
+    if (previous === "-include") return resolveHeader(flag, base);
+    const [, option, path] = takesFolder.exec(flag) ?? [];
+    return path ? `${option}${resolve(base, path)}` : flag;
+  });
+}
+
+/** What the model and the SDK's `load` call a library. */
+export function nameOf({ name, files }: Library): string {
+  return (
+    name ?? (basename(files.at(-1) ?? "").replace(/^lib|\.(so(\.\d+)*|dylib)$/g, "") || "main")
+  );
+}
+
+function asPackage(setting: Config["package"]): Partial<PackageConfig> | undefined {
+  return typeof setting === "string" ? { name: setting } : setting;
+}

@@ -1,0 +1,82 @@
+// Gets what a fresh clone lacks, builds it, and then runs a command with all that in reach:
+//   node scripts/setup.mjs [--build | --tests] [command...]
+// `--build` stops at what building needs, and `--tests` adds what only tests and checks need.
+// It must run before `npm install`, so it is plain JavaScript and imports no package.
+import { spawnSync } from "node:child_process";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { ensureNpmPackages } from "./setup/npm.mjs";
+import { NeedsUser, ROOT, works } from "./setup/shell.mjs";
+import { ensurePrograms, extendPath } from "./setup/system.mjs";
+import { installCuda, installTvmFfi, isPinnedTvmFfi } from "./setup/wheels.mjs";
+
+/** The first is the one that the project is developed with. */
+const LLVM_VERSIONS = [19, 20, 21, 22, 18];
+
+const args = process.argv.slice(2);
+const level = ["--build", "--tests"].includes(args[0] ?? "") ? args.shift() : undefined;
+
+/** @param {string[]} command */
+function runOrExit([program = "", ...rest]) {
+  const { status, error } = spawnSync(program, rest, { cwd: ROOT, stdio: "inherit" });
+  if (error) console.error(`Cannot run ${program}: ${error.message}`);
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+/**
+ * @param {string} name
+ * @param {string} [debian]
+ */
+function plainProgram(name, debian = name) {
+  return { name, isPresent: () => works(name), debian: [[debian]], conda: [name] };
+}
+
+async function ensureToolchain() {
+  /** @type {typeof import("../generator/toolchain/index.js")} */
+  const { reportToolchain } = await import(
+    pathToFileURL(join(ROOT, "dist/toolchain/index.js")).href
+  );
+  const tests = level === "--tests";
+  const libclang = {
+    name: "libclang",
+    // A wrong FFI_GEN_LIBCLANG is for the command to report: installing would not mend it.
+    isPresent: () => Boolean(process.env["FFI_GEN_LIBCLANG"] || reportToolchain().libclang.found),
+    debian: LLVM_VERSIONS.map((n) => [`libclang1-${n}`, `libclang-common-${n}-dev`]),
+    conda: ["libclang=19", "clang-19"],
+  };
+  const clangFormat = {
+    name: "clang-format",
+    isPresent: () => reportToolchain().clangFormat.found !== undefined,
+    debian: LLVM_VERSIONS.map((n) => [`clang-format-${n}`]),
+    conda: ["clang-format=19"],
+  };
+  const forTests = [plainProgram("cmake"), plainProgram("ninja", "ninja-build")];
+  ensurePrograms([libclang, clangFormat, ...(tests ? forTests : [])]);
+
+  const { tvmFfi, cuda, nvcc } = reportToolchain();
+  // Tests count what the pinned release registers, so another one serves them only on request.
+  const fits = tvmFfi.found && (!tests || isPinnedTvmFfi(tvmFfi.found.root));
+  process.env["FFI_GEN_TVM_FFI_DIR"] ||= (fits && tvmFfi.found?.root) || installTvmFfi();
+  if (tests && !(cuda.found && nvcc.found)) installCuda();
+}
+
+try {
+  extendPath();
+  process.env["PATH"] = join(ROOT, "node_modules", ".bin") + delimiter + process.env["PATH"];
+  ensureNpmPackages();
+  const hasCompiler = () => Boolean(process.env["CXX"]) || ["c++", "g++", "clang++"].some(works);
+  ensurePrograms([
+    { name: "a C++ compiler", isPresent: hasCompiler, debian: [["g++"]], conda: ["cxx-compiler"] },
+  ]);
+  runOrExit([
+    process.execPath,
+    "scripts/build.mjs",
+    ...(level === "--build" ? ["--declarations"] : []),
+  ]);
+  if (level !== "--build") await ensureToolchain();
+  if (args.length > 0) runOrExit(args);
+} catch (error) {
+  if (!(error instanceof NeedsUser)) throw error;
+  console.error(`\n${error.message}`);
+  process.exitCode = 1;
+}

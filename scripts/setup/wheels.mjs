@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ask, attempt, NeedsUser, ROOT } from "./shell.mjs";
+import { ensurePrograms } from "./system.mjs";
+
+const TVM_FFI_VERSION = "0.1.13.post3";
+const CUDA_WHEELS = [
+  "nvidia-cuda-cccl==13.0.85",
+  "nvidia-cuda-crt==13.0.88",
+  "nvidia-cuda-nvcc==13.0.88",
+  "nvidia-cuda-runtime==13.0.96",
+  "nvidia-nvvm==13.0.88",
+];
+const VENV = join(ROOT, ".venv");
+const VENV_PYTHON = join(VENV, "bin", "python");
+
+/** @param {string} root TVM-FFI's folder in site-packages. */
+export function isPinnedTvmFfi(root) {
+  return existsSync(join(dirname(root), `apache_tvm_ffi-${TVM_FFI_VERSION}.dist-info`));
+}
+
+/** Returns its folder. */
+export function installTvmFfi() {
+  const python = ensureVenv();
+  const site =
+    ask([VENV_PYTHON, "-c", "import sysconfig; print(sysconfig.get_path('platlib'))"]) ?? "";
+  const root = join(site, "tvm_ffi");
+  if (!isPinnedTvmFfi(root)) {
+    const place = python === VENV_PYTHON ? [] : ["--upgrade", "--target", site];
+    pipInstall("TVM-FFI", python, [...place, `apache-tvm-ffi==${TVM_FFI_VERSION}`]);
+  }
+  return root;
+}
+
+export function installCuda() {
+  const place = ["--upgrade", "--target", join(ROOT, ".tools", "cuda")];
+  pipInstall("CUDA's headers", ensureVenv(), [...place, ...CUDA_WHEELS]);
+}
+
+/**
+ * @param {string} python
+ * @param {string} module
+ */
+function hasModule(python, module) {
+  return ask([python, "-c", `import ${module}`]) !== undefined;
+}
+
+/**
+ * Makes .venv, and returns a Python that has pip. Debian's lacks ensurepip, and then the
+ * environment gets no pip of its own.
+ */
+function ensureVenv() {
+  if (hasModule(VENV_PYTHON, "pip")) return VENV_PYTHON;
+  const candidates = ["python3", "python", join(ROOT, ".tools", "conda", "bin", "python3")];
+  const usable = () =>
+    candidates.find((python) =>
+      ["ensurepip", "pip"].some((module) => hasModule(python, `venv, ${module}`)),
+    );
+  ensurePrograms([
+    {
+      name: "Python with pip",
+      isPresent: () => usable() !== undefined,
+      debian: [["python3-venv"]],
+      conda: ["python", "pip"],
+    },
+  ]);
+  const python = usable() ?? "python3";
+  const ownPip = hasModule(python, "ensurepip");
+  if (!attempt([python, "-m", "venv", ...(ownPip ? [] : ["--without-pip"]), VENV])) {
+    throw new NeedsUser("a virtual environment", `${python} -m venv --clear .venv`);
+  }
+  return ownPip ? VENV_PYTHON : python;
+}
+
+/**
+ * @param {string} what
+ * @param {string} python
+ * @param {string[]} args
+ */
+function pipInstall(what, python, args) {
+  const command = [python, "-m", "pip", "install", "--quiet", "--only-binary=:all:", ...args];
+  if (!attempt(command, { PIP_DISABLE_PIP_VERSION_CHECK: "1" }))
+    throw new NeedsUser(what, command.join(" "));
+}

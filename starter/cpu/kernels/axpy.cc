@@ -1,0 +1,29 @@
+#include <tvm/ffi/container/tensor.h>
+#include <tvm/ffi/dtype.h>
+#include <tvm/ffi/function.h>
+
+using tvm::ffi::TensorView;
+
+// ffi-gen reads these checks, so the editor refuses a tensor of another dtype, rank or device.
+static void CheckVector(TensorView vector) {
+  constexpr DLDataType kFloat32{kDLFloat, 32, 1};
+  TVM_FFI_CHECK(vector.dtype() == kFloat32, TypeError) << "expected float32";
+  TVM_FFI_CHECK(vector.ndim() == 1, ValueError) << "expected a vector";
+  TVM_FFI_CHECK(vector.IsContiguous(), ValueError) << "expected no gaps between elements";
+  TVM_FFI_CHECK(vector.device().device_type == kDLCPU, ValueError) << "expected host memory";
+}
+
+/// Computes y = a * x + y.
+/// @param a The factor.
+/// @param x The vector to scale.
+/// @param y The vector to add to, which receives the result.
+void Axpy(float a, TensorView x, TensorView y) {
+  CheckVector(x);
+  CheckVector(y);
+  TVM_FFI_CHECK(x.size(0) == y.size(0), ValueError) << "x and y differ in length";
+  const auto* in = static_cast<const float*>(x.data_ptr());
+  auto* out = static_cast<float*>(y.data_ptr());
+  for (int64_t i = 0; i < x.size(0); ++i) out[i] += a * in[i];
+}
+
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(axpy, Axpy);

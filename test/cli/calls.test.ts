@@ -1,0 +1,68 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { readFiles, temporaryFolder } from "../support/folders.js";
+import { ffiGen } from "../support/processes.js";
+
+const cwd = temporaryFolder({ "a.cc": "" });
+
+test.each([
+  ["genrate", 2, "Did you mean generate?"],
+  ["generate a.cc", 2, "no output folder"],
+  ["generate --out sdk", 2, "neither sources nor a library"],
+  ["generate a.cc --out sdk --chek", 2, "Did you mean --check?"],
+  ["generate a.cc --out sdk --check --watch", 2, "cannot be used with"],
+  ["generate a.cc --watch", 2, "no output folder"],
+  ["generate a.cc --out sdk -j 0", 2, "from 1 up"],
+  ["generate a.cc --out sdk --package Bad/Name", 2, "npm package name"],
+  ["generate a.cc --out sdk --bundle-libraries", 2, "needs a package"],
+  ["verify a.cc", 2, "--lib"],
+  ["lint", 2, "no sources"],
+  ["generate b.cc --out sdk", 1, 'no source file matches "b.cc"'],
+  ["generate a.cc --out sdk --config absent.json", 1, "it does not exist"],
+  ["generate a.cc --out sdk -p absent", 1, "compilation database"],
+  ["generate --lib a.cc --out sdk", 1, "a.cc"],
+])("ffi-gen %s exits %i", async (line, status, message) => {
+  const result = await ffiGen(line.split(" "), { cwd });
+  expect(result).toMatchObject({ status, stdout: "", stderr: expect.stringContaining(message) });
+  expect(result.stderr).not.toMatch(/\n +at |internal error/);
+  expect(readdirSync(cwd)).toEqual(["a.cc"]);
+});
+
+test("help is an answer when asked for, and a wrong call otherwise", async () => {
+  expect(await ffiGen(["--help"])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("generate"),
+  });
+  expect(await ffiGen([])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("generate"),
+  });
+});
+
+test("a wrong call is JSON too", async () => {
+  const { status, stdout } = await ffiGen(["inspect", "--json", "--nope"]);
+  expect([status, JSON.parse(stdout)]).toMatchObject([
+    2,
+    { ok: false, diagnostics: [{ code: "usage" }] },
+  ]);
+});
+
+test("doctor fails for a part that is needed, but not for an optional one", async () => {
+  const absent = `${cwd}/absent`;
+  const optional = await ffiGen(["doctor"], { env: { CUDA_HOME: absent } });
+  expect(optional.status).toBe(0);
+  expect(optional.stdout).toMatch(/^missing +nvcc +needed only for .*CUDA_HOME/m);
+  const needed = await ffiGen(["doctor"], { env: { FFI_GEN_LIBCLANG: absent } });
+  expect(needed.status).toBe(1);
+  expect(needed.stderr).toContain(`${absent} (FFI_GEN_LIBCLANG)`);
+  expect(needed.stdout).toMatch(/^ok +TVM-FFI .*\(version \d/m);
+});
+
+test("init overwrites nothing", async () => {
+  const project = temporaryFolder({ "main.ts": "mine" });
+  expect((await ffiGen(["init"], { cwd: project })).stdout).toContain("npx tsx axpy-example.ts");
+  const files = readFiles(project);
+  expect(files["main.ts"]).toBe("mine");
+  expect((await ffiGen(["init", "--cuda"], { cwd: project })).status).toBe(1);
+  expect(readFiles(project)).toEqual(files);
+});
