@@ -1,4 +1,5 @@
 import type { Cursor } from "../clang/index.js";
+import { oncePerDeclaration } from "./cursor-map.js";
 
 /** A call whose target is fixed when it is compiled. */
 export interface Call {
@@ -45,12 +46,20 @@ export function objectOf(member: Cursor): Cursor | undefined {
   return member.children.find((child) => child.isExpression);
 }
 
+const resolved = new WeakMap<Cursor, Call | undefined>();
+
 export function resolveCall(node: Cursor): Call | undefined {
+  if (!resolved.has(node)) resolved.set(node, findCall(node));
+  return resolved.get(node);
+}
+
+function findCall(node: Cursor): Call | undefined {
   const first = node.children[0] && unwrap(node.children[0]);
   const referenced = node.referenced;
   const callee = referenced && FUNCTIONS.has(referenced.kind) ? referenced : soleOverload(first);
   if (!callee || callee.isVirtualMethod) return undefined;
-  const isOperator = /^operator\W/.test(callee.spelling) && callee.kind !== "CXXConversion";
+  const name = nameOf(callee);
+  const isOperator = /(^|::)operator\W/.test(name) && callee.kind !== "CXXConversion";
   const isMethod = callee.kind === "CXXMethod" || callee.kind === "CXXConversion";
   // For `f(a)(b)`, libclang names `f` as the target of both calls.
   if (first?.kind === "CallExpr" && !isOperator && callee.kind !== "CXXConstructor") {
@@ -65,8 +74,11 @@ export function resolveCall(node: Cursor): Call | undefined {
     return argument && !isOmitted(argument) ? argument : (defaults[index]?.initializer ?? argument);
   });
   if (!filled.every((argument) => argument !== undefined)) return undefined;
-  return { callee, name: callee.qualifiedName, arguments: filled, object };
+  return { callee, name, arguments: filled, object };
 }
+
+/** A qualified name costs many calls of libclang, and few functions are called. */
+const nameOf = oncePerDeclaration("", (callee) => callee.qualifiedName);
 
 function isOmitted(argument: Cursor): boolean {
   return argument.kind === "UnexposedExpr" && argument.children.length === 0;
@@ -105,15 +117,20 @@ export function isLibraryCode(qualifiedName: string): boolean {
   return /^(std::|__gnu_cxx::|__builtin_|tvm::ffi::)/.test(qualifiedName);
 }
 
-/** The calls and throws that run whenever an expression does. */
-export function unconditionalParts(expression: Cursor): Cursor[] {
-  const found: Cursor[] = [];
-  const pending = [expression];
-  for (let node = pending.pop(); node; node = pending.pop()) {
-    if (node.kind === "CallExpr" || node.kind === "CXXThrowExpr") found.push(node);
-    pending.push(...operandsAlwaysRun(node));
+/** The calls and throws that run whenever an expression does: leftmost and innermost first. */
+export function* unconditionalParts(expression: Cursor): Generator<Cursor> {
+  const pending = [{ node: expression, entered: false }];
+  for (let top = pending.pop(); top; top = pending.pop()) {
+    const { node, entered } = top;
+    if (entered || node.kind === "CXXThrowExpr") {
+      yield node;
+      continue;
+    }
+    if (node.kind === "CallExpr") pending.push({ node, entered: true });
+    for (const operand of operandsAlwaysRun(node).toReversed()) {
+      pending.push({ node: operand, entered: false });
+    }
   }
-  return found;
 }
 
 function operandsAlwaysRun(node: Cursor): Cursor[] {

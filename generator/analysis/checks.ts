@@ -12,16 +12,14 @@ export function readChecks(definition: Cursor, functions: Functions): Term[] {
   const body = definition.body;
   if (body?.kind !== "CompoundStmt") return [];
   // Looking for jumps and writes visits every node, and most of a body follows its last check.
-  // So a first, careless walk finds that check, and the careful one ends there.
+  // So a careless walk from the end finds that check, and the careful one ends there.
   const careless = new CheckWalk(definition, functions, false);
-  let end = 0;
-  for (const [index, statement] of body.children.entries()) {
-    const before = careless.demands.length;
+  const last = body.children.findLastIndex((statement) => {
     careless.statement(statement);
-    if (careless.demands.length > before) end = index + 1;
-  }
+    return careless.demands.length > 0;
+  });
   const careful = new CheckWalk(definition, functions, true);
-  careful.block(body, end);
+  careful.block(body, last + 1);
   return careful.demands;
 }
 

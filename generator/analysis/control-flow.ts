@@ -54,9 +54,8 @@ export class Throws {
   always(statement: Cursor | undefined): boolean {
     if (!statement) return false;
     if (statement.isExpression) {
-      return (
-        unconditionalParts(statement).some((part) => this.#raises(part)) && !mayJumpOut(statement)
-      );
+      for (const part of unconditionalParts(statement)) if (this.#raises(part)) return true;
+      return false;
     }
     // The first round of a `do` loop always runs.
     if (statement.kind === "DoStmt") return this.always(statement.children[0]);

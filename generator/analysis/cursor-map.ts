@@ -1,4 +1,4 @@
-import type { Cursor } from "../clang/index.js";
+import type { Cursor, TranslationUnit } from "../clang/index.js";
 
 /** A map by declaration: two cursors of one declaration are different objects. */
 export class CursorMap<Value> {
@@ -27,4 +27,17 @@ export class CursorMap<Value> {
   #entry(key: Cursor): { key: Cursor; value: Value } | undefined {
     return this.#buckets.get(key.hash)?.find((entry) => entry.key.equals(key));
   }
+}
+
+/** Remembers what `compute` gives for as long as the declaration's unit lives. */
+export function oncePerDeclaration<Value>(
+  meanwhile: Value,
+  compute: (declaration: Cursor) => Value,
+): (declaration: Cursor) => Value {
+  const units = new WeakMap<TranslationUnit, CursorMap<Value>>();
+  return (declaration) => {
+    const known = units.get(declaration.unit) ?? new CursorMap<Value>();
+    units.set(declaration.unit, known);
+    return known.remember(declaration, meanwhile, () => compute(declaration));
+  };
 }

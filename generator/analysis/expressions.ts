@@ -106,8 +106,7 @@ export class Expressions {
     const type = node.type.bare;
     const items = node.children;
     if (type.kind !== "Record") {
-      const isScalar = type.kind === "Pointer" || type.kind === "Bool" || INTEGER.test(type.kind);
-      return isScalar ? (items[0] ? convert(this.read(items[0]), type) : 0) : null;
+      return isScalar(type) ? (items[0] ? convert(this.read(items[0]), type) : 0) : null;
     }
     const name = type.declaration?.spelling ?? "";
     const fields = RECORDS[name];
@@ -166,6 +165,10 @@ export class Expressions {
       .reduce((all, one) => make("&&", [all, one]));
     return op === "==" ? not(equal) : equal;
   }
+}
+
+export function isScalar({ kind }: Type): boolean {
+  return kind === "Pointer" || kind === "Bool" || INTEGER.test(kind);
 }
 
 function evaluate(node: Cursor): Term {

@@ -16,13 +16,17 @@ export class Locals {
   readonly expressions: Expressions;
   readonly #locals = new CursorMap<Local>();
 
-  /** Without `writes`, every variable is taken to keep its first value. */
+  /** Without `writes`, every variable is taken to keep its first value, and is read on demand. */
   constructor(
     definition: Cursor,
     resultOf: Scope["resultOf"],
     private readonly writes?: Writes,
   ) {
-    const valueOf = (variable: Cursor): Term | undefined => this.#locals.get(variable)?.term;
+    const valueOf = (variable: Cursor): Term | undefined => {
+      const isNew = !writes && variable.kind === "VarDecl" && !this.#locals.get(variable);
+      if (isNew) this.declare(variable);
+      return this.#locals.get(variable)?.term;
+    };
     this.expressions = new Expressions({ valueOf, resultOf });
     parametersOf(definition).forEach((variable, index) => {
       this.#locals.set(variable, { term: parameter(index), aliases: [] });
@@ -42,8 +46,9 @@ export class Locals {
     if (!initializer || variable.hasGlobalStorage) return this.pass(variable);
     // With the initializer as the root, being bound to a reference does not count as a write.
     this.pass(initializer);
-    const local: Local = { term: this.expressions.read(initializer), aliases: [] };
+    const local: Local = { term: null, aliases: [] };
     this.#locals.set(variable, local);
+    local.term = this.expressions.read(initializer);
     if (variable.type.canonical.pointee.kind === "Invalid") return;
     if (local.term === null) return this.pass(variable);
     for (const name of variable.descendants().filter(({ kind }) => kind === "DeclRefExpr")) {

@@ -1,14 +1,17 @@
-import type { Cursor } from "../clang/index.js";
+import type { Cursor, Type } from "../clang/index.js";
 import { mayJumpOut, partsOfIf } from "./control-flow.js";
+import { isScalar } from "./expressions.js";
 import type { Functions } from "./functions.js";
 import { Locals } from "./locals.js";
-import { make, type Term } from "./terms.js";
+import { isTensorType } from "./tensor-api.js";
+import { make, RECORDS, type Term } from "./terms.js";
 
 /** Predicates and encoders are short; a longer function's result stays unknown. */
 const MAX_STATEMENTS = 12;
 
 /** What a function returns, in terms of its parameters. */
 export function readResult(definition: Cursor, functions: Functions): Term {
+  if (!isFollowed(definition.resultType)) return null;
   const locals = new Locals(definition, functions.resultOf, functions.writes);
 
   const ofBranch = (branch: Cursor | undefined): Term => {
@@ -44,4 +47,11 @@ export function readResult(definition: Cursor, functions: Functions): Term {
   };
 
   return ofBranch(definition.body);
+}
+
+/** Other results are no terms, and one of a template's own types could convert in any way. */
+function isFollowed(result: Type): boolean {
+  const type = result.bare;
+  if (type.kind !== "Record") return isScalar(type);
+  return RECORDS[type.declaration?.spelling ?? ""] !== undefined || isTensorType(type);
 }

@@ -1,12 +1,18 @@
 import type { TensorContract } from "../model/model.js";
 import { DEVICE_TYPES, SCALAR_DTYPES } from "./dlpack-names.js";
-import { isOperation, make, operationsOf, rewrite, type Operation, type Term } from "./terms.js";
+import { isOperation, make, operationsOf, type Operation, type Term } from "./terms.js";
 
 /** One value that a tensor's dtype, rank, device or contiguity may have. */
 interface Candidate {
   value: Term;
   /** Absent when the candidate stands for values that no contract can list. */
   name?: string;
+}
+
+interface Check {
+  term: Term;
+  facts: string[];
+  evaluate: (values: Values) => Term;
 }
 
 const LARGEST_LISTED_RANK = 16;
@@ -17,7 +23,7 @@ const UNASSIGNED = 101;
 /** How many joint values of the other facts in a check are tried. */
 const MAX_COMBINATIONS = 32;
 
-const dtype = (fields: number[]): Term => make("record", fields, "DLDataType");
+const dtype = (fields: Term[]): Term => make("record", fields, "DLDataType");
 const device = (type: number, id: Term = null): Term => make("record", [type, id], "DLDevice");
 
 /**
@@ -25,7 +31,7 @@ const device = (type: number, id: Term = null): Term => make("record", [type, id
  * returns. Every candidate value is tried, and dropped only if it makes some term false.
  */
 export function solveContracts(demands: Term[]): Map<number, TensorContract> {
-  const checks = demands.map((term) => ({ term, facts: factsIn(term) }));
+  const checks = demands.map((term) => ({ term, facts: factsIn(term), evaluate: compile(term) }));
   const remaining = new Map<string, Candidate[]>();
   const pending = new Set(checks.toSorted((a, b) => a.facts.length - b.facts.length));
   // A set's iterator also visits what is added meanwhile.
@@ -33,10 +39,15 @@ export function solveContracts(demands: Term[]): Map<number, TensorContract> {
     pending.delete(check);
     if (check.term === 0) return new Map();
     for (const fact of check.facts) {
-      const before = remaining.get(fact) ?? candidatesFor(fact, demands);
+      const before =
+        remaining.get(fact) ??
+        candidatesFor(
+          fact,
+          checks.filter(({ facts }) => facts.includes(fact)),
+        );
       const others = combinations(check.facts, fact, remaining);
       const after = before.filter(({ value }) =>
-        others.some((values) => assume(check.term, new Map(values).set(fact, value)) !== 0),
+        others.some((values) => check.evaluate(values.set(fact, value)) !== 0),
       );
       // A function that accepts nothing is a stub, or was misread.
       if (after.length === 0) return new Map();
@@ -55,7 +66,7 @@ export function solveContracts(demands: Term[]): Map<number, TensorContract> {
 /** Whether the checks let a parameter be on a GPU other than the first. */
 export function allowsSecondGpu(demands: Term[], index: number): boolean {
   const values = new Map([[`${index}.device`, device(DEVICE_TYPES.get("cuda") ?? 0, 1)]]);
-  return demands.every((term) => assume(term, values) !== 0);
+  return demands.every((term) => compile(term)(values) !== 0);
 }
 
 /** Facts are named like `0.dtype`: the parameter's index, then the field. */
@@ -70,47 +81,65 @@ function factsIn(term: Term): string[] {
   return [...new Set(operationsOf(term).flatMap((operation) => factOf(operation) ?? []))];
 }
 
-function assume(term: Term, values: Map<string, Term>): Term {
-  return rewrite(term, (operation) => values.get(factOf(operation) ?? ""));
+type Values = Map<string, Term>;
+
+/** Prepares a term to be evaluated for many values of its facts. All else in it is unknown. */
+function compile(term: Term): (values: Values) => Term {
+  if (!isOperation(term)) return () => term;
+  const { op, name } = term;
+  const fact = factOf(term);
+  if (fact !== undefined) return (values) => values.get(fact) ?? null;
+  if (op === "parameter") return () => null;
+  const operands = term.operands.map(compile);
+  return (values) =>
+    make(
+      op,
+      operands.map((operand) => operand(values)),
+      name,
+    );
 }
 
 function combinations(
   facts: string[],
   except: string,
   remaining: Map<string, Candidate[]>,
-): [string, Term][][] {
-  let joint: [string, Term][][] = [[]];
+): Values[] {
+  let joint: Values[] = [new Map()];
   for (const fact of facts) {
     const candidates = remaining.get(fact);
     if (fact === except || !candidates?.every(({ name }) => name !== undefined)) continue;
     if (joint.length * candidates.length > MAX_COMBINATIONS) continue;
     joint = joint.flatMap((values) =>
-      candidates.map(({ value }): [string, Term][] => [...values, [fact, value]]),
+      candidates.map(({ value }) => new Map(values).set(fact, value)),
     );
   }
   return joint;
 }
 
-const DTYPES: Candidate[] = [...SCALAR_DTYPES].flatMap(([name, [code, bits]]) => [
-  { name, value: dtype([code, bits, 1]) },
-  ...[...VECTOR_LANES, UNASSIGNED].map((lanes) => ({
-    name: `${name}x${lanes}`,
-    value: dtype([code, bits, lanes]),
-  })),
-]);
+function dtypesFor(fact: string, checks: Check[]): Candidate[] {
+  return [...SCALAR_DTYPES].flatMap(([name, [code, bits]]) => {
+    const anyLanes = new Map([[fact, dtype([code, bits, null])]]);
+    if (checks.some(({ evaluate }) => evaluate(anyLanes) === 0)) return [];
+    return [1, ...VECTOR_LANES, UNASSIGNED].map((lanes) => ({
+      name: lanes === 1 ? name : `${name}x${lanes}`,
+      value: dtype([code, bits, lanes]),
+    }));
+  });
+}
+
 const UNLISTED_DTYPES = [...new Set([...SCALAR_DTYPES.values()].map(([, bits]) => bits))].map(
   (bits) => ({ value: dtype([UNASSIGNED, bits, 1]) }),
 );
 
-function candidatesFor(fact: string, demands: Term[]): Candidate[] {
-  if (fact.endsWith(".dtype")) return [...DTYPES, ...UNLISTED_DTYPES];
+function candidatesFor(fact: string, checks: Check[]): Candidate[] {
+  if (fact.endsWith(".dtype")) return [...dtypesFor(fact, checks), ...UNLISTED_DTYPES];
   if (fact.endsWith(".contiguous")) return [{ value: 0 }, { value: 1, name: "contiguous" }];
   if (fact.endsWith(".device")) {
     const known = [...DEVICE_TYPES].map(([name, type]) => ({ name, value: device(type) }));
     return [...known, { value: device(UNASSIGNED) }];
   }
-  const constants = demands
-    .flatMap(operationsOf)
+  const constants = checks
+    .flatMap(({ term }) => operationsOf(term))
     .flatMap(({ operands }) => operands.filter((operand) => typeof operand === "number"))
     .filter((value) => value >= LARGEST_PROBED_RANK);
   const ranks = new Set([

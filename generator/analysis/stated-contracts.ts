@@ -14,12 +14,15 @@ export const TAG_FORM = "@tensor NAME [dtype=A|B] [rank=N|M] [device=TYPE] [cont
 const LARGEST_RANK = 64;
 const LISTS = { dtype: "dtypes", rank: "ranks", device: "devices" } as const;
 
+const TAG_LINE = /^[ \t/*!<]*[@\\]tensor(?!\S)(.*)(?:\r\n?|\n)?/gm;
+
 /** What follows each `@tensor` or `\tensor` that starts a line of a comment or doc string. */
 export function findTensorTags(comment: string): string[] {
-  return comment
-    .split(/\r\n?|\n/)
-    .flatMap((line) => /^[\s/*!<]*[@\\]tensor(?!\S)(.*)$/.exec(line)?.[1] ?? [])
-    .map((tag) => tag.replace(/\*\/\s*$/, "").trim());
+  return [...comment.matchAll(TAG_LINE)].map(([, tag = ""]) => tag.replace(/\*+\/\s*$/, "").trim());
+}
+
+export function withoutTensorTags(text: string): string {
+  return text.replace(TAG_LINE, "").trimEnd();
 }
 
 /** Reads a tag's text, such as `x dtype=float16|bfloat16 rank=2 contiguous`. */

@@ -1,5 +1,6 @@
 import type { Type } from "../clang/index.js";
-import type { Call } from "./calls.js";
+import { isLibraryCode, type Call } from "./calls.js";
+import { oncePerDeclaration } from "./cursor-map.js";
 import { field, type Term } from "./terms.js";
 
 const same = (tensor: Term): Term => tensor;
@@ -25,9 +26,9 @@ const METHODS = new Map([
 const TENSOR_CLASSES = ["tvm::ffi::Tensor", "tvm::ffi::TensorView", "DLTensor"];
 
 /** For a method of TVM-FFI's tensor classes that only reads: its result, given its object. */
-export function tensorAccessor({ name, callee }: Call): ((tensor: Term) => Term) | undefined {
-  const isOurs = TENSOR_CLASSES.some((owner) => name === `${owner}::${callee.spelling}`);
-  return isOurs ? METHODS.get(callee.spelling) : undefined;
+export function tensorAccessor({ name }: Call): ((tensor: Term) => Term) | undefined {
+  const owner = TENSOR_CLASSES.find((candidate) => name.startsWith(`${candidate}::`));
+  return owner ? METHODS.get(name.slice(`${owner}::`.length)) : undefined;
 }
 
 /** Whether a type is a tensor class or a subclass of one, or a pointer or reference to that. */
@@ -35,21 +36,27 @@ export function isTensorType(type: Type): boolean {
   const bare = type.bare;
   const record = bare.kind === "Pointer" ? bare.pointee : bare;
   const declaration = record.kind === "Record" ? record.declaration : undefined;
-  if (!declaration) return false;
-  return (
-    TENSOR_CLASSES.includes(declaration.qualifiedName) ||
-    declaration.children.some(
-      (base) => base.kind === "C++ base class specifier" && isTensorType(base.type),
-    )
-  );
+  return declaration !== undefined && isTensorClass(declaration);
 }
+
+const isTensorClass = oncePerDeclaration(false, (declaration): boolean => {
+  const name = declaration.qualifiedName;
+  if (TENSOR_CLASSES.includes(name) || isLibraryCode(name)) return TENSOR_CLASSES.includes(name);
+  return declaration.children.some(
+    (base) => base.kind === "C++ base class specifier" && isTensorType(base.type),
+  );
+});
 
 /** A constructor that gives the same tensor, dtype or device as its one argument. */
 export function isCopy({ callee, name, arguments: [source, more] }: Call): boolean {
   if (callee.kind !== "CXXConstructor" || !source || more) return false;
-  const owner = callee.parent;
-  if (/^(DLDataType|DLDevice)\b/.test(name)) return true;
-  return owner !== undefined && isTensorType(source.type) && isTensorType(owner.type);
+  if (/^(DLDataType|DLDevice|DLTensor)::/.test(name)) return true;
+  if (TENSOR_CLASSES.some((owner) => name.startsWith(`${owner}::`)))
+    return isTensorType(source.type);
+  // A subclass's constructor is trusted only if it has no statements of its own.
+  const owner = isLibraryCode(name) ? undefined : callee.parent;
+  if (!owner || !isTensorType(owner.type) || !isTensorType(source.type)) return false;
+  return !callee.definition?.body?.children.some((statement) => statement.kind !== "NullStmt");
 }
 
 export function isMove({ name, arguments: given }: Call): boolean {

@@ -6,38 +6,31 @@ import { StreamUses } from "./stream-uses.js";
 import { isTensorType } from "./tensor-api.js";
 import { make, parameter } from "./terms.js";
 
-/** Reads the function bodies of one translation unit. */
-export class UnitAnalysis {
-  readonly #functions: Functions;
-  readonly #streams: StreamUses | undefined;
+const analyses = new WeakMap<TranslationUnit, { functions: Functions; streams?: StreamUses }>();
 
-  /** Uses of streams are looked for only when `lint` is set, since that reads every body. */
-  constructor(unit: TranslationUnit, lint: boolean) {
-    this.#functions = new Functions(unit);
-    this.#streams = lint ? new StreamUses(this.#functions) : undefined;
-  }
+/** Makes `readBody` look for uses of streams in this unit too, which means reading every body. */
+export function includeStreamUses(unit: TranslationUnit): void {
+  const functions = new Functions(unit);
+  analyses.set(unit, { functions, streams: new StreamUses(functions) });
+}
 
-  /** Of a function, method or lambda. One that is only declared refers to its definition. */
-  factsOf(callable: Cursor): BodyFacts | undefined {
-    const parameters = parametersOf(callable);
-    const takesTensor = parameters.some(({ type }) => isTensorType(type));
-    if ((!takesTensor && !this.#streams) || callable.isVirtualMethod) return undefined;
-    const definition = definitionOf(callable);
-    if (!definition) {
-      const { usr, location } = callable;
-      const operands = parameters.map((_, index) => parameter(index));
-      const call: StreamUse[] = location ? [{ kind: "call", usr, operands, location }] : [];
-      return { demands: [make("accepts", operands, usr)], ...(this.#streams && { streams: call }) };
-    }
-    const demands = takesTensor ? this.#functions.demands(definition) : [];
-    const hasResult = callable.kind !== "LambdaExpr" && callable.resultType.kind !== "Void";
-    const result = hasResult ? this.#functions.result(definition) : null;
-    const streams = this.#streams?.of(definition) ?? [];
-    if (demands.length === 0 && result === null && streams.length === 0) return undefined;
-    return {
-      ...(demands.length > 0 && { demands }),
-      ...(result !== null && { result }),
-      ...(streams.length > 0 && { streams }),
-    };
+/** Of a function or method. The facts of one that is only declared refer to its definition. */
+export function readBody(callable: Cursor): BodyFacts | undefined {
+  const analysis = analyses.get(callable.unit) ?? { functions: new Functions(callable.unit) };
+  analyses.set(callable.unit, analysis);
+  const parameters = parametersOf(callable);
+  const takesTensor = parameters.some(({ type }) => isTensorType(type));
+  if ((!takesTensor && !analysis.streams) || callable.isVirtualMethod) return undefined;
+  const definition = definitionOf(callable);
+  if (!definition) {
+    const { usr, location } = callable;
+    const operands = parameters.map((_, index) => parameter(index));
+    const call: StreamUse[] = location ? [{ kind: "call", usr, operands, location }] : [];
+    return { demands: [make("accepts", operands, usr)], streams: analysis.streams && call };
   }
+  return {
+    demands: takesTensor ? analysis.functions.demands(definition) : undefined,
+    result: analysis.functions.result(definition),
+    streams: analysis.streams?.of(definition),
+  };
 }

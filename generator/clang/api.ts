@@ -133,6 +133,7 @@ const FUNCTIONS = {
   Cursor_hasAttrs: ["uint", "CXCursor"],
   EnumDecl_isScoped: ["uint", "CXCursor"],
   CXXMethod_isStatic: ["uint", "CXCursor"],
+  CXXMethod_isVirtual: ["uint", "CXCursor"],
   CXXRecord_isAbstract: ["uint", "CXCursor"],
   getCursorAvailability: ["int", "CXCursor"],
   getCXXAccessSpecifier: ["int", "CXCursor"],

@@ -256,6 +256,10 @@ export class Cursor {
     return this.#c.CXXMethod_isStatic(this.#raw) !== 0;
   }
 
+  get isVirtualMethod(): boolean {
+    return this.#c.CXXMethod_isVirtual(this.#raw) !== 0;
+  }
+
   get isAbstract(): boolean {
     return this.#c.CXXRecord_isAbstract(this.#raw) !== 0;
   }

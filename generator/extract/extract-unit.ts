@@ -1,3 +1,4 @@
+import { includeStreamUses } from "../analysis/unit-analysis.js";
 import type { Cursor, TranslationUnit } from "../clang/index.js";
 import { classifyErrors, errorsOf, holds } from "./errors/classify.js";
 import { NeedsInstantiation } from "./faults.js";
@@ -12,22 +13,26 @@ import type { UnitFacts } from "./unit-facts.js";
 import { identify, Walker } from "./walker.js";
 
 /** Reads what a parsed file registers and exports. Faults in it are diagnostics, not throws. */
-export function extractUnit(unit: TranslationUnit): UnitFacts {
+export function extractUnit(
+  unit: TranslationUnit,
+  { lint = false }: { lint?: boolean } = {},
+): UnitFacts {
   try {
-    return readUnit(unit);
+    return readUnit(unit, lint);
   } catch (error) {
     if (!(error instanceof NeedsInstantiation)) throw error;
   }
   const options = { ...unit.options, incomplete: false, forSerialization: false };
   const complete = unit.clang.parse(unit.file, unit.compilerArguments, options);
   try {
-    return readUnit(complete);
+    return readUnit(complete, lint);
   } finally {
     complete.dispose();
   }
 }
 
-function readUnit(unit: TranslationUnit): UnitFacts {
+function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
+  if (lint) includeStreamUses(unit);
   const outline = outlineOf(unit);
   const errors = errorsOf(unit);
   const types = new TypeResolver(new TraitsIndex(unit));

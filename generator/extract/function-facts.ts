@@ -1,3 +1,5 @@
+import { findTensorTags } from "../analysis/stated-contracts.js";
+import { readBody } from "../analysis/unit-analysis.js";
 import type { Cursor } from "../clang/index.js";
 import type { Documentation } from "../model/model.js";
 import { parseDocComment } from "./doc-comment.js";
@@ -12,15 +14,23 @@ export function describeFunction(declaration: Cursor): FunctionFacts {
   const first = described.canonical.arguments;
   const parameters = described.arguments;
   const parameterNames = parameters.map(({ spelling }, i) => spelling || first[i]?.spelling || "");
-  const comment = parseDocComment(described.comment);
+  const raw = described.comment;
+  const comment = parseDocComment(raw);
   // The comment may stand on a declaration that names the parameters differently.
-  for (const documented of comment?.parameters ?? []) {
-    if (parameterNames.includes(documented.name)) continue;
-    const index = first.findIndex(({ spelling }) => spelling === documented.name);
-    documented.name = parameterNames[index] ?? documented.name;
-  }
-  const cppSignature = spellSignature(described, parameterNames);
-  return { location: described.location, cppSignature, parameterNames, comment };
+  const rename = (name: string): string =>
+    parameterNames.includes(name)
+      ? name
+      : (parameterNames[first.findIndex(({ spelling }) => spelling === name)] ?? name);
+  for (const documented of comment?.parameters ?? []) documented.name = rename(documented.name);
+  const tags = findTensorTags(raw).map((tag) => tag.replace(/^\S+/, rename));
+  return {
+    location: described.location,
+    cppSignature: spellSignature(described, parameterNames),
+    parameterNames,
+    comment,
+    tensorTags: tags.length > 0 ? tags : undefined,
+    body: readBody(described),
+  };
 }
 
 /** The comment of a class, field or enum. */

@@ -1,6 +1,7 @@
 import type { Diagnostic } from "../model/diagnostic.js";
 import type { Bindings, Callable, FunctionModel, ModuleModel } from "../model/model.js";
 import { reportUnbound, Unbindable } from "./faults.js";
+import { linkBodies } from "./link-bodies.js";
 import { completeCallable, type Definitions } from "./link-callable.js";
 import { assembleClasses, keepMentioned } from "./link-classes.js";
 import { groupBy, placeKey, sortedBy, uniqueBy } from "./link-order.js";
@@ -19,11 +20,12 @@ export function linkUnits(given: UnitFacts[]): Linked {
   const units = sortedBy(given, ({ file }) => file);
   const definitions = new Map(units.flatMap((unit) => Object.entries(unit.definitions)).reverse());
   // Code in a header is seen once by each file that reaches it.
-  const registrations = uniqueBy(withHelpers(units), (r) => JSON.stringify(identityOf(r)));
+  const distinct = uniqueBy(withHelpers(units), (r) => JSON.stringify(identityOf(r)));
+  const { registrations, diagnostics } = linkBodies(distinct, units, definitions);
   const of = <Kind extends Registration["kind"]>(kind: Kind): Of<Kind>[] =>
     registrations.filter((registration): registration is Of<Kind> => registration.kind === kind);
 
-  const diagnostics = [...units.flatMap((u) => u.diagnostics), ...of("unbound").map(reportUnbound)];
+  diagnostics.push(...units.flatMap((u) => u.diagnostics), ...of("unbound").map(reportUnbound));
   const docs = new Map(of("symbol-doc").map(({ name, doc }) => [name, doc]));
   const functions = of("function").map(({ name, linkage, callable, location }): FunctionModel => {
     const docString = linkage === "symbol" ? docs.get(name) : callable.docString;

@@ -1,3 +1,4 @@
+import type { BodyFacts } from "../analysis/body-facts.js";
 import type { Diagnostic, SourceLocation } from "../model/diagnostic.js";
 import type { Callable, ClassModel, Documentation, EnumModel } from "../model/model.js";
 import type { FieldModel, FunctionModel, Signature } from "../model/model.js";
@@ -66,6 +67,9 @@ export interface FunctionFacts {
   /** An unnamed parameter has the empty name. */
   parameterNames: string[];
   comment?: DocComment;
+  /** The text of each `@tensor` tag in the comment. */
+  tensorTags?: string[];
+  body?: BodyFacts;
 }
 
 export interface DocComment extends Documentation {
