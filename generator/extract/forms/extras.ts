@@ -68,11 +68,13 @@ function readSwitch({ cursor, scope }: Operand): boolean {
 function readMetadata({ cursor, scope }: Operand): Callable["metadata"] {
   const entries = cursor
     .descendants()
-    .filter(
-      (pair) => pair.kind === "CallExpr" && pair.referenced?.parent?.qualifiedName === "std::pair",
-    )
-    .flatMap((pair) => {
-      const [key, value] = pair.arguments.map((part) => ({ cursor: part, scope }));
+    .map(({ kind, children, type }) => {
+      const isPair = kind === "InitListExpr" || type.bare.declaration?.spelling === "pair";
+      return isPair ? children.filter(({ isExpression }) => isExpression) : [];
+    })
+    .filter((parts) => parts.length === 2)
+    .flatMap((parts) => {
+      const [key, value] = parts.map((part) => ({ cursor: part, scope }));
       const [name, constant] = [key && constantText(key), value && readScalar(value)];
       return name === undefined || constant === undefined ? [] : [[name, constant] as const];
     });

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Cursor } from "../../clang/index.js";
 
 /** An expression, and what the parameters of the function around it were given. */
@@ -72,18 +73,25 @@ function neverChanges(variable: Cursor): boolean {
   const type = variable.type.canonical.nonReference;
   if (type.isConst || type.kind === "FunctionProto") return true;
   if (type.kind.endsWith("Array")) return type.element.isConst;
+  const files = [resolve(variable.unit.file), variable.position?.file];
   const owners = variable.hasGlobalStorage
-    ? variable.unit.cursor.children.filter((top) => top.position?.file === variable.unit.file)
+    ? variable.unit.cursor.children.filter((top) => files.includes(top.position?.file))
     : [variable.parent ?? variable];
   const { canonical, spelling } = variable;
-  return owners.every((owner) =>
-    owner.descendants().every((use, index, all) => {
-      if (use.kind !== "DeclRefExpr" || use.spelling !== spelling) return true;
-      return (
-        all[index - 1]?.kind === "UnexposedExpr" || !canonical.equals(use.referenced?.canonical)
-      );
-    }),
-  );
+  const isUse = (use: Cursor): boolean =>
+    use.kind === "DeclRefExpr" &&
+    use.spelling === spelling &&
+    canonical.equals(use.referenced?.canonical);
+  const mayWrite = (parent: Cursor): boolean =>
+    (parent.children.some(isUse) && !onlyReads(parent)) || parent.children.some(mayWrite);
+  return !owners.some(mayWrite);
+}
+
+/** TVM-FFI takes callables by a forwarding reference, but leaves them as they are. */
+function onlyReads(parent: Cursor): boolean {
+  if (parent.kind !== "CallExpr") return parent.kind === "UnexposedExpr";
+  const name = parent.referenced?.qualifiedName ?? "";
+  return name === "std::forward" || name.startsWith("tvm::ffi::reflection::");
 }
 
 /** The object that a member function is called on. */

@@ -45,7 +45,9 @@ function followAliases(written: Type): { path: Step[]; end: Type } {
   for (;;) {
     const declaration = type.declaration;
     if (type.kind === "Typedef" && declaration && isAlias(declaration)) {
-      path.push({ via: "alias", name: declaration.qualifiedName });
+      const name = declaration.qualifiedName;
+      // In `typedef struct { ... } Name` the alias is the class's only name.
+      if (name !== type.bare.declaration?.qualifiedName) path.push({ via: "alias", name });
       type = declaration.aliasedType.nonReference.named;
     } else {
       if (isUsed(type)) {

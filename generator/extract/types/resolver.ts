@@ -31,6 +31,7 @@ export class TypeResolver {
       const limit = `${MAX_TYPE_DEPTH} levels of nesting or ${MAX_TYPE_PARTS} parts`;
       throw new Unbindable("type-too-large", `a type is beyond the limit of ${limit}`);
     }
+    if (hasBrokenAlias(type)) notCompiled(type);
     this.#depth++;
     try {
       return this.#resolveBare(type.bare);
@@ -52,9 +53,7 @@ export class TypeResolver {
     const declaration =
       type.kind === "Record" || type.kind === "Enum" ? type.declaration : undefined;
     if (!declaration) return cannotCross(type);
-    if (declaration.isInvalid) {
-      throw new Unbindable("broken-registration", `'${type.spelling}' did not compile`);
-    }
+    if (declaration.isInvalid) notCompiled(type);
     const rule = CLASS_RULES.get(declaration.qualifiedName);
     if (!rule) return this.#named.get(type.spelling) ?? this.#resolveNamed(type, declaration);
     if (typeof rule !== "function") return rule;
@@ -154,4 +153,15 @@ export class TypeResolver {
 
 function cannotCross(type: Type): never {
   throw new Unbindable("unsupported-type", `'${type.spelling}' cannot cross the FFI`);
+}
+
+function notCompiled(type: Type): never {
+  throw new Unbindable("broken-registration", `'${type.spelling}' did not compile`);
+}
+
+/** The compiler lets an alias that it could not read stand for `int`. */
+function hasBrokenAlias(type: Type): boolean {
+  const { named } = type.nonReference;
+  const alias = named.kind === "Typedef" ? named.declaration : undefined;
+  return alias !== undefined && (alias.isInvalid || hasBrokenAlias(alias.aliasedType));
 }
