@@ -10,7 +10,7 @@ const MAY_IMPORT = {
   analysis: ["toolchain", "clang"],
   extract: ["toolchain", "clang", "analysis"],
   read: ["toolchain", "clang", "extract"],
-  lint: ["toolchain", "clang", "analysis", "extract", "read"],
+  lint: ["toolchain", "clang", "analysis", "extract", "read", "output"],
   emit: [],
   library: ["toolchain"],
   config: ["toolchain", "analysis"],

@@ -38,13 +38,17 @@ export async function applyChanges(path: string, changes: Changes): Promise<void
   }
 }
 
-/** Replaces one file in one step, unless it already holds `content`. */
-export function replaceFile(path: string, content: string): void {
-  const staged = scratchBeside(path);
+/** Replaces one file in one step, unless it already holds `content`. A link to it stays a link. */
+export function replaceFile(path: string, content: string | Buffer): void {
+  const exists = fs.existsSync(path);
+  const target = exists ? fs.realpathSync(path) : path;
+  const staged = scratchBeside(target);
+  const bytes = Buffer.from(content);
   try {
-    if (fs.existsSync(path) && fs.readFileSync(path, "utf8") === content) return;
-    writeDurably(staged, Buffer.from(content));
-    fs.renameSync(staged, path);
+    if (exists && fs.readFileSync(target).equals(bytes)) return;
+    removeAbandonedScratch(dirname(target));
+    writeDurably(staged, bytes, exists ? fs.statSync(target) : undefined);
+    fs.renameSync(staged, target);
   } catch (error) {
     throw writeFault(path, error);
   } finally {
@@ -110,10 +114,13 @@ function parentsOf(name: string): string[] {
   return parent === "." ? [] : [parent, ...parentsOf(parent)];
 }
 
-function writeDurably(path: string, content: Buffer): void {
+/** `like` is a file whose mode, and for root its owner, the new one takes. */
+function writeDurably(path: string, content: Buffer, like?: fs.Stats): void {
   fs.mkdirSync(dirname(path), { recursive: true });
   const file = fs.openSync(path, "w");
   try {
+    if (like && process.geteuid?.() === 0) fs.fchownSync(file, like.uid, like.gid);
+    if (like) fs.fchmodSync(file, like.mode);
     fs.writeFileSync(file, content);
     fs.fsyncSync(file);
   } finally {

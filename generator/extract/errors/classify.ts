@@ -3,7 +3,7 @@ import type { Diagnostic } from "../../model/diagnostic.js";
 import { isFunction } from "../syntax/kinds.js";
 import type { TypeResolver } from "../types/resolver.js";
 import type { AmbiguousName } from "../unit-facts.js";
-import { locationOf, readAmbiguity } from "./ambiguity.js";
+import { locationOf, readAmbiguity, soleCrossing } from "./ambiguity.js";
 
 /** The first pattern that matches the compiler's message gives the code and the remedy. */
 const REMEDIES: [RegExp, string, string][] = [
@@ -116,17 +116,17 @@ function reportError({ message, position, notes }: ClangDiagnostic): Diagnostic 
   return { severity: "error", code, message, location: locationOf(position), remedy, notes: shown };
 }
 
-function reportAmbiguity({ spelled, location, candidates }: AmbiguousName): Diagnostic {
-  const [only, second] = candidates.filter(({ crosses }) => crosses);
+function reportAmbiguity(ambiguity: AmbiguousName): Diagnostic {
+  const { spelled, location, candidates } = ambiguity;
+  const only = soleCrossing(ambiguity);
   return {
     severity: "error",
     code: "ambiguous-name",
     message: `'${spelled}' is ambiguous`,
     location,
-    remedy:
-      only?.isTensor && !second
-        ? `Write ${only.qualifiedName}, the only candidate that can cross the FFI, or run ffi-gen lint --fix.`
-        : "Write the qualified name of the one that is meant.",
+    remedy: only
+      ? `Write ${only}, the only candidate that can cross the FFI, or run ffi-gen lint --fix.`
+      : "Write the qualified name of the one that is meant.",
     notes: candidates.map(({ qualifiedName, location, crosses, isTensor }) => {
       const crossing = isTensor ? "a tensor" : "which crosses the FFI, but is no tensor";
       const role = crosses ? crossing : "which cannot cross the FFI";
