@@ -1,9 +1,11 @@
 import { isPlatformFile, type IncludePath } from "./include-path.js";
+import { Scan, type IncludeLine } from "./scan.js";
 
 /** What one precompiled header adds to the one below it: the operands of its `#include` lines. */
 export type Layer = string[];
 
 interface Header {
+  file: string;
   /** How to include it from anywhere; absent if it may be meant to be read twice. */
   operand?: string;
   /** The cost of parsing it, in bytes of code. */
@@ -40,6 +42,11 @@ export function planLayers(
 ): Map<string, Layer[]> {
   const chains = new Map<string, Layer[]>();
   const includesOf = includeGraph(path);
+  const pendingOf = (file: string): Header[] => {
+    const includes = includesOf(file, path.scanner.scan(file)?.includes ?? []);
+    path.scanner.forget(file);
+    return [...reach(includes)];
+  };
 
   const divide = (sources: Source[], chain: Layer[]): void => {
     for (const { file } of sources) chains.set(file, chain);
@@ -71,10 +78,22 @@ export function planLayers(
     }
   };
   divide(
-    files.map((file) => ({ file, pending: [...reach(includesOf(file))] })),
+    files.map((file) => ({ file, pending: pendingOf(file) })),
     [],
   );
   return chains;
+}
+
+export function textOf(layer: Layer): string {
+  return layer.map((operand) => `#include ${operand}\n`).join("");
+}
+
+/** As much of a layer as can be had without the `unfit` files, which name their includers too. */
+export function narrowLayer(layer: Layer, unfit: Set<string>, path: IncludePath): Layer {
+  if (unfit.size === 0) return layer;
+  const { includes } = new Scan(Buffer.from(textOf(layer)).toString("latin1"));
+  const headers = [...reach(includeGraph(path)("/", includes))];
+  return cover(headers.filter(({ file }) => !unfit.has(file))).layer;
 }
 
 function gain(uses: number, weight: number): number {
@@ -130,31 +149,26 @@ function reach(roots: Header[], within: (header: Header) => boolean = () => true
   return seen;
 }
 
-/** Gives the headers that a source includes under no condition, each linked to its own. */
-function includeGraph(path: IncludePath): (source: string) => Header[] {
+/** Gives the headers that a file's lines include under no condition, each linked to its own. */
+function includeGraph(path: IncludePath): (includer: string, lines: IncludeLine[]) => Header[] {
   const headers = new Map<string, Header>();
-  const includesOf = (includer: string, depth: number): Header[] =>
-    (path.scanner.scan(includer)?.includes ?? []).flatMap((line) => {
-      const file =
-        line.conditional || depth > MAX_INCLUDE_DEPTH ? undefined : path.find(line, includer);
+  const follow = (includer: string, lines: IncludeLine[], depth = 0): Header[] =>
+    lines.flatMap((line) => {
+      const file = !line.conditional && depth < MAX_INCLUDE_DEPTH && path.find(line, includer);
       if (!file) return [];
       const known = headers.get(file);
       if (known) return known;
       // By its name where possible, so that a system header stays one.
       const operand = path.find(line) === file ? `<${line.name}>` : `"${file}"`;
-      const header: Header = { operand, weight: PLATFORM_HEADER_WEIGHT, includes: [] };
+      const header: Header = { file, operand, weight: PLATFORM_HEADER_WEIGHT, includes: [] };
       headers.set(file, header);
       if (!isPlatformFile(file, path.system)) {
         const scan = path.scanner.scan(file);
         if (!scan?.guarded) header.operand = undefined;
         header.weight = scan?.codeBytes ?? 0;
-        header.includes = includesOf(file, depth + 1);
+        header.includes = follow(file, scan?.includes ?? [], depth + 1);
       }
       return header;
     });
-  return (source) => {
-    const includes = includesOf(source, 0);
-    path.scanner.forget(source);
-    return includes;
-  };
+  return follow;
 }

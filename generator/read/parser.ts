@@ -1,17 +1,25 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { debuglog } from "node:util";
 import type { Clang, ParseOptions, TranslationUnit } from "../clang/index.js";
-import { outlineUnit } from "../clang/outline.js";
+import { mayUseNamespace, outlineUnit, type Outline } from "../clang/outline.js";
 import { extractUnit } from "../extract/extract-unit.js";
 import { decodeText, utf16Order } from "../toolchain/text-file.js";
 import { attempt, Cache } from "./cache.js";
 import { digest } from "./digest.js";
+import { textOf } from "./header-plan.js";
 import { findConflict } from "./hoisting.js";
 import { IncludePath, isPlatformFile } from "./include-path.js";
 import { compareOrders, type Conflict, type Parsed } from "./reading-order.js";
 import { Scanner } from "./scan.js";
 import { FileView, type Snapshot } from "./snapshot.js";
-import type { BuiltHeader, HeaderTask, UnitReading, UnitTask, WorkerSettings } from "./tasks.js";
+import type {
+  BuiltHeader,
+  HeaderTask,
+  Unfit,
+  UnitReading,
+  UnitTask,
+  WorkerSettings,
+} from "./tasks.js";
 
 const log = debuglog("ffi-gen");
 
@@ -34,20 +42,24 @@ export class Parser {
     this.#cache = new Cache(settings.cacheDirectory);
   }
 
-  buildHeader({ key, arguments: flags, layer, below }: HeaderTask): BuiltHeader | null {
+  buildHeader({ key, arguments: flags, layer, below }: HeaderTask): BuiltHeader | Unfit {
     const path = this.#cache.attachment(key, "pch");
     const source = this.#cache.attachment(key, "h");
     const outline = this.#cache.attachment(key, "outline");
-    if (!write(source, layer.map((operand) => `#include ${operand}\n`).join(""))) return null;
+    if (!write(source, textOf(layer))) return { unfit: [] };
     const options = { precompiledHeader: below?.path, forSerialization: true };
     return this.#parse(source, flags, options, (unit, snapshot) => {
-      const error = unit.diagnostics().find(({ severity }) => /error|fatal/.test(severity));
-      if (error) {
-        log("not precompiling %s: %s: %s", layer.join(" "), error.position?.file, error.message);
-        return null;
-      }
       const parsed: Parsed = { main: source, outline: outlineUnit(unit, this.#isPlatform) };
-      if (!unit.save(path) || !write(outline, JSON.stringify(parsed))) return null;
+      const obstacles = obstaclesIn(unit);
+      if (obstacles.length > 0) {
+        const unfit = withIncluders(
+          obstacles.flatMap((file) => file ?? []),
+          parsed.outline,
+        );
+        log("not precompiling %s", [...new Set(obstacles)].join(", "));
+        return { unfit };
+      }
+      if (!unit.save(path) || !write(outline, JSON.stringify(parsed))) return { unfit: [] };
       const inputs = snapshot(unit.includes().filter((file) => file !== source));
       const own = new FileView().snapshot([path, source, outline], Infinity);
       const header = { path, source, outline, own, inputs: digest(inputs) };
@@ -93,7 +105,8 @@ export class Parser {
     const source = { main: unit.file, outline: outlineUnit(unit, this.#isPlatform) };
     const layers = headers.map((header) => this.#outline(header));
     const passages = compareOrders(layers, source, this.#scanner, this.#isPlatform);
-    return Array.isArray(passages) ? findConflict(passages) : passages;
+    if (!Array.isArray(passages)) return passages;
+    return findConflict(passages, (file, offset) => mayUseNamespace(unit, file, offset));
   }
 
   #outline({ outline }: BuiltHeader): Parsed {
@@ -131,6 +144,27 @@ export class Parser {
       unit.dispose();
     }
   }
+}
+
+/** The files with errors, and those that register: extraction does not look into a layer. */
+function obstaclesIn(unit: TranslationUnit): (string | undefined)[] {
+  const errors = unit.diagnostics().filter(({ severity }) => /error|fatal/.test(severity));
+  if (errors.length > 0) return errors.map(({ position }) => position?.file);
+  const { registrations, diagnostics, calls } = extractUnit(unit);
+  return [...registrations, ...diagnostics]
+    .map(({ location }) => location?.file)
+    .concat(calls.map(() => undefined));
+}
+
+/** Adds the files that include them, under conditions too. */
+function withIncluders(files: string[], outline: Outline): string[] {
+  const found = new Set(files);
+  for (const target of found) {
+    for (const [file, { includes }] of Object.entries(outline.files)) {
+      if (includes.some((include) => include.file === target)) found.add(file);
+    }
+  }
+  return [...found];
 }
 
 function write(path: string, text: string): boolean {

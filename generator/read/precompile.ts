@@ -1,24 +1,31 @@
-import type { Plan, TranslationUnitSpec } from "../toolchain/plan.js";
+import type { TranslationUnitSpec } from "../toolchain/plan.js";
 import { isCuda } from "./faults.js";
-import { planLayers, type Layer } from "./header-plan.js";
-import { IncludePath } from "./include-path.js";
+import { narrowLayer, planLayers, type Layer } from "./header-plan.js";
+import { IncludePath, type SystemFolders } from "./include-path.js";
 import type { Pool } from "./pool.js";
 import { Scanner } from "./scan.js";
 import type { BuiltHeader } from "./tasks.js";
 import type { UnitStore } from "./unit-store.js";
 
+/** A missing header ends a parse, so each attempt may show only one unfit file. */
+const MAX_ATTEMPTS = 3;
+
 /** Gives each unit its precompiled headers: those of the last run, or new ones, built once. */
 export class Precompiler {
   built = 0;
+  readonly #scanner: Scanner;
   readonly #layers = new Map<string, Layer[]>();
   readonly #headers = new Map<string, Promise<BuiltHeader | undefined>>();
 
   constructor(
     readonly store: UnitStore,
     readonly pool: Pool,
-  ) {}
+    readonly system: SystemFolders,
+  ) {
+    this.#scanner = new Scanner(store.view);
+  }
 
-  plan(units: TranslationUnitSpec[], plan: Plan, eager: boolean): void {
+  plan(units: TranslationUnitSpec[], eager: boolean): void {
     const groups = new Map<string, TranslationUnitSpec[]>();
     for (const unit of units) {
       const last = this.store.lastLayers(unit);
@@ -28,11 +35,10 @@ export class Precompiler {
       const key = unit.arguments.join("\0");
       if (!groups.get(key)?.push(unit)) groups.set(key, [unit]);
     }
-    const scanner = new Scanner(this.store.view);
     for (const [first, ...others] of groups.values()) {
       if (!first) continue;
       const files = [first, ...others].map(({ file }) => file);
-      const path = new IncludePath(first.arguments, plan, scanner);
+      const path = this.#includePath(first);
       // After an edit to a header, what is left of the last run serves sooner than a new layer.
       const bare = files.some((file) => this.#layers.get(file)?.length === 0);
       for (const [file, layers] of planLayers(files, path, {
@@ -80,16 +86,30 @@ export class Precompiler {
   ): Promise<BuiltHeader | undefined> {
     const cached = this.store.header(key);
     if (cached) return cached;
-    const result = await this.pool.perform({
-      kind: "header",
-      key,
-      arguments: unit.arguments,
-      layer,
-      below,
-    });
-    // Whatever went wrong is met again, and reported, by the units that include the header.
-    if ("failure" in result || !result.outcome) return undefined;
-    this.built++;
-    return result.outcome;
+    const unfit = new Set<string>();
+    for (let attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
+      const narrowed = narrowLayer(layer, unfit, this.#includePath(unit));
+      const result = await this.pool.perform({
+        kind: "header",
+        key,
+        arguments: unit.arguments,
+        layer: narrowed,
+        below,
+      });
+      // Whatever went wrong is met again, and reported, by the units that include the header.
+      if ("failure" in result) break;
+      if (!("unfit" in result.outcome)) {
+        this.built++;
+        return result.outcome;
+      }
+      const known = unfit.size;
+      for (const file of result.outcome.unfit) unfit.add(file);
+      if (unfit.size === known) break;
+    }
+    return undefined;
+  }
+
+  #includePath(unit: TranslationUnitSpec): IncludePath {
+    return new IncludePath(unit.arguments, this.system, this.#scanner);
   }
 }

@@ -93,7 +93,7 @@ async function parseUnits(
     implicitDirectories: plan.implicitDirectories,
     platformDirectories: plan.platformDirectories,
   });
-  const precompiler = new Precompiler(store, pool);
+  const precompiler = new Precompiler(store, pool, plan);
   let precompiled = 0;
 
   const parse = async (unit: TranslationUnitSpec): Promise<void> => {
@@ -118,7 +118,7 @@ async function parseUnits(
 
   try {
     if (options.precompile ?? true)
-      precompiler.plan(units, plan, Boolean(options.watch) && options.cache !== false);
+      precompiler.plan(units, Boolean(options.watch) && options.cache !== false);
     await Promise.all(units.map(parse));
   } finally {
     pool.close();

@@ -1,19 +1,56 @@
 import type { FileOutline, Outline } from "../clang/outline.js";
-import type { Scanner, Stretch } from "./scan.js";
+import type { Scan, Scanner, Stretch } from "./scan.js";
 
 /** A stretch of a file, with its turn in each of two parses. */
 export interface Passage {
   file: string;
+  scan: Scan;
   stretch: Stretch;
   outline: FileOutline;
   /** Its first byte. */
   start: number;
   platform: boolean;
-  precompiled: boolean;
+  /** Of the source itself, not of a header. */
+  own: boolean;
   /** In the parse that put the precompiled headers first. */
   hoistedTurn: number;
   /** In a parse from the source's first line. */
   plainTurn: number;
+}
+
+/** One place where a name is given a meaning. Equal `meaning`s are interchangeable. */
+export interface Giver {
+  passage: Passage;
+  meaning: string;
+}
+
+/** Those of `givers` that come before `passage` in one order and after it in the other. */
+export function flipped<T extends Giver>(passage: Passage, givers: T[]): T[] {
+  return givers.filter(
+    ({ passage: other }) =>
+      other.hoistedTurn < passage.hoistedTurn !== other.plainTurn < passage.plainTurn,
+  );
+}
+
+/** Whether `summarize` makes anything else of the givers before `passage` in the two orders. */
+export function differsByOrder<T extends Giver>(
+  passage: Passage,
+  givers: T[],
+  summarize: (meanings: string[]) => string,
+): boolean {
+  const [hoisted, plain] = (["hoistedTurn", "plainTurn"] as const).map((turn) =>
+    summarize(
+      givers
+        .filter((giver) => giver.passage[turn] < passage[turn])
+        .sort((a, b) => a.passage[turn] - b.passage[turn])
+        .map(({ meaning }) => meaning),
+    ),
+  );
+  return hoisted !== plain;
+}
+
+export function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
+  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
 
 /** Why a precompiled header may not stand in for a source's own includes. */
@@ -63,19 +100,19 @@ export function compareOrders(
       else if (!platform && nestedWhenHoisted.get(reading) !== nested) {
         conflict ??= { files: [file], reason: "it is included inside a declaration" };
       }
-      const stretches = scanner.scan(file)?.stretches;
-      if (!stretches) conflict ??= { files: [file], reason: "it cannot be scanned" };
-      const precompiled = layers.some((layer) => (layer.outline.files[file]?.entries ?? 0) > 0);
+      const scan = scanner.scan(file);
+      if (!scan) return void (conflict ??= { files: [file], reason: "it cannot be scanned" });
       let start = 0;
-      for (const stretch of stretches ?? []) {
+      for (const stretch of scan.stretches) {
         const key = `${start} ${reading}`;
         const passage = passages.get(key) ?? {
           file,
+          scan,
           stretch,
           outline,
           start,
           platform,
-          precompiled,
+          own: file === source.main,
           hoistedTurn: -1,
           plainTurn: -1,
         };
@@ -112,6 +149,7 @@ function mergeOutlines(parts: Parsed[]): Map<string, FileOutline> {
               includes: [...earlier.includes, ...next.includes],
               names: [...earlier.names, ...next.names],
               usingDirectives: [...earlier.usingDirectives, ...next.usingDirectives],
+              macros: [...earlier.macros, ...next.macros],
               scopes: [...earlier.scopes, ...next.scopes],
             }
           : next,

@@ -19,12 +19,20 @@ export interface IncludeLine extends HeaderName {
 export interface Stretch {
   /** The byte after its last; the `#include` line that closes it lies within. */
   end: number;
-  /** Every identifier, but those that only follow `.` or `->`. */
+  /** The identifiers that may be looked up or expanded. */
   mentions: Set<string>;
-  /** The names after `.` or `->`, which only a macro can change. */
+  /** The names that only a macro can change: those after `.` or `->`, and those it defines. */
   members: Set<string>;
   /** For each macro that it defines or undefines, the lines that do so. */
   macros: Map<string, string[]>;
+}
+
+export interface Occurrence {
+  offset: number;
+  /** The `a` of `a::name`. */
+  qualifier?: string;
+  /** Whether `::` follows. */
+  qualifies: boolean;
 }
 
 const COMMENT_OR_LITERAL =
@@ -32,7 +40,8 @@ const COMMENT_OR_LITERAL =
 const DIRECTIVE = /^(?:\xEF\xBB\xBF)?[ \t]*#[ \t]*(\w+)([^\n\\]*(?:\\\r?[^][^\n\\]*)*)/gm;
 const HEADER_NAME = /^\s*(?:<([^>\n]+)>|"([^"\n]+)")/;
 const HAS_INCLUDE = /__has_include(?:_next)?\s*\((\s*[<"][^)\n]+)/g;
-const IDENTIFIER = /(\.|->)?\s*\b([A-Za-z_]\w*)/g;
+const NAMESPACE_USE = /\bnamespace\s+(?:\w+\s*=\s*)?[\w:]*?(\w+)\s*;/g;
+const IDENTIFIER = /(\.|->)?\b([A-Za-z_]\w*)/g;
 
 export class Scan {
   readonly includes: IncludeLine[] = [];
@@ -43,8 +52,9 @@ export class Scan {
   /** The size without comments. */
   readonly codeBytes: number;
   readonly #bounds: { end: number; macros: Stretch["macros"] }[] = [];
-  #code: string;
+  readonly #code: string;
   #stretches: Stretch[] | undefined;
+  #namespacesUsed: string[] | undefined;
 
   /** `text` is the file as Latin-1, so that an index is a byte's offset. */
   constructor(text: string) {
@@ -88,16 +98,37 @@ export class Scan {
 
   get stretches(): Stretch[] {
     this.#stretches ??= this.#bounds.map(({ end, macros }, index) => {
-      const stretch = { end, macros, mentions: new Set<string>(), members: new Set<string>() };
+      const stretch = { end, macros, mentions: new Set<string>(), members: new Set(macros.keys()) };
       const code = this.#code.slice(this.#bounds[index - 1]?.end ?? 0, end);
-      const words = code.replace(/#[ \t]*include[ \t]*<.*/, "").replace(/\s+/g, " ");
+      // What a macro's body mentions counts where the macro is used.
+      const words = code.replace(DIRECTIVE, (line, keyword: string, rest: string) =>
+        keyword === "define" || HEADER_NAME.test(rest) ? "" : line,
+      );
       for (const [, access, name = ""] of words.matchAll(IDENTIFIER)) {
         (access ? stretch.members : stretch.mentions).add(name);
       }
       return stretch;
     });
-    this.#code = "";
     return this.#stretches;
+  }
+
+  occurrencesOf(identifier: string, start: number, end: number): Occurrence[] {
+    const code = this.#code.slice(start, end);
+    const pattern = new RegExp(
+      `(?<!\\w|\\.|->)${identifier.replace(/\W/g, "\\$&")}\\b(\\s*::)?`,
+      "g",
+    );
+    return [...code.matchAll(pattern)].map(({ index, 1: colons }) => ({
+      offset: start + index,
+      qualifier: /(\w+)\s*::\s*$/.exec(code.slice(Math.max(index - 80, 0), index))?.[1],
+      qualifies: colons !== undefined,
+    }));
+  }
+
+  /** The last names of the namespaces in its using-directives and aliases, in functions too. */
+  get namespacesUsed(): string[] {
+    this.#namespacesUsed ??= [...this.#code.matchAll(NAMESPACE_USE)].map(([, name = ""]) => name);
+    return this.#namespacesUsed;
   }
 }
 

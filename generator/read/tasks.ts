@@ -31,6 +31,11 @@ export interface HeaderTask {
   below?: BuiltHeader;
 }
 
+/** The files, as far as they are known, that keep a layer from being precompiled. */
+export interface Unfit {
+  unfit: string[];
+}
+
 export interface UnitTask extends TranslationUnitSpec {
   kind: "unit";
   /** From the bottom up. */
@@ -47,8 +52,7 @@ export interface UnitReading {
 
 export type Task = HeaderTask | UnitTask;
 
-/** A header that does not compile by itself gives `null`. */
-export type Outcome<T extends Task> = T extends HeaderTask ? BuiltHeader | null : UnitReading;
+export type Outcome<T extends Task> = T extends HeaderTask ? BuiltHeader | Unfit : UnitReading;
 
 export type Reply =
   | { outcome: Outcome<Task>; memory: number; peakMemory: number }
