@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { linkUnits } from "../../generator/extract/link.js";
-import { extract, named, parametersOf, show, showType } from "./reading.js";
+import { extract, named, parametersOf, RECENT_RELEASE, show, showType } from "./reading.js";
 
 const { bindings, diagnostics } = linkUnits([extract("classes.cc")]);
 const find = (name: string) => named(bindings.classes, `geometry.${name}`);
@@ -29,15 +29,8 @@ test("fields keep their order, flags, docs and metadata", () => {
   expect(fields.map((f) => [f.name, showType(f.type), f.writable, f.init, f.hasDefault])).toEqual([
     ["radius", "f64", true, "positional", false],
     ["color", "i32", false, "positional", true],
-    ["filled", "bool", false, "keyword", false],
-    ["cached", "i64", false, "none", false],
   ]);
-  expect(fields.map(({ doc }) => doc?.text)).toEqual([
-    "In metres.",
-    "Packed RGB.",
-    undefined,
-    undefined,
-  ]);
+  expect(fields.map(({ doc }) => doc?.text)).toEqual(["In metres.", "Packed RGB."]);
   expect(fields[0]!.metadata).toEqual({ unit: "m" });
 });
 
@@ -68,17 +61,25 @@ test.each(
     Unsafe: true,
     InitializedField: true,
     Box: false,
-    OptedOut: false,
     NeedsArgument: false,
     NeedsField: false,
     DeletedByField: false,
     Abstract: false,
   }),
 )("whether %s gets a constructor from its fields: %s", (name, expected) => {
-  expect(find(name).fieldConstructor).toBe(expected);
+  expect(find(name).fieldConstructor).toBe(expected && RECENT_RELEASE);
 });
 
-test("a reflected enum lists its entries", () => {
+test.runIf(RECENT_RELEASE)("kw_only, init(false) and overload_cast are read", () => {
+  expect(find("Options").fields).toMatchObject([
+    { name: "keyword", init: "keyword", hasDefault: true },
+    { name: "hidden", init: "none", hasDefault: false },
+  ]);
+  expect(find("Options").methods.map(show)).toEqual(["(index: i32) => i32"]);
+  expect(find("OptedOut").fieldConstructor).toBe(false);
+});
+
+test.runIf(RECENT_RELEASE)("a reflected enum lists its entries", () => {
   expect(find("Side")).toMatchObject({ parent: "ffi.Enum", entries: ["Left", "Right"] });
 });
 

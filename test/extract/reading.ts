@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { openClang, type ParseOptions } from "../../generator/clang/index.js";
@@ -7,9 +8,14 @@ import type { Callable } from "../../generator/model/model.js";
 import type { FfiType } from "../../generator/model/types.js";
 import { findLibclang, planUnits } from "../../generator/toolchain/index.js";
 import { temporaryFolder } from "../support/folders.js";
+import { tvmFfiRoot } from "../support/paths.js";
 
 export const FIXTURES = fileURLToPath(new URL("fixtures", import.meta.url));
 export const clang = openClang(findLibclang().library);
+/** As the macro of that name in fixtures/shapes.h. */
+export const RECENT_RELEASE = existsSync(
+  join(tvmFfiRoot(), "include/tvm/ffi/reflection/enum_def.h"),
+);
 
 function argumentsFor(file: string) {
   const options = { includeDirectories: [FIXTURES], defines: [], flags: [] };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { linkUnits } from "../../generator/extract/link.js";
-import { extract, named, parametersOf, show, showType } from "./reading.js";
+import { extract, named, parametersOf, RECENT_RELEASE, show, showType } from "./reading.js";
 
 const { bindings, diagnostics } = linkUnits([extract("types.cc")]);
 const find = (name: string) => named(bindings.functions, name);
@@ -19,7 +19,7 @@ test.each(
     Callables: "function; (i32) => bool; () => void; error; module",
     Objects:
       "ffi.Object?; geometry.Figure?; optional<geometry.Figure>; geometry.Figure; " +
-      "geometry.Figure?; geometry.Figure; geometry.Figure?; geometry.Length or i64 or string",
+      "geometry.Figure?; geometry.Length or i64 or string",
     Streams: "stream pointer; stream pointer; stream pointer; stream int; i64; i64; pointer; i32",
     Traits: "dtype; f64; any",
     "runtime::Derived": "tensor",
@@ -27,6 +27,10 @@ test.each(
   }),
 )("%s", (name, expected) => {
   expect(parametersOf(find(name)).map(({ type }) => showType(type))).toEqual(expected.split("; "));
+});
+
+test.runIf(RECENT_RELEASE)("an ObjectPtr may be null, and an Arc may not", () => {
+  expect(show(find("Owners"))).toBe("(geometry.Figure?, geometry.Figure) => void");
 });
 
 test("Expected is kept in the result", () => {
