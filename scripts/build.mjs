@@ -14,6 +14,7 @@ import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { transform } from "esbuild";
+import { bundleCommand } from "./bundle-command.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const sourceFolder = join(root, "generator");
@@ -55,6 +56,15 @@ async function compile(name) {
   }
 }
 
+/** Failures are printed by esbuild itself. */
+async function writeCommand() {
+  try {
+    replaceIfChanged(join(distFolder, "command.cjs"), await bundleCommand(distFolder));
+  } catch {
+    process.exitCode = 1;
+  }
+}
+
 /** @param {string[]} args */
 function runNode(args) {
   try {
@@ -76,6 +86,7 @@ for (const name of filesUnder(distFolder)) {
     rmSync(join(distFolder, name), { force: true });
   }
 }
+await writeCommand();
 if (declarations) {
   runNode([
     createRequire(import.meta.url).resolve("typescript/bin/tsc"),

@@ -120,9 +120,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") process.exitCode = 1;
 });
 
-try {
-  await program.parseAsync(own, { from: "user" });
-} catch (error) {
+program.parseAsync(own, { from: "user" }).catch(async (error: unknown) => {
   if (!(error instanceof CommanderError)) throw error;
   if (error.code === "commander.help" || error.exitCode === 0) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
@@ -131,4 +129,4 @@ try {
     const remedy = hint?.slice(1, -1) ?? "See `ffi-gen --help`. Compiler flags go after `--`.";
     process.exitCode = await report(json, () => Promise.reject(new UsageError(message, remedy)));
   }
-}
+});

@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
-import { UsageError } from "../config/project.js";
-import { InputError, type Diagnostic, type SourceLocation } from "../model/diagnostic.js";
+import type { Diagnostic, InputError, SourceLocation } from "../model/diagnostic.js";
 import { decodeText } from "../toolchain/text-file.js";
 
 /** What a command has to say when it ends. */
@@ -56,8 +55,10 @@ export async function report(json: boolean, command: () => Promise<Outcome>): Pr
 }
 
 function failure(error: unknown): Outcome {
-  if (error instanceof InputError) {
-    return { diagnostics: error.diagnostics, wrongCall: error instanceof UsageError };
+  // By name, since the bundled command and the modules that it loads each have the class.
+  if (error instanceof Error && error.name === "InputError") {
+    const { diagnostics } = error as InputError;
+    return { diagnostics, wrongCall: diagnostics.some(({ code }) => code === "usage") };
   }
   const { message, stack, syscall } = (
     error instanceof Error ? error : new Error(String(error))

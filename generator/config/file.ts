@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inputError, type InputError, type SourceLocation } from "../model/diagnostic.js";
@@ -8,6 +7,8 @@ import { readBuildFile } from "../toolchain/text-file.js";
 export const CONFIG_NAMES = ["ts", "mts", "js", "mjs", "json"].map(
   (extension) => `ffi-gen.config.${extension}`,
 );
+
+const MAX_DEPTH = 32;
 
 export interface ConfigFile {
   path: string;
@@ -84,12 +85,8 @@ async function parseJson(path: string, text: string): Promise<unknown> {
   return parse(text, [], options);
 }
 
-const MAX_DEPTH = 32;
-
 async function evaluate(path: string, text: string): Promise<Omit<ConfigFile, "path" | "locate">> {
-  const require = createRequire(import.meta.url);
-  // Its CommonJS entry starts in half the time.
-  const { createJiti } = require("jiti") as typeof import("jiti");
+  const { createJiti } = await import("jiti");
   const jiti = createJiti(path, {
     // A config works without a local installation, as under a global ffi-gen or CMake.
     alias: {
@@ -97,9 +94,9 @@ async function evaluate(path: string, text: string): Promise<Omit<ConfigFile, "p
     },
     interopDefault: false,
   });
-  const before = new Set(Object.keys(require.cache));
+  const before = new Set(Object.keys(jiti.cache));
   const imported = (): string[] =>
-    Object.keys(require.cache).filter(
+    Object.keys(jiti.cache).filter(
       (file) => !before.has(file) && !/\/(node_modules|dist)\//.test(file),
     );
   try {
@@ -111,7 +108,7 @@ async function evaluate(path: string, text: string): Promise<Omit<ConfigFile, "p
     throw evaluationFault(path, error);
   } finally {
     // Under --watch the next reading must see the files as they are then.
-    for (const file of imported()) Reflect.deleteProperty(require.cache, file);
+    for (const file of imported()) Reflect.deleteProperty(jiti.cache, file);
   }
 }
 
