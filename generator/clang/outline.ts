@@ -17,8 +17,8 @@ export interface FileOutline {
   usingDirectives: { offset: number; scope: string; target: string }[];
   /** The macros that it defines, where the preprocessor did not skip the line. */
   macros: string[];
-  /** The namespaces that its declarations belong to. */
-  scopes: string[];
+  /** The namespace that its declarations belong to, from each offset on. */
+  scopes: { offset: number; scope: string }[];
 }
 
 export interface DeclaredName {
@@ -58,7 +58,8 @@ export function outlineUnit(unit: TranslationUnit, opaque: (file: string) => boo
       // A definition such as `void a::b::f(T)` looks `T` up in `a::b`, wherever it stands.
       const home = homes.get(parent.hash) ?? namespaceName(parent);
       homes.set(parent.hash, home);
-      if (!of(file).scopes.includes(home)) of(file).scopes.push(home);
+      if (of(file).scopes.at(-1)?.scope !== home)
+        of(file).scopes.push({ offset: cursor.extent?.start ?? offset, scope: home });
     }
     if (!NAMING.test(kind) || RECORD.test(parent?.kind ?? "") || cursor.template) return;
     const used = kind === "UsingDeclaration" ? cursor.referenced?.overloads[0] : undefined;
@@ -85,6 +86,7 @@ export function outlineUnit(unit: TranslationUnit, opaque: (file: string) => boo
     else if (kind === "macro definition") of(file).macros.push(cursor.spelling);
     else if (kind === "LinkageSpec") members(scope);
     else if (kind === "UsingDirective") {
+      declare(cursor, scope, position);
       const target = cursor.children.at(-1)?.referenced;
       if (target) of(file).usingDirectives.push({ offset, scope, target: namespaceName(target) });
     } else if (kind !== "Namespace") {

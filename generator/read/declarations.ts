@@ -49,7 +49,7 @@ export class Declarations {
       const seen = givers.filter(
         ({ scope, isFunction }) =>
           !(qualifies && isFunction) &&
-          (qualifier ? this.#isNamedBy(qualifier, scope, passage) : isOpen(scope, passage)),
+          (qualifier ? this.#isNamedBy(qualifier, scope, passage) : isOpen(scope, passage, offset)),
       );
       const rivals = rivalsAmong(seen, passage);
       if (rivals && this.mayUseNamespace(file, offset)) return rivals;
@@ -68,7 +68,9 @@ export class Declarations {
     return (
       givers &&
       rivalsAmong(
-        givers.filter(({ scope }) => passage.own || isOpen(scope, passage)),
+        givers.filter(
+          ({ scope }) => passage.own || isOpen(scope, passage, passage.start, passage.stretch.end),
+        ),
         passage,
       )
     );
@@ -115,10 +117,14 @@ function laterOf(a: Passage, b: Passage): Passage {
   };
 }
 
-function isOpen(scope: string, { outline, scan }: Passage): boolean {
+/** Whether an unqualified name between two bytes is looked up in `scope`. */
+function isOpen(scope: string, { outline, scan }: Passage, start: number, end = start): boolean {
+  const within = outline.scopes.filter(
+    ({ offset }, index, all) => offset <= end && start < (all[index + 1]?.offset ?? Infinity),
+  );
   return (
     scope === "" ||
-    outline.scopes.some((own) => own === scope || own.startsWith(`${scope}::`)) ||
+    within.some((own) => `${own.scope}::`.startsWith(`${scope}::`)) ||
     scan.namespacesUsed.includes(lastName(scope))
   );
 }

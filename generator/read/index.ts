@@ -1,4 +1,4 @@
 export { openCache, type Cache, type CacheOptions } from "./cache.js";
 export { digest, digestOfCode } from "./digest.js";
 export type { ReadOptions, ReadResult, ReadStatistics } from "./options.js";
-export { readSources } from "./read-sources.js";
+export { readEachSource, readSources } from "./read-sources.js";

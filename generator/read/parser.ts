@@ -134,14 +134,18 @@ export class Parser {
     const preprocessingRecord = Boolean(options.precompiledHeader ?? options.forSerialization);
     // A header whose time changed and whose text did not must not make clang refuse the layer.
     const byContent = preprocessingRecord ? ["-fpch-validate-input-files-content"] : [];
+    const started = process.cpuUsage();
     const unit = this.clang.parse(file, [...flags, ...byContent], {
       ...options,
       preprocessingRecord,
     });
+    const parsing = cpuMilliseconds(started);
     try {
       return use(unit, (files) => path.snapshot(files, readAt));
     } finally {
       unit.dispose();
+      const manner = options.precompiledHeader ? "on a layer" : "plainly";
+      log("%s: %d ms, %d of them to parse %s", file, cpuMilliseconds(started), parsing, manner);
     }
   }
 }
@@ -165,6 +169,11 @@ function withIncluders(files: string[], outline: Outline): string[] {
     }
   }
   return [...found];
+}
+
+function cpuMilliseconds(since: NodeJS.CpuUsage): number {
+  const { user, system } = process.cpuUsage(since);
+  return Math.round((user + system) / 1000);
 }
 
 function write(path: string, text: string): boolean {

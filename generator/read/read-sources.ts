@@ -1,14 +1,15 @@
 import { resolve } from "node:path";
 import { TOOLCHAIN_VARIABLES } from "../toolchain/environment.js";
-import { openCache, type Cache } from "./cache.js";
+import { openCache } from "./cache.js";
 import { digest, digestOfCode } from "./digest.js";
 import { noWork, type ReadOptions, type ReadResult } from "./options.js";
-import type { Run } from "./read-units.js";
-import { FileView } from "./snapshot.js";
+import type { Reading } from "./read-units.js";
+import { FileView, type Snapshot } from "./snapshot.js";
 
-const READING_CODE = ["model", "toolchain", "clang", "analysis", "extract", "read"].map(
-  (folder) => `dist/${folder}`,
-);
+const READING_CODE = [
+  ...["model", "toolchain", "clang", "analysis", "extract", "read"].map((name) => `dist/${name}`),
+  "generator/toolchain/include",
+];
 
 /**
  * Reads the bindings that `files` register. A fault in a source is a diagnostic; one in the
@@ -16,8 +17,8 @@ const READING_CODE = ["model", "toolchain", "clang", "analysis", "extract", "rea
  * answer is one entry of the cache, and no other module is loaded.
  */
 export async function readSources(files: string[], options: ReadOptions): Promise<ReadResult> {
-  const sources = [...new Set(files.map((file) => resolve(file)))].sort();
-  const codeVersion = digestOfCode([...READING_CODE, "generator/toolchain/include"]);
+  const sources = inOrder(files);
+  const codeVersion = digestOfCode(READING_CODE);
   const { includeDirectories, defines, flags, compileCommands, lint = false } = options;
   const key = digest(
     codeVersion,
@@ -27,18 +28,36 @@ export async function readSources(files: string[], options: ReadOptions): Promis
     [...TOOLCHAIN_VARIABLES, "FFI_GEN_MAX_SOURCE_MIB"].map((name) => process.env[name]),
   );
   const cache = openCache(options);
-  const earlier = cache?.read<Run>(key);
+  const earlier = cache?.read<{ result: ReadResult; inputs: Snapshot }>(key);
   if (earlier && new FileView().matches(earlier.inputs))
     return { ...earlier.result, statistics: noWork() };
 
+  const { inputs, link } = await read(sources, options, codeVersion);
+  const result = link(sources);
+  if (!inputs.unstable) cache?.write(key, { result, inputs });
+  cache?.prune();
+  return result;
+}
+
+/** Reads files that are each a library of their own. `dependencies` are those of them all. */
+export async function readEachSource(
+  files: string[],
+  options: ReadOptions,
+): Promise<Map<string, ReadResult>> {
+  const sources = inOrder(files);
+  const { link } = await read(sources, options, digestOfCode(READING_CODE));
+  openCache(options)?.prune();
+  return new Map(sources.map((file) => [file, link([file])]));
+}
+
+function inOrder(files: string[]): string[] {
+  return [...new Set(files.map((file) => resolve(file)))].sort();
+}
+
+async function read(files: string[], options: ReadOptions, codeVersion: string): Promise<Reading> {
   const { readUnits } = await import("./read-units.js");
-  const read = (store: Cache) => readUnits(sources, options, store, codeVersion);
-  if (!cache?.isWritable()) {
-    const { withScratchCache } = await import("./scratch.js");
-    return (await withScratchCache(read)).result;
-  }
-  const run = await read(cache);
-  if (!run.inputs.unstable) cache.write(key, run);
-  cache.prune();
-  return run.result;
+  const cache = openCache(options);
+  if (cache?.isWritable()) return readUnits(files, options, cache, codeVersion);
+  const { withScratchCache } = await import("./scratch.js");
+  return withScratchCache((scratch) => readUnits(files, options, scratch, codeVersion));
 }
