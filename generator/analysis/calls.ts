@@ -10,6 +10,8 @@ export interface Call {
   arguments: Cursor[];
   /** The object of a method; absent when it is an implicit `this`. */
   object?: Cursor;
+  /** Set in a template, where an instance may call a specialization of the callee instead. */
+  isDependent: boolean;
 }
 
 const FUNCTIONS = new Set([
@@ -68,13 +70,14 @@ function findCall(node: Cursor): Call | undefined {
   const given = node.arguments;
   const named = first?.kind === "MemberRefExpr" && callee.equals(first.referenced);
   const object = named ? objectOf(first) : isMethod && isOperator ? given.shift() : undefined;
-  const defaults = given.some(isOmitted) || callee !== referenced ? parametersOf(callee) : [];
+  const isDependent = callee !== referenced;
+  const defaults = given.some(isOmitted) || isDependent ? parametersOf(callee) : [];
   const filled = Array.from({ length: Math.max(given.length, defaults.length) }, (_, index) => {
     const argument = given[index];
     return argument && !isOmitted(argument) ? argument : (defaults[index]?.initializer ?? argument);
   });
   if (!filled.every((argument) => argument !== undefined)) return undefined;
-  return { callee, name, arguments: filled, object };
+  return { callee, name, arguments: filled, object, isDependent };
 }
 
 /** A qualified name costs many calls of libclang, and few functions are called. */

@@ -1,5 +1,5 @@
 import type { Cursor } from "../clang/index.js";
-import { resolveCall, unconditionalParts } from "./calls.js";
+import { resolveCall, unconditionalParts, unwrap } from "./calls.js";
 import { mayJumpOut, partsOfIf } from "./control-flow.js";
 import type { Functions } from "./functions.js";
 import { Locals } from "./locals.js";
@@ -65,6 +65,7 @@ class CheckWalk {
         statement.children.forEach((value) => this.statement(value));
         return false;
       default:
+        if (unwrap(statement).kind === "ConditionalOperator") return this.#if(unwrap(statement));
         if (!this.#pass(statement)) return false;
         if (statement.isExpression) this.#followCalls(statement);
         return true;

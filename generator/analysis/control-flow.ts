@@ -11,6 +11,7 @@ export interface IfParts {
   otherwise?: Cursor;
 }
 
+/** Of an `if` statement, or of a `?:` expression. */
 export function partsOfIf(statement: Cursor): IfParts | undefined {
   const start = statement.children.findIndex((child) => child.isExpression);
   const [condition, then, otherwise, more] = statement.children.slice(start);
@@ -72,7 +73,7 @@ export class Throws {
     if (part.kind === "CXXThrowExpr") return true;
     const call = resolveCall(part);
     if (call && call.callee.kind !== "CXXConstructor") {
-      return !NO_REFUSALS.test(call.name) && this.#neverReturns(call.callee);
+      return !call.isDependent && !NO_REFUSALS.test(call.name) && this.#neverReturns(call.callee);
     }
     // Streaming macros, TVM_FFI_THROW among them, make a temporary whose destructor throws.
     const type = part.type.canonical;

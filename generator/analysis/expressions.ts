@@ -84,6 +84,7 @@ export class Expressions {
     if (!variable) return null;
     const local = this.scope.valueOf(variable);
     if (local !== undefined) return local;
+    if (variable.kind === "NonTypeTemplateParameter") return parameter(variable.spelling);
     if (variable.kind === "EnumConstantDecl") return evaluate(node);
     if (variable.kind !== "VarDecl" || !variable.type.canonical.isConst) return null;
     // Its initializer ran at another time, so no local of this call has a value in it.

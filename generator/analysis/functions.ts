@@ -7,7 +7,7 @@ import { CursorMap } from "./cursor-map.js";
 import type { Expressions } from "./expressions.js";
 import { ParseDamage } from "./parse-damage.js";
 import { readResult } from "./results.js";
-import { contains, isOperation, make, substitute, type Term } from "./terms.js";
+import { constant, contains, isOperation, make, rewrite, substitute, type Term } from "./terms.js";
 import { Writes } from "./writes.js";
 
 /** What the functions of one translation unit demand and return. Each body is read once. */
@@ -24,16 +24,19 @@ export class Functions {
     this.throws = new Throws((block) => this.damage.spares(block));
   }
 
-  demands(definition: Cursor): Term[] {
-    return this.follow(this.#demands, definition, [], () => distinct(readChecks(definition, this)));
+  demands(callable: Cursor, definition: Cursor): Term[] {
+    const read = (): Term[] => distinct(readChecks(definition, this));
+    const terms = this.follow(this.#demands, definition, [], read);
+    return terms.map((term) => instantiate(term, callable, definition));
   }
 
-  result(definition: Cursor): Term {
-    return this.follow(this.#results, definition, null, () => readResult(definition, this));
+  result(callable: Cursor, definition: Cursor): Term {
+    const term = this.follow(this.#results, definition, null, () => readResult(definition, this));
+    return instantiate(term, callable, definition);
   }
 
   demandsOfCall(call: Call, expressions: Expressions): Term[] {
-    if (isLibraryCode(call.name)) return [];
+    if (!isFollowed(call)) return [];
     const values = call.arguments.map((argument) => expressions.read(argument));
     const tellsOfATensor = values.some(
       (value, index) =>
@@ -44,16 +47,16 @@ export class Functions {
     if (!tellsOfATensor) return [];
     const definition = definitionOf(call.callee);
     if (!definition) return [external("accepts", call, values)];
-    return this.demands(definition).map((term) => substitute(term, values));
+    return this.demands(call.callee, definition).map((term) => substitute(term, values));
   }
 
   readonly resultOf = (call: Call, values: Term[], self: Term): Term => {
-    if (isLibraryCode(call.name) || call.callee.kind === "CXXConstructor") return null;
+    if (!isFollowed(call) || call.callee.kind === "CXXConstructor") return null;
     const inputs = call.object ? [self, ...values] : values;
     if (inputs.length > 0 && inputs.every((value) => value === null)) return null;
     const definition = definitionOf(call.callee);
     if (!definition) return external("result", call, values);
-    return substitute(this.result(definition), values, self);
+    return substitute(this.result(call.callee, definition), values, self);
   };
 
   /** Reads a body once, unless that is too deep in a chain of calls or it is being read. */
@@ -68,4 +71,21 @@ export class Functions {
 
 function external(op: "accepts" | "result", { callee }: Call, values: Term[]): Term {
   return callee.hasExternalLinkage ? make(op, values, callee.usr) : null;
+}
+
+function isFollowed({ name, isDependent }: Call): boolean {
+  return !isDependent && !isLibraryCode(name);
+}
+
+/** Fills in the integer arguments of an instance whose template stands in for it. */
+function instantiate(term: Term, instance: Cursor, definition: Cursor): Term {
+  if (definition.kind !== "FunctionTemplate") return term;
+  const names = definition.children
+    .filter(({ kind }) => /Template\w*Parameter$/.test(kind))
+    .map(({ spelling }) => spelling);
+  const values = instance.templateArguments;
+  return rewrite(term, ({ op, name = "" }) => {
+    const value = op === "parameter" ? values[names.indexOf(name)] : undefined;
+    return typeof value === "bigint" ? constant(Number(value)) : undefined;
+  });
 }

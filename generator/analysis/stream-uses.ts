@@ -42,7 +42,9 @@ export class StreamUses {
       const [type, id] = call.arguments;
       return read(type) === DEVICE_TYPES.get("cpu") ? [] : use("lookup", read(id));
     }
-    if (isKernel(call.callee)) return [];
+    // A lambda that is called in place has been read as part of this function.
+    const isInPlace = call.object && unwrap(call.object).kind === "LambdaExpr";
+    if (isKernel(call.callee) || (isInPlace && call.arguments.length === 0)) return [];
     const definition = definitionOf(call.callee);
     if (!definition && (call.callee.isInSystemHeader || !call.callee.hasExternalLinkage)) return [];
     const inner = definition && this.of(definition);
@@ -57,15 +59,21 @@ export class StreamUses {
 class SteadyValues {
   readonly expressions: Expressions;
   readonly #known = new CursorMap<Term>();
+  /** Not among them is what a lambda captures: the code around the lambda may write to that. */
+  readonly #locals = new CursorMap<true>();
   #writes: { variable: Cursor; use: Path }[] | undefined;
 
   constructor(
     private readonly definition: Cursor,
     private readonly functions: Functions,
   ) {
+    for (const { node } of pathsBelow(definition)) {
+      if (/^(Var|Parm)Decl$/.test(node.kind) && !node.hasGlobalStorage)
+        this.#locals.set(node, true);
+    }
     this.expressions = new Expressions({
       valueOf: (variable) =>
-        /^(Var|Parm)Decl$/.test(variable.kind) && !variable.hasGlobalStorage
+        this.#locals.get(variable)
           ? this.#known.remember(variable, null, () => this.#valueOf(variable))
           : undefined,
       resultOf: functions.resultOf,

@@ -6,7 +6,7 @@ export type Term = number | null | Operation;
 
 export interface Operation {
   op: Operator;
-  /** The index of a `parameter`, the name of a `field`, or the USR of a function. */
+  /** The index or name of a `parameter`, the name of a `field`, or the USR of a function. */
   name?: string;
   operands: Term[];
 }
@@ -70,7 +70,8 @@ export function constant(value: number): Term {
   return value >= 0 && value <= LARGEST ? value : null;
 }
 
-export function parameter(name: number | typeof SELF): Term {
+/** A template's integer parameters go by their names. */
+export function parameter(name: number | string): Term {
   return { op: "parameter", name: String(name), operands: [] };
 }
 

@@ -29,8 +29,8 @@ export function readBody(callable: Cursor): BodyFacts | undefined {
     return { demands: [make("accepts", operands, usr)], streams: analysis.streams && call };
   }
   return {
-    demands: takesTensor ? analysis.functions.demands(definition) : undefined,
-    result: analysis.functions.result(definition),
+    demands: takesTensor ? analysis.functions.demands(callable, definition) : undefined,
+    result: analysis.functions.result(callable, definition),
     streams: analysis.streams?.of(definition),
   };
 }

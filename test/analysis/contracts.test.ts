@@ -46,6 +46,8 @@ const READ = {
   overload: { x: rank(2) },
   default_argument: { x: rank(3) },
   template: { t: { dtypes: ["float32"], ranks: [2] } },
+  template_argument: { x: rank(1), y: rank(3) },
+  conditional_expression: { x: rank(2) },
   local_lambda: { x: rank(3) },
   subclass: { x: { dtypes: ["int32"], ranks: [2] } },
   other_file: { x: { dtypes: ["float16"], ranks: [4] } },
