@@ -7,8 +7,8 @@ import { generateSdk } from "./generate.js";
 import { report } from "./reporter.js";
 import { projectOf, type Request } from "./request.js";
 
-/** Editors and checkouts write in bursts. */
-const SETTLE_MS = 30;
+/** Editors write in bursts, and chokidar reports only the first change in 50 ms. */
+const SETTLE_MS = 60;
 
 interface Inputs {
   /** Some do not exist yet, and would matter if they did. */

@@ -1,18 +1,28 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { inputError } from "../model/diagnostic.js";
-import type { Changes } from "./changes.js";
+import { planChanges, type Changes, type OutputFile } from "./changes.js";
 import { loadExchange, type Exchange } from "./exchange.js";
 import { MANIFEST } from "./manifest.js";
 
 const SCRATCH = /\.ffi-gen-(\d+)\.tmp$/;
+
+/** Brings a folder up to date, and returns what that took. */
+export async function writeOutput(folder: string, files: OutputFile[]): Promise<Changes> {
+  const { withFolderLock } = await import("./lock.js");
+  return withFolderLock(folder, async () => {
+    const changes = planChanges(folder, files);
+    await applyChanges(folder, changes);
+    return changes;
+  });
+}
 
 /**
  * Every new byte is on disk before the first old one goes, so a failure or a kill while writing
  * leaves the earlier output whole. Only renames follow, and where it can be done they happen
  * behind a complete copy, so that the folder's path never shows a mix of old and new.
  */
-export async function applyChanges(path: string, changes: Changes): Promise<void> {
+async function applyChanges(path: string, changes: Changes): Promise<void> {
   const steps = changes.write.size + changes.remove.length;
   if (steps === 0) return;
   const exchange = fs.existsSync(path) && steps > 1 ? await loadExchange() : undefined;
@@ -130,9 +140,13 @@ function writeDurably(path: string, content: Buffer, like?: fs.Stats): void {
 
 /** What a run left behind when it was killed. */
 function removeAbandonedScratch(folder: string): void {
-  for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
-    const owner = SCRATCH.exec(name)?.[1];
-    if (owner && !isOtherLiveProcess(Number(owner))) discard(join(folder, name));
+  try {
+    for (const name of fs.readdirSync(folder)) {
+      const owner = SCRATCH.exec(name)?.[1];
+      if (owner && !isOtherLiveProcess(Number(owner))) discard(join(folder, name));
+    }
+  } catch {
+    // The folder is new, or not ours to tidy.
   }
 }
 

@@ -5,7 +5,7 @@ import type { Diagnostic } from "../model/diagnostic.js";
 import type { Model } from "../model/model.js";
 import { planChanges } from "../output/changes.js";
 import { digestIfIntact, MANIFEST, stateOf } from "../output/manifest.js";
-import { applyChanges } from "../output/write.js";
+import { writeOutput } from "../output/write.js";
 import { digest, digestOfCode, openCache } from "../read/index.js";
 import { readModel, refreshShims, throwOnErrors, type WatchedRunOptions } from "./model.js";
 
@@ -60,8 +60,7 @@ export async function generateProject(
     throwOnErrors([...diagnostics, ...emitted.diagnostics]);
     const copied = emitted.files.flatMap((file) => ("copyFrom" in file ? file.copyFrom : []));
     const states = Object.fromEntries(copied.map((path) => [path, stateOf(path)]));
-    const changes = planChanges(out, emitted.files);
-    if (!check) await applyChanges(out, changes);
+    const changes = check ? planChanges(out, emitted.files) : await writeOutput(out, emitted.files);
     const written = [...changes.write.keys()].filter((name) => !check || name !== MANIFEST);
     result.written.push(...written.map((name) => join(out, name)));
     result.removed.push(...changes.remove.map((name) => join(out, name)));

@@ -1,11 +1,10 @@
 import { mkdirSync, readdirSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { planChanges } from "../../generator/output/changes.js";
 import { formatDepfile, parseDepfile } from "../../generator/output/depfile.js";
 import { loadExchange } from "../../generator/output/exchange.js";
 import { digest, MANIFEST } from "../../generator/output/manifest.js";
-import { applyChanges } from "../../generator/output/write.js";
+import { writeOutput } from "../../generator/output/write.js";
 import { readFiles, temporaryFolder, writeFiles } from "../support/folders.js";
 import { PROJECT_ROOT } from "../support/paths.js";
 import { run } from "../support/processes.js";
@@ -26,11 +25,7 @@ const NEW = {
 };
 const asFiles = (texts: Texts) => Object.entries(texts).map(([path, text]) => ({ path, text }));
 
-async function write(folder: string, texts: Texts) {
-  const changes = planChanges(folder, asFiles(texts));
-  await applyChanges(folder, changes);
-  return changes;
-}
+const write = (folder: string, texts: Texts) => writeOutput(folder, asFiles(texts));
 
 async function oldSdk() {
   const folder = join(temporaryFolder(), "sdk");
@@ -132,6 +127,16 @@ describe("an interrupted run", () => {
       expect(Object.keys(readFiles(dirname(folder)))).toHaveLength(5);
     }
     expect([...seen]).toEqual(["1", "2"]);
+  });
+
+  test("runs that meet in one folder take turns", async () => {
+    const folder = join(temporaryFolder(), "sdk");
+    const runs = [OLD, NEW, OLD, NEW, OLD, NEW].map((texts) =>
+      run(process.execPath, [writer, folder, JSON.stringify(asFiles(texts))]),
+    );
+    for (const result of await Promise.all(runs))
+      expect(result).toMatchObject({ status: 0, stderr: "" });
+    expect([OLD, NEW]).toContainEqual(visible(folder));
   });
 
   test("out of space, it says so and leaves the earlier SDK", async () => {
