@@ -12,6 +12,7 @@ export interface EmitOptions {
   package?: PackageOptions;
 }
 
+/** The name and the version must be ones that npm allows. */
 export interface PackageOptions {
   name: string;
   version?: string;

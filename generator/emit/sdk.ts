@@ -5,13 +5,12 @@ import { compileToCommonJs, typeCheck } from "./compiler.js";
 import { declarationFiles } from "./declarations/declarations.js";
 import type { EmitOptions, EmitResult } from "./options.js";
 import { locateNativeFiles } from "./package/native-files.js";
-import { checkPackageOptions, packageFiles } from "./package/package.js";
+import { packageFiles } from "./package/package.js";
 import { planSdk } from "./plan/plan.js";
 import { compareNames } from "./text/identifiers.js";
 import { render } from "./text/templates.js";
 
 export function buildSdk(model: Model, options: EmitOptions): EmitResult {
-  if (options.package) checkPackageOptions(options.package);
   const { plan, diagnostics } = planSdk(model, options);
   if (diagnostics.some(isError)) return { files: [], diagnostics };
 

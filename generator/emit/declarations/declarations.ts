@@ -3,7 +3,7 @@ import type { Declared, EnumModel, UnboundRegistration } from "../../model/model
 import type { TextFile } from "../options.js";
 import type { ClassPlan } from "../plan/classes.js";
 import type { SdkPlan } from "../plan/plan.js";
-import { descendants, type SdkNode } from "../plan/tree.js";
+import { descendants, pathOf, type SdkNode } from "../plan/tree.js";
 import { commentLines, markdownCode } from "../text/escape.js";
 import { memberName } from "../text/identifiers.js";
 import { call, generic, layOut, LINE_WIDTH, objectType, type Code } from "../text/layout.js";
@@ -114,6 +114,8 @@ class ViewBuilder {
   private function({ model }: NonNullable<SdkNode["function"]>, site: Site): View {
     const { node, depth } = site;
     const signature = signatureOf(model, this.symbols.around(node));
+    const renamed = !pathOf(node).join(".").endsWith(model.name);
+    const notes = renamed ? [`Registered as ${markdownCode(model.name)}.`] : [];
     const inside = this.symbols.inside(node);
     const asyncSignature = (): Code => [
       ["export function ", this.map.mark("async", model), parameterList(model, inside)],
@@ -121,7 +123,7 @@ class ViewBuilder {
     ];
     return {
       template: "declarations/function",
-      doc: tsdoc(commentOf(model), depth),
+      doc: tsdoc({ ...commentOf(model), notes }, depth),
       code: layOut([this.head(site, "function", model), signature, ";"], depth),
       async: node.children.has("async")
         ? undefined

@@ -147,7 +147,7 @@ function alternatives(
 
 function tensorCode({ dtypes, ranks, devices }: TensorContract = {}, scope: Scope): Code {
   const facts = [
-    dtypes?.map(stringLiteral) ?? scope.runtime("DTypeName"),
+    dtypes?.map(stringLiteral) ?? scope.runtime("DType"),
     ranks?.map(String) ?? "number",
     devices?.map(stringLiteral) ?? [],
   ];

@@ -1,33 +1,12 @@
-import { inputError } from "../../model/diagnostic.js";
 import { LEAST_RUNTIME } from "../bindings/bindings.js";
 import type { CopiedFile, PackageOptions, TextFile } from "../options.js";
 import type { SdkPlan } from "../plan/plan.js";
-import { markdownCode, markdownText, stringLiteral } from "../text/escape.js";
+import { markdownCode, markdownText } from "../text/escape.js";
 import { memberName } from "../text/identifiers.js";
 import { layOut, object } from "../text/layout.js";
 import { render } from "../text/templates.js";
 import { describeUnbound } from "../declarations/declarations.js";
 import { referenceSections } from "./reference.js";
-
-const PACKAGE_NAME = /^(?=.{1,214}$)(@[a-z\d~-][a-z\d._~-]*\/)?[a-z\d~-][a-z\d._~-]*$/;
-const VERSION = /^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[\w.-]+)?(\+[\w.-]+)?$/;
-
-export function checkPackageOptions({ name, version }: PackageOptions): void {
-  if (!PACKAGE_NAME.test(name)) {
-    throw inputError({
-      code: "bad-package-name",
-      message: `npm does not allow the package name ${stringLiteral(name)}`,
-      remedy: "Use lower-case letters, digits and hyphens, as in my-kernels or @team/kernels.",
-    });
-  }
-  if (version !== undefined && !VERSION.test(version)) {
-    throw inputError({
-      code: "bad-package-version",
-      message: `npm does not allow the version ${stringLiteral(version)}`,
-      remedy: "Use a semantic version, such as 1.2.0.",
-    });
-  }
-}
 
 /**
  * What a package holds around `index.js` and its declarations. The code is CommonJS with an ES
