@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
+import type * as ChildProcess from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 
-export const TVM_FFI_LIBRARY = process.platform === "darwin" ? "libtvm_ffi.dylib" : "libtvm_ffi.so";
+export const TVM_FFI_LIBRARY = "libtvm_ffi.so";
 
 export interface TvmFfiSearch {
   /** The folder that holds TVM-FFI's `include/` and `lib/`. */
@@ -19,7 +19,10 @@ export function searchTvmFfi(marker: string = join("lib", TVM_FFI_LIBRARY)): Tvm
   const override = process.env["FFI_GEN_TVM_FFI_DIR"];
   if (override) {
     const root = resolve(override);
-    return { ...(existsSync(join(root, marker)) && { root }), tried: [`${root} (FFI_GEN_TVM_FFI_DIR)`] };
+    return {
+      ...(existsSync(join(root, marker)) && { root }),
+      tried: [`${root} (FFI_GEN_TVM_FFI_DIR)`],
+    };
   }
   const tried: string[] = [];
   for (const root of candidates(tried)) {
@@ -65,9 +68,15 @@ function* ancestors(start: string): Generator<string> {
 }
 
 function ask(tried: string[], command: string, args: string[]): string | undefined {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- slow to load, rarely needed
+  const { execFileSync } = require("node:child_process") as typeof ChildProcess;
   try {
     const stdio = ["ignore", "pipe", "ignore"] as const;
-    return execFileSync(command, args, { encoding: "utf8", stdio: [...stdio], timeout: 20_000 }).trim();
+    return execFileSync(command, args, {
+      encoding: "utf8",
+      stdio: [...stdio],
+      timeout: 20_000,
+    }).trim();
   } catch {
     tried.push(`${command} (not on PATH, or it knows no TVM-FFI)`);
     return undefined;

@@ -1,0 +1,87 @@
+#include <node_api.h>
+
+#include "builtins.h"
+#include "exit.h"
+#include "operation.h"
+
+namespace ffi_gen {
+namespace {
+
+const Builtins& AllBuiltins() {
+  static const Builtins* all = [] {
+    auto* builtins = new Builtins;
+    AddTensorBuiltins(*builtins);
+    AddCopyBuiltins(*builtins);
+    AddRegistryBuiltins(*builtins);
+    AddLibraryBuiltins(*builtins);
+    cuda::AddDeviceBuiltins(*builtins);
+    cuda::AddStreamBuiltins(*builtins);
+    cuda::AddGraphBuiltins(*builtins);
+    return builtins;
+  }();
+  return *all;
+}
+
+napi_value Attach(const Operands& in) {
+  Context::Attach(in.env, in[0], in.Bool(1), in.Bool(2));
+  return nullptr;
+}
+
+napi_value Open(const Operands& in) { return in.Number(OpenTvmFfi(in.Text(0))); }
+
+napi_value CreateBuiltin(const Operands& in) {
+  Builtin builtin = AllBuiltins().at(in.Text(1));
+  in.Cell(0) =
+      MakeFunction([builtin](const Any* args, int32_t) { return builtin(args); }).Release();
+  return nullptr;
+}
+
+napi_value ReleaseHandle(const Operands& in) {
+  uint64_t address =
+      uint64_t{static_cast<uint32_t>(in.Int(1))} << 32 | static_cast<uint32_t>(in.Int(0));
+  in.context().Release(reinterpret_cast<Object*>(address));
+  return nullptr;
+}
+
+napi_value Track(const Operands& in) {
+  Object*& slot = in.context().header->nursery[in.Int(1)];
+  in.context().Track(in[0], slot);
+  slot = nullptr;
+  return nullptr;
+}
+
+napi_value Untrack(const Operands& in) {
+  in.context().Untrack(in[0]);
+  return nullptr;
+}
+
+napi_value CountLive(const Operands& in) {
+  Context& context = in.context();
+  return in.Number(context.tracked_count() + context.thread->held_values +
+                   context.header->temporaries + context.header->deferred);
+}
+
+napi_value PrepareExit(const Operands& in) {
+  GuardExit(in.context().thread->is_main());
+  return nullptr;
+}
+
+}  // namespace
+}  // namespace ffi_gen
+
+NAPI_MODULE_INIT() {
+  using namespace ffi_gen;
+  Export<Attach>(env, exports, "attach");
+  Export<Open>(env, exports, "open");
+  Export<CreateBuiltin>(env, exports, "createBuiltin");
+  Export<ReleaseHandle>(env, exports, "release");
+  Export<Track>(env, exports, "track");
+  Export<Untrack>(env, exports, "untrack");
+  Export<CountLive>(env, exports, "countLive");
+  Export<PrepareExit>(env, exports, "prepareExit");
+  ExportCalls(env, exports);
+  ExportCallbacks(env, exports);
+  ExportValues(env, exports);
+  ExportBuffers(env, exports);
+  return exports;
+}

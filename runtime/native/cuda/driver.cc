@@ -1,0 +1,109 @@
+#include "driver.h"
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "../tvm_ffi.h"
+
+namespace ffi_gen::cuda {
+namespace {
+
+struct Installation {
+  Driver driver{};
+  // Empty when the driver works.
+  std::string fault;
+  std::vector<std::atomic<void*>> primary_contexts;
+};
+
+std::atomic<bool> driver_open{false};
+
+std::string Explain(const Driver& driver, int status) {
+  const char* name = nullptr;
+  const char* description = nullptr;
+  driver.cuGetErrorName(status, &name);
+  driver.cuGetErrorString(status, &description);
+  if (!name || !description) return "CUDA error " + std::to_string(status);
+  return std::string(name) + ": " + description;
+}
+
+std::string Load(Installation& installation) {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NODELETE);
+  if (!library) return std::string("no CUDA driver is installed (") + dlerror() + ")";
+  Driver& driver = installation.driver;
+#define FFI_GEN_BIND(name, ...)                                                 \
+  driver.name = reinterpret_cast<decltype(driver.name)>(dlsym(library, #name)); \
+  if (!driver.name)                                                             \
+    return "the CUDA driver lacks " #name "; ffi-gen needs one for CUDA 11.4 or newer";
+  FFI_GEN_CUDA_FUNCTIONS(FFI_GEN_BIND)
+#undef FFI_GEN_BIND
+  int count = 0;
+  int status = driver.cuInit(0);
+  if (status == kSuccess) status = driver.cuDeviceGetCount(&count);
+  if (status != kSuccess) return "the CUDA driver cannot start (" + Explain(driver, status) + ")";
+  installation.primary_contexts = std::vector<std::atomic<void*>>(count);
+  driver_open = true;
+  return "";
+}
+
+Installation& Installed() {
+  static Installation* installation = [] {
+    auto* loaded = new Installation;
+    loaded->fault = Load(*loaded);
+    return loaded;
+  }();
+  return *installation;
+}
+
+void* PrimaryContext(int ordinal) {
+  const Driver& driver = RequireDriver();
+  if (ordinal < 0 || ordinal >= DeviceCount()) {
+    throw Failure{"CudaError",
+                  "CUDA_ERROR_INVALID_DEVICE: there is no cuda:" + std::to_string(ordinal) +
+                      "; this machine has " + std::to_string(DeviceCount()) + " CUDA device(s)."};
+  }
+  std::atomic<void*>& slot = Installed().primary_contexts[ordinal];
+  void* context = slot;
+  if (!context) {
+    Check(driver.cuDevicePrimaryCtxRetain(&context, ordinal));
+    slot = context;
+  }
+  return context;
+}
+
+}  // namespace
+
+const Driver& RequireDriver() {
+  const Installation& installation = Installed();
+  if (!installation.fault.empty()) {
+    throw Failure{"CudaError", "This needs an NVIDIA GPU, but " + installation.fault + "."};
+  }
+  return installation.driver;
+}
+
+int DeviceCount() { return Installed().primary_contexts.size(); }
+
+bool IsDriverOpen() { return driver_open; }
+
+void Check(int status) {
+  if (status != kSuccess) throw Failure{"CudaError", Explain(RequireDriver(), status)};
+}
+
+DeviceScope::DeviceScope(int ordinal) {
+  if (ordinal == kStay) return;
+  void* wanted = PrimaryContext(ordinal);
+  const Driver& driver = RequireDriver();
+  driver.cuCtxGetCurrent(&earlier_);
+  if (earlier_ == wanted) return;
+  Check(driver.cuCtxSetCurrent(wanted));
+  // To cudart, no context means device 0, so that one can stay and spare later calls the switch.
+  restores_ = earlier_ || ordinal != 0;
+}
+
+DeviceScope::~DeviceScope() {
+  if (restores_) RequireDriver().cuCtxSetCurrent(earlier_);
+}
+
+}  // namespace ffi_gen::cuda

@@ -1,0 +1,128 @@
+// The CUDA driver API, opened at run time. Work runs on each device's primary context, which is
+// the one that kernels built on cudart use.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "../abi.h"
+
+namespace ffi_gen::cuda {
+
+enum Status : int { kSuccess = 0, kOutOfMemory = 2, kNotReady = 600 };
+
+constexpr unsigned kNonBlockingStream = 1;
+constexpr unsigned kEventWithoutTiming = 2;
+
+struct PoolProperties {
+  int allocation_type;
+  int handle_types;
+  int location_type;
+  int location_id;
+  void* security_attributes;
+  unsigned char reserved[64];
+};
+
+struct Copy2D {
+  struct Side {
+    size_t x;
+    size_t y;
+    int memory_type;
+    const void* host;
+    const void* address;
+    void* array;
+    size_t pitch;
+  };
+  static Side At(const void* address, size_t pitch) {
+    constexpr int kUnifiedAddress = 4;
+    return {0, 0, kUnifiedAddress, nullptr, address, nullptr, pitch};
+  }
+
+  Side source;
+  Side target;
+  size_t width;
+  size_t height;
+};
+
+// Contexts, streams, events, pools, graphs and device addresses are all pointers here.
+#define FFI_GEN_CUDA_FUNCTIONS(X)                          \
+  X(cuInit, unsigned)                                      \
+  X(cuDriverGetVersion, int*)                              \
+  X(cuGetErrorName, int, const char**)                     \
+  X(cuGetErrorString, int, const char**)                   \
+  X(cuDeviceGetCount, int*)                                \
+  X(cuDeviceGetName, char*, int, int)                      \
+  X(cuDeviceGetAttribute, int*, int, int)                  \
+  X(cuDeviceTotalMem_v2, size_t*, int)                     \
+  X(cuDevicePrimaryCtxRetain, void**, int)                 \
+  X(cuCtxGetCurrent, void**)                               \
+  X(cuCtxSetCurrent, void*)                                \
+  X(cuCtxGetDevice, int*)                                  \
+  X(cuMemGetInfo_v2, size_t*, size_t*)                     \
+  X(cuMemPoolCreate, void**, const PoolProperties*)        \
+  X(cuMemPoolSetAttribute, void*, int, void*)              \
+  X(cuMemPoolGetAttribute, void*, int, void*)              \
+  X(cuMemPoolTrimTo, void*, size_t)                        \
+  X(cuMemAllocFromPoolAsync, void**, size_t, void*, void*) \
+  X(cuMemFreeAsync, void*, void*)                          \
+  X(cuMemHostAlloc, void**, size_t, unsigned)              \
+  X(cuMemFreeHost, void*)                                  \
+  X(cuMemcpyAsync, void*, const void*, size_t, void*)      \
+  X(cuMemcpy2DAsync_v2, const Copy2D*, void*)              \
+  X(cuMemsetD8Async, void*, unsigned char, size_t, void*)  \
+  X(cuStreamCreate, void**, unsigned)                      \
+  X(cuStreamQuery, void*)                                  \
+  X(cuStreamSynchronize, void*)                            \
+  X(cuStreamWaitEvent, void*, void*, unsigned)             \
+  X(cuStreamGetCtx, void*, void**)                         \
+  X(cuStreamIsCapturing, void*, int*)                      \
+  X(cuStreamBeginCapture_v2, void*, int)                   \
+  X(cuStreamEndCapture, void*, void**)                     \
+  X(cuGraphInstantiateWithFlags, void**, void*, uint64_t)  \
+  X(cuGraphLaunch, void*, void*)                           \
+  X(cuGraphDestroy, void*)                                 \
+  X(cuGraphExecDestroy, void*)                             \
+  X(cuEventCreate, void**, unsigned)                       \
+  X(cuEventRecord, void*, void*)                           \
+  X(cuEventQuery, void*)                                   \
+  X(cuEventSynchronize, void*)                             \
+  X(cuEventElapsedTime, float*, void*, void*)              \
+  X(cuEventDestroy_v2, void*)
+
+struct Driver {
+#define FFI_GEN_DECLARE(name, ...) int (*name)(__VA_ARGS__);
+  FFI_GEN_CUDA_FUNCTIONS(FFI_GEN_DECLARE)
+#undef FFI_GEN_DECLARE
+};
+
+// Throws, saying why, when there is no usable driver.
+const Driver& RequireDriver();
+
+// 0 when there is no usable driver. The first call opens it.
+int DeviceCount();
+
+// Whether something has opened a working driver already.
+bool IsDriverOpen();
+
+// Throws an error that carries CUDA's name for the status.
+void Check(int status);
+
+inline bool IsCudaMemory(Device device) {
+  return device.type == kCuda || device.type == kCudaManaged;
+}
+
+// Makes a device current on this thread, and the earlier one afterwards.
+class DeviceScope {
+ public:
+  static constexpr int kStay = -1;
+
+  explicit DeviceScope(int ordinal);
+  DeviceScope(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  void* earlier_ = nullptr;
+  bool restores_ = false;
+};
+
+}  // namespace ffi_gen::cuda

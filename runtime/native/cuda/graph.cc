@@ -1,0 +1,89 @@
+#include "graph.h"
+
+#include "../builtins.h"
+#include "driver.h"
+#include "stream_use.h"
+
+namespace ffi_gen::cuda {
+namespace {
+
+struct Graph {
+  int ordinal;
+  void* capture_stream;
+  void* executable = nullptr;
+  std::vector<Value> arguments;
+  std::vector<std::shared_ptr<void>> allocations;
+
+  Graph(int ordinal, void* stream) : ordinal(ordinal), capture_stream(stream) {}
+
+  // Null, with the status, when the capture failed.
+  std::pair<void*, int> EndCapture() {
+    void* definition = nullptr;
+    int status =
+        RequireDriver().cuStreamEndCapture(std::exchange(capture_stream, nullptr), &definition);
+    ResumeRetiring();
+    return {definition, status};
+  }
+
+  ~Graph() {
+    // Still capturing when a worker is ended in the middle of it.
+    if (void* definition = capture_stream ? EndCapture().first : nullptr)
+      RequireDriver().cuGraphDestroy(definition);
+    if (executable) RequireDriver().cuGraphExecDestroy(executable);
+  }
+};
+
+thread_local std::shared_ptr<Graph> captured;
+
+Value BeginCapture(const Any* args) {
+  // Relaxed, so that other threads, and the pool on its own stream, can go on working.
+  constexpr int kRelaxed = 2;
+  if (captured) throw Failure{"CudaError", "A graph is being captured already."};
+  DeviceScope device(args[0].integer);
+  PauseRetiring();
+  int status = RequireDriver().cuStreamBeginCapture_v2(args[1].pointer, kRelaxed);
+  if (status != kSuccess) ResumeRetiring();
+  Check(status);
+  captured = std::make_shared<Graph>(args[0].integer, args[1].pointer);
+  return {};
+}
+
+Value EndCapture(const Any*) {
+  std::shared_ptr<Graph> graph = std::move(captured);
+  DeviceScope device(graph->ordinal);
+  const Driver& driver = RequireDriver();
+  auto [definition, status] = graph->EndCapture();
+  Check(status);
+  status = driver.cuGraphInstantiateWithFlags(&graph->executable, definition, 0);
+  driver.cuGraphDestroy(definition);
+  Check(status);
+  return MakeResource(
+      std::shared_ptr<Graph>(graph.get(), [graph, birth = Now()](Graph* self) mutable {
+        Retire(std::move(graph), birth, self->ordinal, 0);
+      }));
+}
+
+Value Replay(const Any* args) {
+  Graph& graph = ResourceOf<Graph>(args[0]);
+  DeviceScope device(graph.ordinal);
+  Check(RequireDriver().cuGraphLaunch(graph.executable, args[1].pointer));
+  return {};
+}
+
+}  // namespace
+
+bool IsCapturing() { return captured != nullptr; }
+
+void KeepForCapture(const Any* arguments, int32_t count) {
+  if (captured) captured->arguments.insert(captured->arguments.end(), arguments, arguments + count);
+}
+
+void KeepForCapture(const std::shared_ptr<void>& memory) {
+  if (captured) captured->allocations.push_back(memory);
+}
+
+void AddGraphBuiltins(Builtins& builtins) {
+  builtins.insert({{"beginCapture", BeginCapture}, {"endCapture", EndCapture}, {"replay", Replay}});
+}
+
+}  // namespace ffi_gen::cuda

@@ -1,0 +1,213 @@
+#include "stream_use.h"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "../tvm_ffi.h"
+#include "driver.h"
+
+namespace ffi_gen::cuda {
+namespace {
+
+struct KnownStream {
+  int ordinal;
+  void* handle;
+  // Ours or the default stream. A foreign one may be destroyed whenever no call is using it.
+  bool is_lasting;
+  bool is_leased = false;
+  int open_uses = 0;
+  uint64_t last_use = 0;
+  // For a foreign stream: the end of its last use.
+  std::shared_ptr<Fence> fence;
+};
+
+struct Retired {
+  std::shared_ptr<void> resource;
+  uint64_t birth;
+  int ordinal;
+  size_t bytes;
+  std::vector<std::shared_ptr<Fence>> fences;
+
+  bool HasPassed() const {
+    return std::all_of(fences.begin(), fences.end(),
+                       [](const auto& fence) { return fence->HasPassed(); });
+  }
+};
+
+struct Ledger {
+  std::mutex mutex;
+  std::vector<std::unique_ptr<KnownStream>> streams;
+  std::deque<Retired> retired;
+  size_t retired_bytes = 0;
+  int pauses = 0;
+  std::vector<Retired> paused;
+  // 0 until something has been born, and until then nothing needs tracking.
+  std::atomic<uint64_t> clock{0};
+};
+
+Ledger& TheLedger() {
+  static auto* ledger = new Ledger;
+  return *ledger;
+}
+
+thread_local std::vector<KnownStream*> open_uses;
+
+KnownStream& Lookup(Ledger& ledger, int ordinal, void* handle) {
+  constexpr size_t kCrowded = 64;
+  for (auto& stream : ledger.streams) {
+    if (stream->handle == handle && stream->ordinal == ordinal) return *stream;
+  }
+  if (ledger.streams.size() >= kCrowded) {
+    auto is_spent = [](const auto& stream) {
+      return !stream->is_lasting && stream->open_uses == 0 &&
+             (!stream->fence || stream->fence->HasPassed());
+    };
+    ledger.streams.erase(std::remove_if(ledger.streams.begin(), ledger.streams.end(), is_spent),
+                         ledger.streams.end());
+  }
+  return *ledger.streams.emplace_back(
+      new KnownStream{ordinal, handle, handle == nullptr, false, 0, 0, nullptr});
+}
+
+// Null while somebody captures the stream, and once the device has failed.
+std::shared_ptr<Fence> FenceNow(const KnownStream& stream,
+                                std::shared_ptr<Fence> reused = nullptr) noexcept {
+  try {
+    DeviceScope device(stream.ordinal);
+    int capturing = 0;
+    if (stream.handle) RequireDriver().cuStreamIsCapturing(stream.handle, &capturing);
+    if (capturing) return reused;
+    if (!reused) reused = std::make_shared<Fence>(stream.ordinal);
+    reused->Record(stream.handle);
+    return reused;
+  } catch (...) {
+    return nullptr;
+  }
+}
+
+void Enlist(Ledger& ledger, Retired retired) {
+  // Some kernels launch on the default stream, whatever stream they were given.
+  Lookup(ledger, retired.ordinal, nullptr).last_use = ledger.clock;
+  for (auto& stream : ledger.streams) {
+    if (stream->open_uses == 0 && stream->last_use < retired.birth) continue;
+    bool is_alive = stream->is_lasting || stream->open_uses > 0;
+    if (auto fence = is_alive ? FenceNow(*stream) : stream->fence) retired.fences.push_back(fence);
+  }
+  ledger.retired_bytes += retired.bytes;
+  ledger.retired.push_back(std::move(retired));
+}
+
+}  // namespace
+
+Fence::Fence(int ordinal) : ordinal_(ordinal) {
+  DeviceScope device(ordinal_);
+  Check(RequireDriver().cuEventCreate(&event_, kEventWithoutTiming));
+}
+
+Fence::~Fence() { RequireDriver().cuEventDestroy_v2(event_); }
+
+void* Fence::Record(void* stream) {
+  DeviceScope device(ordinal_);
+  Check(RequireDriver().cuEventRecord(event_, stream));
+  return event_;
+}
+
+bool Fence::HasPassed() const { return RequireDriver().cuEventQuery(event_) != kNotReady; }
+
+void Fence::Wait() const { RequireDriver().cuEventSynchronize(event_); }
+
+void BeginUse(int ordinal, void* stream) {
+  if (!IsDriverOpen() || ordinal >= DeviceCount()) return;
+  Ledger& ledger = TheLedger();
+  std::lock_guard lock(ledger.mutex);
+  KnownStream& known = Lookup(ledger, ordinal, stream);
+  open_uses.push_back(&known);
+  ++known.open_uses;
+}
+
+size_t OpenUses() { return open_uses.size(); }
+
+void EndUses(size_t count) {
+  if (open_uses.size() == count) return;
+  Ledger& ledger = TheLedger();
+  std::lock_guard lock(ledger.mutex);
+  for (; open_uses.size() > count; open_uses.pop_back()) {
+    KnownStream& stream = *open_uses.back();
+    --stream.open_uses;
+    stream.last_use = ledger.clock;
+    if (!stream.is_lasting && stream.last_use > 0) stream.fence = FenceNow(stream, stream.fence);
+  }
+}
+
+std::shared_ptr<void> LeaseStream(int ordinal) {
+  DeviceScope device(ordinal);
+  const Driver& driver = RequireDriver();
+  Ledger& ledger = TheLedger();
+  std::unique_lock lock(ledger.mutex);
+  auto idle = std::find_if(ledger.streams.begin(), ledger.streams.end(), [&](const auto& stream) {
+    return stream->is_lasting && stream->handle && !stream->is_leased && stream->open_uses == 0 &&
+           stream->ordinal == ordinal && driver.cuStreamQuery(stream->handle) == kSuccess;
+  });
+  void* handle = idle == ledger.streams.end() ? nullptr : (*idle)->handle;
+  if (!handle) Check(driver.cuStreamCreate(&handle, kNonBlockingStream));
+  KnownStream& leased = Lookup(ledger, ordinal, handle);
+  leased.is_lasting = leased.is_leased = true;
+  lock.unlock();
+  return {handle, [&ledger, &leased](void*) {
+            std::lock_guard lock(ledger.mutex);
+            leased.is_leased = false;
+          }};
+}
+
+uint64_t Now() { return ++TheLedger().clock; }
+
+void Retire(std::shared_ptr<void> resource, uint64_t birth, int ordinal, size_t bytes) noexcept {
+  Ledger& ledger = TheLedger();
+  {
+    std::lock_guard lock(ledger.mutex);
+    Retired retired{std::move(resource), birth, ordinal, bytes, {}};
+    if (ledger.pauses > 0) return ledger.paused.push_back(std::move(retired));
+    Enlist(ledger, std::move(retired));
+  }
+  Collect();
+}
+
+void Collect(size_t bytes) {
+  // Dropping a resource can retire another; the loop below will reach that one too.
+  static thread_local bool collecting = false;
+  if (std::exchange(collecting, true)) return;
+  Ledger& ledger = TheLedger();
+  for (;;) {
+    std::unique_lock lock(ledger.mutex);
+    if (ledger.retired.empty()) break;
+    if (ledger.retired_bytes <= bytes && !ledger.retired.front().HasPassed()) break;
+    Retired oldest = std::move(ledger.retired.front());
+    ledger.retired.pop_front();
+    ledger.retired_bytes -= oldest.bytes;
+    lock.unlock();
+    for (const auto& fence : oldest.fences) fence->Wait();
+  }
+  collecting = false;
+}
+
+void PauseRetiring() {
+  std::lock_guard lock(TheLedger().mutex);
+  ++TheLedger().pauses;
+}
+
+void ResumeRetiring() {
+  Ledger& ledger = TheLedger();
+  std::lock_guard lock(ledger.mutex);
+  if (--ledger.pauses > 0) return;
+  for (Retired& retired : std::exchange(ledger.paused, {})) Enlist(ledger, std::move(retired));
+}
+
+void Synchronize(void* stream) {
+  Check(RequireDriver().cuStreamSynchronize(stream));
+  Collect();
+}
+
+}  // namespace ffi_gen::cuda

@@ -1,0 +1,84 @@
+import { refuse } from "../errors.js";
+import { Tag, tagAt } from "../frame.js";
+import type { Realm } from "../objects/realm.js";
+import type { StreamState } from "./stream-choice.js";
+
+/** How one C++ type crosses. */
+export interface Codec {
+  /** The type as a message names it: "an int32". */
+  readonly name: string;
+  /** What a library's schema must agree with; absent when any schema could. */
+  readonly family?: string;
+  readonly parts?: readonly Codec[];
+  /** A trailing argument of this type may be left out. */
+  readonly optional?: boolean;
+  readonly holdsTensors?: boolean;
+  /** Writes a value, or refuses it. May run user code, such as getters. */
+  write(value: unknown, cell: number, call: Encoding): void;
+  /** Whether a cell is of exactly this type, which is how a variant chooses. */
+  matches(cell: number): boolean;
+  /** Reads a borrowed cell, or refuses it. Runs no user code. */
+  read(cell: number, realm: Realm): unknown;
+  /** Statements that write the common values, and `break fast` on the rest. No user code may run. */
+  inlineWrite?: ((value: string, offset: number, code: Code) => string) | undefined;
+  /** Statements that may `break fast` before anything is written, and so may make calls. */
+  inlineCheck?: ((value: string, code: Code) => string) | undefined;
+  /** Statements that return the common results, given `tag` and the owned `cell`. */
+  inlineRead?: ((code: Code) => string) | undefined;
+}
+
+/** The specialised wrapper that is being written. Offsets count words from its frame, `at`. */
+export interface Code {
+  readonly realm: Realm;
+  /** Names a constant. */
+  use(value: unknown): string;
+  put(offset: number, tag: number | string, low: number | string, high: number | string): string;
+  /** The offset of spare cells in the frame. */
+  scratch(cells: number): number;
+}
+
+/** What writing one call's arguments has found so far. */
+export class Encoding {
+  /** The packed device of the first tensor that is not in host memory. */
+  device = 0;
+  /** That tensor as it was passed, when it is foreign. */
+  foreignTensor: object | undefined = undefined;
+  streamArguments: StreamState[] | undefined = undefined;
+  depth = 0;
+  elements = 0;
+
+  constructor(
+    readonly realm: Realm,
+    /** The values outlast the statement that passes them: a callback's result, or `.async`. */
+    readonly escapes: boolean,
+  ) {}
+}
+
+export interface Parameter {
+  readonly name: string;
+  readonly codec: Codec;
+}
+
+export interface Signature {
+  readonly parameters: readonly Parameter[];
+  /** How many arguments must be given. */
+  readonly required: number;
+  /** The type of further arguments, for a packed function. */
+  readonly rest?: Codec;
+  readonly result: Codec;
+}
+
+export function signatureOf(parameters: readonly Parameter[], result: Codec): Signature {
+  const required = parameters.findLastIndex(({ codec }) => !codec.optional) + 1;
+  return { parameters, required, result };
+}
+
+export function hasTag(...tags: Tag[]): (cell: number) => boolean {
+  return (cell) => tags.includes(tagAt(cell));
+}
+
+/** For a native value that is not what the SDK declares. */
+export function refuseCell(expected: string, cell: number): never {
+  const tag = tagAt(cell);
+  refuse(expected, tag === Tag.None ? "null" : `a value with TVM-FFI type index ${tag}`);
+}

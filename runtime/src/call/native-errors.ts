@@ -1,0 +1,31 @@
+// Errors between JavaScript and TVM-FFI.
+import { describeValue, FfiError } from "../errors.js";
+import { native } from "../native.js";
+
+/** What was thrown in JavaScript, if the error began there, and otherwise an `FfiError`. */
+export function readError(cell: number): unknown {
+  const parts = native.getError(cell);
+  if (!Array.isArray(parts)) return parts.thrown;
+  const [kind, message, nativeStack] = parts;
+  const error = new FfiError(kind, message, nativeStack);
+  const frames = nativeStack.replace(/^ *File "(.*)", line (\d+), in (.*)$/gm, "    at $3 ($1:$2)");
+  const title = `${error.name}: ${message}\n`;
+  if (error.stack?.startsWith(title))
+    error.stack = title + frames + error.stack.slice(title.length);
+  return error;
+}
+
+export function putError(cell: number, thrown: unknown): void {
+  native.putError(cell, { thrown }, ...summarize(thrown));
+}
+
+function summarize(thrown: unknown): [kind: string, message: string, stack: string] {
+  try {
+    if (thrown instanceof FfiError) return [thrown.kind, thrown.message, thrown.nativeStack];
+    const { name, message } = thrown as Record<string, unknown>;
+    if (typeof name === "string" && typeof message === "string") return [name, message, ""];
+  } catch {
+    // Anything can be thrown: null, or an object whose getters throw in turn.
+  }
+  return ["Error", `JavaScript threw ${describeValue(thrown)}`, ""];
+}

@@ -1,0 +1,136 @@
+// Which streams a call runs on.
+import { AsyncLocalStorage } from "node:async_hooks";
+import { CUDA, CUDA_MANAGED } from "../device.js";
+import { describeValue } from "../errors.js";
+import { CELL, words } from "../frame.js";
+import type { Encoding } from "./codec.js";
+
+const CURRENT = 0;
+const ARGUMENT = 1;
+
+/** Each has a cell in every call, and a specialised call has room for only so many. */
+const MOST_SCOPED_DEVICES = 64;
+
+export class StreamState {
+  readonly low: number;
+  readonly high: number;
+  disposed = false;
+
+  constructor(
+    readonly handle: bigint,
+    /** Packed; 0 when it is not known. */
+    readonly device: number,
+    /** Keeps a stream of ours from being leased again while a scope still has it. */
+    readonly lease?: object,
+  ) {
+    this.low = Number(BigInt.asIntN(32, handle));
+    this.high = Number(BigInt.asIntN(32, handle >> 32n));
+  }
+}
+
+const DEFAULT_STREAM = new StreamState(0n, 0);
+
+/** The innermost stream of each device, innermost first. */
+export type Scope = readonly StreamState[];
+
+const NO_SCOPE: Scope = [];
+const storage = new AsyncLocalStorage<Scope>();
+
+/** Whether any scope was ever entered. Until then a call has no need to look. */
+export const scopesInUse = new Uint8Array(1);
+
+export function currentScope(): Scope {
+  return scopesInUse[0] === 0 ? NO_SCOPE : (storage.getStore() ?? NO_SCOPE);
+}
+
+export function runInScope<T>(scope: Scope, body: () => T): T {
+  if (scope === currentScope()) return body();
+  scopesInUse[0] = 1;
+  return storage.run(scope, body);
+}
+
+export function scopeWith(stream: StreamState): Scope {
+  const outer = currentScope().filter(({ device }) => device !== stream.device);
+  if (outer.length >= MOST_SCOPED_DEVICES) {
+    throw new RangeError(`withStream: scopes can cover at most ${MOST_SCOPED_DEVICES} devices`);
+  }
+  return [stream, ...outer];
+}
+
+export function scopedStream(scope: Scope, device: number): StreamState | undefined {
+  // Managed memory belongs to the CUDA device of the same index.
+  const owner = device >> 16 === CUDA_MANAGED ? (CUDA << 16) | (device & 0xffff) : device;
+  for (const stream of scope) {
+    if (stream.device === device || stream.device === owner) return stream;
+  }
+  return undefined;
+}
+
+function putStream(cell: number, device: number, role: number, stream: StreamState): void {
+  if (stream.disposed)
+    throw new Error("The stream of the enclosing withStream has been disposed of.");
+  words[cell] = device;
+  words[cell + 1] = role;
+  words[cell + 2] = stream.low;
+  words[cell + 3] = stream.high;
+}
+
+/** Writes the stream cells of a call whose first tensor off the host is on `device`, and counts them. */
+export function putCurrentStreams(
+  first: number,
+  device: number,
+  fallback = DEFAULT_STREAM,
+): number {
+  const scope = currentScope();
+  let count = 0;
+  if (device !== 0) {
+    putStream(first, device, CURRENT, scopedStream(scope, device) ?? fallback);
+    count = 1;
+  }
+  for (const stream of scope) {
+    if (stream.device !== device) putStream(first + CELL * count++, stream.device, CURRENT, stream);
+  }
+  return count;
+}
+
+/** The stream that the call's foreign tensor names, if no scope outranks it. Runs user code. */
+export function askForeignTensor({ foreignTensor, device }: Encoding): StreamState | undefined {
+  if (!foreignTensor || scopedStream(currentScope(), device)) return undefined;
+  const ask: unknown = Reflect.get(foreignTensor, "__tvm_ffi_env_stream__");
+  if (typeof ask !== "function") return undefined;
+  const answer: unknown = ask.call(foreignTensor);
+  const handle = addressOf(answer);
+  if (handle !== undefined) return new StreamState(handle, device);
+  throw new TypeError(
+    `__tvm_ffi_env_stream__() must return a bigint address, got ${describeValue(answer)}`,
+  );
+}
+
+export function addressOf(value: unknown): bigint | undefined {
+  const address = Number.isSafeInteger(value) ? BigInt(value as number) : value;
+  return typeof address === "bigint" && address === BigInt.asUintN(64, address)
+    ? address
+    : undefined;
+}
+
+/** Writes all of a call's stream cells, and counts them. The first decides its device and lane. */
+export function putStreams(
+  first: number,
+  call: Encoding,
+  fallback: StreamState | undefined,
+): number {
+  if (!call.streamArguments) return putCurrentStreams(first, call.device, fallback);
+  let count = 0;
+  const putArguments = (onCallDevice: boolean): void => {
+    for (const stream of call.streamArguments ?? []) {
+      const device = stream.device || call.device;
+      if (device !== 0 && (call.device === 0 || device === call.device) === onCallDevice) {
+        putStream(first + CELL * count++, device, ARGUMENT, stream);
+      }
+    }
+  };
+  putArguments(true);
+  count += putCurrentStreams(first + CELL * count, call.device, fallback);
+  putArguments(false);
+  return count;
+}

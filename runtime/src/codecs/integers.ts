@@ -1,0 +1,87 @@
+import { type Codec, hasTag, refuseCell } from "../call/codec.js";
+import { describeValue, refuse, refuseValue } from "../errors.js";
+import { longAt, payloadOf, putCell, putLong, Tag, tagAt, word } from "../frame.js";
+
+const TWO_TO_32 = 2 ** 32;
+
+/** An integer type. `result` is how its values come back. */
+export function integer(bits: number, signed: boolean, result: "number" | "bigint"): Codec {
+  const type = `${signed ? "an int" : "a uint"}${bits}`;
+  const least = signed ? -(1n << BigInt(bits - 1)) : 0n;
+  const most = (1n << BigInt(signed ? bits - 1 : bits)) - 1n;
+  const leastNumber = Math.max(Number(least), Number.MIN_SAFE_INTEGER);
+  const mostNumber = Math.min(Number(most), Number.MAX_SAFE_INTEGER);
+  const name = bits === 64 ? `${type} (a number or a bigint)` : `${type} (a whole number)`;
+  const refuseRange = (value: unknown): never => {
+    const hint = bits === 64 && typeof value === "number" ? " (as a bigint beyond 2^53 - 1)" : "";
+    refuse(`${type}, an integer from ${least} to ${most}${hint}`, describeValue(value), RangeError);
+  };
+
+  return {
+    name,
+    family: "int",
+    write(value, cell) {
+      if (typeof value === "number") {
+        if (!putNumber(cell, value, leastNumber, mostNumber)) refuseRange(value);
+      } else if (typeof value === "bigint" && bits === 64) {
+        if (value < least || value > most) refuseRange(value);
+        putLong(cell, Tag.Int, value);
+      } else {
+        refuseValue(name, value);
+      }
+    },
+    matches: hasTag(Tag.Int),
+    read(cell) {
+      const tag = tagAt(cell);
+      if (tag !== Tag.Int && tag !== Tag.Bool) refuseCell(name, cell);
+      const low = word(cell + 2);
+      if (result === "number" && word(cell + 3) === low >> 31 && (signed || low >= 0)) return low;
+      const value = signed ? longAt(cell) : BigInt.asUintN(64, longAt(cell));
+      if (result === "bigint") return value;
+      if (Number.isSafeInteger(Number(value))) return Number(value);
+      refuse("an integer that a number holds exactly", describeValue(value), RangeError);
+    },
+    inlineWrite(value, offset, code) {
+      const small =
+        `typeof ${value} === "number" && (${value} | 0) === ${value}` +
+        (leastNumber > -(2 ** 31) ? ` && ${value} >= ${leastNumber}` : "") +
+        (mostNumber < 2 ** 31 - 1 ? ` && ${value} <= ${mostNumber}` : "");
+      const putSmall = `if (${small}) { ${code.put(offset, Tag.Int, value, `${value} >> 31`)} }`;
+      if (mostNumber < 2 ** 31) return `${putSmall} else break fast;`;
+      const wrap = signed ? "BigInt.asIntN" : "BigInt.asUintN";
+      const putBig = `else if (typeof ${value} === "bigint" && ${wrap}(64, ${value}) === ${value}) {
+        words[at + ${offset}] = ${Tag.Int}; words[at + ${offset + 1}] = 0;
+        longs[(at >> 1) + ${payloadOf(offset)}] = ${value}; }`;
+      return `${putSmall} ${bits === 64 ? putBig : ""}
+        else if (!${code.use(putNumber)}(at + ${offset}, ${value}, ${leastNumber}, ${mostNumber})) break fast;`;
+    },
+    inlineRead() {
+      const inRange = signed ? "" : " && words[cell + 3] >= 0";
+      return result === "bigint"
+        ? `if (tag === ${Tag.Int}${inRange}) return longs[(cell >> 1) + 1];`
+        : `if (tag === ${Tag.Int}${inRange}) {
+             const low = words[cell + 2], high = words[cell + 3];
+             if (high === low >> 31) return low;
+             if (high > -0x200000 && high < 0x200000) return high * ${TWO_TO_32} + (low >>> 0);
+           }`;
+    },
+  };
+}
+
+function putNumber(cell: number, value: unknown, least: number, most: number): boolean {
+  if (typeof value !== "number" || !Number.isInteger(value) || value < least || value > most)
+    return false;
+  putCell(cell, Tag.Int, value | 0, Math.floor(value / TWO_TO_32));
+  return true;
+}
+
+export const int64 = integer(64, true, "bigint");
+export const int64Number = integer(64, true, "number");
+export const uint64 = integer(64, false, "bigint");
+export const uint64Number = integer(64, false, "number");
+
+/** An enum is a number, whatever its width. */
+export function enumeration(underlying: Codec): Codec {
+  if (underlying === int64) return int64Number;
+  return underlying === uint64 ? uint64Number : underlying;
+}

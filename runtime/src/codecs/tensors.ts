@@ -1,0 +1,128 @@
+import { type Codec, type Encoding, hasTag, refuseCell } from "../call/codec.js";
+import { refuse, refuseValue } from "../errors.js";
+import { longAt, putLong, Tag, tagAt } from "../frame.js";
+import { adopt, retain } from "../handle.js";
+import { native } from "../native.js";
+import { isTypedArray, putTypedArray } from "../tensor/buffers.js";
+import { importTensor, isForeignTensor } from "../tensor/foreign.js";
+import { isBorrowed, tensorHandle, type Tensor, wrapTensor } from "../tensor/tensor.js";
+
+const NAME = "a Tensor, a foreign tensor or a typed array";
+const OBJECT_HEADER_BYTES = 24n;
+
+/** What a doc tag or the config says that a tensor must be. */
+export interface TensorContract {
+  readonly dtypes?: readonly string[];
+  readonly ranks?: readonly number[];
+  readonly devices?: readonly string[];
+  readonly contiguous?: boolean;
+}
+
+export function isTensorLike(value: unknown): boolean {
+  return tensorHandle(value).tag === Tag.Tensor || isTypedArray(value) || isForeignTensor(value);
+}
+
+/** `lends` says that the callee cannot keep what it is given. */
+export function putTensor(value: unknown, cell: number, call: Encoding, lends: boolean): void {
+  const handle = tensorHandle(value);
+  if (handle.tag !== Tag.Tensor) {
+    if (isTypedArray(value)) {
+      putTypedArray(cell, value);
+    } else {
+      putForeign(value, cell, call, lends);
+    }
+    return;
+  }
+  if (handle.isReleased) refuse("a live Tensor", "one that has been disposed of");
+  handle.put(cell);
+  if (isBorrowed(value as Tensor)) {
+    if (!lends) refuse("a Tensor that can be kept", "a view that a callback borrowed; clone() it");
+    putLong(cell, Tag.TensorPointer, longAt(cell) + OBJECT_HEADER_BYTES);
+  } else if (handle.probe.length === 0) {
+    refuse("a live Tensor", "one whose buffer is detached");
+  }
+  call.device ||= handle.device;
+}
+
+function putForeign(value: unknown, cell: number, call: Encoding, lends: boolean): void {
+  if (!isForeignTensor(value)) refuseValue(NAME, value);
+  const { tensor, isOurs } = importTensor(value);
+  const hadDevice = call.device !== 0;
+  putTensor(tensor, cell, call, lends);
+  if (!hadDevice && call.device !== 0) call.foreignTensor = value;
+  if (isOurs) keepUntilReturn(tensor, cell);
+}
+
+function keepUntilReturn(tensor: Tensor, cell: number): void {
+  native.retain(cell);
+  native.keepResult(cell);
+  tensor.dispose();
+}
+
+export const tensor: Codec = {
+  name: NAME,
+  family: "tensor",
+  holdsTensors: true,
+  write: (value, cell, call) => putTensor(value, cell, call, call.depth === 0 && !call.escapes),
+  matches: hasTag(Tag.Tensor, Tag.TensorPointer),
+  read(cell) {
+    if (tagAt(cell) === Tag.Tensor) return wrapTensor(retain(cell));
+    if (!this.matches(cell)) refuseCell("a Tensor", cell);
+    // Nobody says how long the memory behind a bare DLTensor* lasts.
+    const view = wrapTensor(retain(cell));
+    try {
+      return view.clone();
+    } finally {
+      view.dispose();
+    }
+  },
+  inlineWrite: (value, offset, code) =>
+    `const handle = ${code.use(tensorHandle)}(${value});
+     if (handle.probe.length === 0) break fast;
+     ${code.put(offset, Tag.Tensor, "handle.low", "handle.high")}
+     device ||= handle.device;`,
+  inlineRead: (code) =>
+    `if (tag === ${Tag.Tensor}) return ${code.use(wrapTensor)}(${code.use(adopt)}(cell));`,
+};
+
+function meets({ dtypes, ranks, devices, contiguous }: TensorContract, value: Tensor): boolean {
+  return (
+    (dtypes?.includes(value.dtype) ?? true) &&
+    (ranks?.includes(value.ndim) ?? true) &&
+    (devices?.includes(value.deviceType) ?? true) &&
+    (!contiguous || value.isContiguous)
+  );
+}
+
+function describeContract({ dtypes, ranks, devices, contiguous }: TensorContract): string {
+  const words = [contiguous && "contiguous", dtypes?.join(" or "), "tensor"];
+  if (ranks) words.push(`of rank ${ranks.join(" or ")}`);
+  if (devices) words.push(`on ${devices.join(" or ")}`);
+  return `a ${words.filter(Boolean).join(" ")}`;
+}
+
+export function tensorOf(contract: TensorContract): Codec {
+  const name = describeContract(contract);
+  const fits = (value: Tensor): boolean => meets(contract, value);
+  return {
+    ...tensor,
+    name,
+    write(value, cell, call) {
+      tensor.write(value, cell, call);
+      // What was written decides, since a foreign tensor could answer differently if asked again.
+      const tag = tagAt(cell);
+      const address = longAt(cell);
+      const written = wrapTensor(retain(cell));
+      putLong(cell, tag, address);
+      try {
+        if (!fits(written))
+          refuse(name, `${written.isContiguous ? "" : "a strided "}${written.toString()}`);
+      } finally {
+        written.dispose();
+      }
+    },
+    // Asking a tensor for its layout is a call of its own, so that comes before the frame is begun.
+    inlineCheck: (value, code) =>
+      `if (${code.use(tensorHandle)}(${value}).probe.length !== 0 && !${code.use(fits)}(${value})) break fast;`,
+  };
+}

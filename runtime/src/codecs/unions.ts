@@ -1,0 +1,122 @@
+import { types } from "node:util";
+import { type Codec, type Encoding, hasTag, refuseCell } from "../call/codec.js";
+import { putError, readError } from "../call/native-errors.js";
+import { Mismatch, refuseValue } from "../errors.js";
+import { putCell, SPILLED, Tag, tagAt, TEMPORARIES, TOP, word } from "../frame.js";
+import { unwind } from "../native.js";
+import { float, none } from "./scalars.js";
+
+export function isError(value: unknown): value is Error {
+  return types.isNativeError(value) || value instanceof Error;
+}
+
+export const error: Codec = {
+  name: "an Error",
+  write(value, cell) {
+    if (!isError(value)) refuseValue(this.name, value);
+    putError(cell, value);
+  },
+  matches: hasTag(Tag.Error),
+  read(cell) {
+    return this.matches(cell) ? readError(cell) : refuseCell(this.name, cell);
+  },
+};
+
+/** Adds null. Only an `optional` one may be left out. */
+export function orNull(inner: Codec, optional: boolean): Codec {
+  const { inlineWrite, inlineRead } = inner;
+  const name = `${inner.name} or null`;
+  return {
+    ...inner,
+    name,
+    optional,
+    write(value, cell, call) {
+      if (value === null || value === undefined) return putCell(cell, Tag.None, 0, 0);
+      try {
+        inner.write(value, cell, call);
+      } catch (fault) {
+        if (Mismatch.is(fault) && !fault.path && fault.expected === inner.name)
+          fault.expected = name;
+        throw fault;
+      }
+    },
+    matches: (cell) => tagAt(cell) === Tag.None || inner.matches(cell),
+    read: (cell, realm) => (tagAt(cell) === Tag.None ? null : inner.read(cell, realm)),
+    inlineWrite:
+      inlineWrite &&
+      ((value, offset, code) =>
+        `if (${value} === null || ${value} === undefined) { ${code.put(offset, Tag.None, 0, 0)} }
+         else { ${inlineWrite(value, offset, code)} }`),
+    inlineRead: (code) => `if (tag === ${Tag.None}) return null; ${inlineRead?.(code) ?? ""}`,
+  };
+}
+
+/** Writes a value, or undoes the try and gives the reason. */
+function tryWrite(
+  codec: Codec,
+  value: unknown,
+  cell: number,
+  call: Encoding,
+): Mismatch | undefined {
+  const marks = [word(TOP), word(TEMPORARIES), word(SPILLED)] as const;
+  const { device, foreignTensor, depth } = call;
+  try {
+    codec.write(value, cell, call);
+    return undefined;
+  } catch (fault) {
+    if (!Mismatch.is(fault)) throw fault;
+    unwind(...marks);
+    Object.assign(call, { device, foreignTensor, depth });
+    return fault;
+  }
+}
+
+export function variant(...options: Codec[]): Codec {
+  const name = [...new Set(options.map((option) => option.name))].join(" or ");
+  // A whole number is an integer wherever that is allowed.
+  const writers = [
+    ...options.filter((option) => option !== float),
+    ...options.filter((option) => option === float),
+  ];
+  return {
+    name,
+    holdsTensors: options.some((option) => option.holdsTensors),
+    write(value, cell, call) {
+      let closest: Mismatch | undefined;
+      for (const option of writers) {
+        const fault = tryWrite(option, value, cell, call);
+        if (!fault) return;
+        // A fault deep inside, or of range, says more than the list of options.
+        if (fault.path || fault.Kind === RangeError) closest ??= fault;
+      }
+      // eslint-disable-next-line @typescript-eslint/only-throw-error -- see Mismatch
+      throw closest ?? refuseValue(name, value);
+    },
+    matches: (cell) => options.some((option) => option.matches(cell)),
+    read(cell, realm) {
+      for (const option of options.filter((candidate) => candidate.matches(cell))) {
+        try {
+          return option === none ? null : option.read(cell, realm);
+        } catch (fault) {
+          // Two options can share a tag, as arrays of different elements do.
+          if (!Mismatch.is(fault)) throw fault;
+        }
+      }
+      return refuseCell(name, cell);
+    },
+  };
+}
+
+export function expected(value: Codec): Codec {
+  return {
+    name: value.name,
+    holdsTensors: value.holdsTensors ?? false,
+    write: (given, cell, call) => (isError(given) ? error : value).write(given, cell, call),
+    matches: (cell) => error.matches(cell) || value.matches(cell),
+    read(cell, realm) {
+      if (error.matches(cell)) throw readError(cell);
+      return value.read(cell, realm);
+    },
+    inlineRead: value.inlineRead,
+  };
+}

@@ -1,0 +1,54 @@
+import { types } from "node:util";
+import { builtins } from "../builtins.js";
+import type { Device } from "../device.js";
+import { Handle } from "../handle.js";
+import { cudaOrdinal } from "./devices.js";
+import { Stream, type StreamLike, withStream } from "./stream.js";
+
+/** Recorded GPU work that replays in one launch. It keeps the tensors of that work alive. */
+export class Graph {
+  readonly #handle: Handle;
+  readonly #device: Device;
+
+  private constructor(handle: Handle, device: Device) {
+    if (!(handle instanceof Handle)) throw new TypeError("Make a Graph with Graph.capture.");
+    this.#handle = handle;
+    this.#device = device;
+  }
+
+  /** Runs `body` on `stream` and records its GPU work instead of running it. `body` cannot await. */
+  static capture(stream: StreamLike, body: () => unknown): Graph {
+    const target = Stream.from(stream);
+    builtins.beginCapture(cudaOrdinal("Graph.capture", target.device), target);
+    try {
+      if (types.isPromise(withStream(target, body)))
+        throw new TypeError("Graph.capture: the body must not be async.");
+    } catch (error) {
+      abandonCapture();
+      throw error;
+    }
+    return new Graph(builtins.endCapture(), target.device);
+  }
+
+  /** Queues the work, by default on the current stream of the device that it was captured on. */
+  replay(stream: StreamLike = Stream.current(this.#device)): void {
+    builtins.replay(this.#handle, Stream.from(stream, this.#device));
+  }
+
+  /** Replays that are already queued still run. */
+  dispose(): void {
+    this.#handle.release();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}
+
+function abandonCapture(): void {
+  try {
+    builtins.endCapture().release();
+  } catch {
+    // The body's error is the one that explains why the capture failed.
+  }
+}

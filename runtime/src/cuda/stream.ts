@@ -1,0 +1,198 @@
+import { builtins } from "../builtins.js";
+import {
+  addressOf,
+  currentScope,
+  runInScope,
+  scopedStream,
+  scopeWith,
+  StreamState,
+} from "../call/stream-choice.js";
+import {
+  CUDA,
+  type Device,
+  type DeviceLike,
+  isHost,
+  packDevice,
+  typeOfDevice,
+  unpackDevice,
+} from "../device.js";
+import { checking, describeValue, refuse, refuseValue } from "../errors.js";
+import type { Handle } from "../handle.js";
+import { cudaOrdinal, isAvailable } from "./devices.js";
+import { Event, eventHandle, wrapEvent } from "./event.js";
+
+/** A stream of another library. The pair is the protocol's version, 0, and the stream's handle. */
+export interface ForeignStream {
+  __cuda_stream__(): readonly [version: number, handle: bigint] | readonly (number | bigint)[];
+}
+
+export type StreamLike = Stream | ForeignStream;
+
+/** The handles 0, 1 and 2 mean a default stream of whichever device is current. */
+const LAST_DEFAULT_HANDLE = 2n;
+
+export function isStreamLike(value: unknown): value is StreamLike {
+  return (
+    typeof value === "object" &&
+    value !== null &&
+    typeof (value as Partial<ForeignStream>).__cuda_stream__ === "function"
+  );
+}
+
+function foreignHandle(stream: ForeignStream): bigint {
+  const pair: unknown = stream.__cuda_stream__();
+  if (!Array.isArray(pair) || pair.length !== 2)
+    refuseValue("a stream whose __cuda_stream__() gives [0, handle]", pair);
+  const [version, handle] = pair as unknown[];
+  if (version !== 0 && version !== 0n)
+    refuse(
+      "a stream of __cuda_stream__ protocol version 0",
+      `${describeValue(version)} as its version`,
+    );
+  return addressOf(handle) ?? refuseValue("a stream whose handle is an address", handle);
+}
+
+/** The state of a Stream or of a foreign stream; the latter's device is left unknown. */
+export let streamStateOf: (value: unknown) => StreamState | undefined;
+
+/** A queue of work on one device. It does not synchronise with the default stream. */
+export class Stream {
+  readonly #state: StreamState;
+  readonly #lease: Handle | undefined;
+
+  constructor(device: DeviceLike<"cuda"> = "cuda") {
+    if (device instanceof StreamState) {
+      this.#state = device;
+      return;
+    }
+    const ordinal = cudaOrdinal("new Stream", device);
+    const [lease, handle] = builtins.createStream(ordinal);
+    this.#lease = lease;
+    this.#state = new StreamState(handle, (CUDA << 16) | ordinal, lease);
+  }
+
+  static {
+    streamStateOf = (value) => {
+      if (!isStreamLike(value)) return undefined;
+      if (!(#state in value)) return new StreamState(foreignHandle(value), 0);
+      return value.#state.disposed
+        ? refuse("a live Stream", "one that has been disposed of")
+        : value.#state;
+    };
+  }
+
+  /** Somebody else's stream, which must outlast every use. Needs no driver. */
+  static fromHandle(handle: bigint | number, device: DeviceLike): Stream {
+    const address = checking(
+      "Stream.fromHandle",
+      "parameter handle",
+      () => addressOf(handle) ?? refuseValue("an address", handle),
+    );
+    const packed = checking("Stream.fromHandle", "parameter device", () => {
+      const given = packDevice(device);
+      const fits =
+        given >> 16 > 0 && given >> 16 < 0x100 && !isHost(typeOfDevice(unpackDevice(given)));
+      return fits ? given : refuseValue("a device that has streams", device);
+    });
+    return viewOf(new StreamState(address, packed));
+  }
+
+  /** Wraps a foreign stream. Without `device`, the driver is asked whose the stream is. */
+  static from(stream: StreamLike, device?: DeviceLike): Stream {
+    const state = checking(
+      "Stream.from",
+      "parameter stream",
+      () => streamStateOf(stream) ?? refuseValue("a Stream or a foreign stream", stream),
+    );
+    if (device !== undefined) return Stream.fromHandle(state.handle, device);
+    if (state.device !== 0) return stream as Stream;
+    if (state.handle <= LAST_DEFAULT_HANDLE || !isAvailable()) {
+      const reason = isAvailable()
+        ? "every device has such a default stream"
+        : "there is no CUDA driver to ask";
+      throw new TypeError(
+        `Cannot tell the device of this foreign stream: ${reason}. Pass Stream.from(stream, device).`,
+      );
+    }
+    return Stream.fromHandle(state.handle, {
+      type: "cuda",
+      id: builtins.streamDevice(state.handle),
+    });
+  }
+
+  static default(device: DeviceLike = "cuda"): Stream {
+    return Stream.fromHandle(0n, device);
+  }
+
+  /** The stream of the innermost `withStream` for the device, or else its default stream. */
+  static current(device: DeviceLike = "cuda"): Stream {
+    const fallback = Stream.default(device);
+    const scoped = scopedStream(currentScope(), fallback.#state.device);
+    return scoped ? viewOf(scoped) : fallback;
+  }
+
+  get handle(): bigint {
+    return this.#state.handle;
+  }
+
+  get device(): Device {
+    return unpackDevice(this.#state.device);
+  }
+
+  /** Resolves when all work queued so far has run, that of earlier `.async` calls included. */
+  async synchronize(): Promise<void> {
+    await builtins.synchronizeStream.async(cudaOrdinal("Stream.synchronize", this.device), this);
+  }
+
+  /** Blocks the JS thread until all work queued so far has run. */
+  synchronizeSync(): void {
+    builtins.synchronizeStream(cudaOrdinal("Stream.synchronizeSync", this.device), this);
+  }
+
+  isIdle(): boolean {
+    return builtins.queryStream(cudaOrdinal("Stream.isIdle", this.device), this);
+  }
+
+  /** Marks the end of the work queued so far. */
+  record({ timing = true } = {}): Event {
+    const ordinal = cudaOrdinal("Stream.record", this.device);
+    return wrapEvent(builtins.recordEvent(ordinal, this, timing), ordinal);
+  }
+
+  /** Makes later work wait for an event, or for all that another stream has queued so far. */
+  waitFor(other: Event | StreamLike): void {
+    const event = other instanceof Event ? other : Stream.from(other).record({ timing: false });
+    try {
+      builtins.waitForEvent(cudaOrdinal("Stream.waitFor", this.device), this, eventHandle(event));
+    } finally {
+      if (event !== other) event.dispose();
+    }
+  }
+
+  __cuda_stream__(): [version: 0, handle: bigint] {
+    if (this.#state.disposed) throw new TypeError("This Stream has been disposed of.");
+    return [0, this.#state.handle];
+  }
+
+  /** Work that is already queued still runs. Somebody else's stream is left as it is. */
+  dispose(): void {
+    if (!this.#lease) return;
+    this.#state.disposed = true;
+    this.#lease.release();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}
+
+/** A Stream that owns nothing. */
+function viewOf(state: StreamState): Stream {
+  return Reflect.construct(Stream, [state]) as Stream;
+}
+
+/** Runs `body` with `stream` as its device's stream: across `await` too, and for this task alone. */
+export function withStream<T>(stream: StreamLike, body: () => T): T {
+  const state = streamStateOf(Stream.from(stream)) as StreamState;
+  return runInScope(scopeWith(state), body);
+}

@@ -1,0 +1,90 @@
+/** An error that native code raised. */
+export class FfiError extends Error {
+  /** TVM-FFI's name for it, such as `ValueError`. The CUDA driver's are `CudaError`. */
+  readonly kind: string;
+  /** The native frames, innermost first. */
+  readonly nativeStack: string;
+
+  constructor(kind: string, message: string, nativeStack = "") {
+    super(message);
+    this.kind = kind;
+    this.nativeStack = nativeStack;
+  }
+}
+FfiError.prototype.name = "FfiError";
+
+/**
+ * A value that does not fit its type. Codecs throw it, containers add to its path, and the call
+ * turns it into a real error. It is no `Error`, since variants and overloads try many in turn.
+ */
+export class Mismatch {
+  path = "";
+  readonly #brand = true;
+
+  /** Unlike `instanceof`, this runs no trap of a proxy that user code threw. */
+  static is(value: unknown): value is Mismatch {
+    return typeof value === "object" && value !== null && #brand in value;
+  }
+
+  constructor(
+    public expected: string,
+    readonly actual: string,
+    readonly Kind: new (message: string) => Error = TypeError,
+  ) {}
+
+  toError(subject: string, name: string): Error {
+    const path = this.path.length > 60 ? `${this.path.slice(0, 60)}…` : this.path;
+    return new this.Kind(`${subject}: ${name}${path} must be ${this.expected}, got ${this.actual}`);
+  }
+}
+
+export function refuse(
+  expected: string,
+  actual: string,
+  Kind?: new (text: string) => Error,
+): never {
+  // eslint-disable-next-line @typescript-eslint/only-throw-error -- see Mismatch
+  throw new Mismatch(expected, actual, Kind);
+}
+
+export function refuseValue(expected: string, value: unknown): never {
+  refuse(expected, describeValue(value));
+}
+
+/** Runs checks that refuse, outside a call. */
+export function checking<T>(subject: string, name: string, check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    throw Mismatch.is(error) ? error.toError(subject, name) : error;
+  }
+}
+
+export function describeValue(value: unknown): string {
+  switch (typeof value) {
+    case "string":
+      return `the string ${JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value)}`;
+    case "number":
+    case "boolean":
+      return `the ${typeof value} ${String(value)}`;
+    case "bigint":
+      return `the bigint ${value}n`;
+    case "undefined":
+      return "undefined";
+    case "object":
+      return value === null ? "null" : describeObject(value);
+    default:
+      return `a ${typeof value}`;
+  }
+}
+
+function describeObject(value: object): string {
+  try {
+    if (Array.isArray(value)) return `an array of ${value.length}`;
+    const { name } = value.constructor;
+    if (name !== "Object") return `an instance of ${name}`;
+  } catch {
+    // A revoked proxy, or an object without a prototype.
+  }
+  return "an object";
+}

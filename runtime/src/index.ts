@@ -1,0 +1,31 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+export { cuda, type DeviceInfo, type MemoryInfo } from "./cuda/devices.js";
+export { Event } from "./cuda/event.js";
+export { Graph } from "./cuda/graph.js";
+export { type ForeignStream, Stream, type StreamLike, withStream } from "./cuda/stream.js";
+export type { Device, DeviceLike, DeviceType } from "./device.js";
+export type { DType, DTypeLike } from "./dtype.js";
+export { FfiError } from "./errors.js";
+export { liveNativeObjects } from "./handle.js";
+export { Dict } from "./objects/dict.js";
+export { List } from "./objects/list.js";
+export { Module } from "./objects/module.js";
+export { FfiObject } from "./objects/object.js";
+export {
+  getGlobalFunction,
+  listGlobalFunctions,
+  registerGlobalFunction,
+  removeGlobalFunction,
+} from "./registry.js";
+export { Scalar } from "./scalar.js";
+export { Tensor } from "./tensor/tensor.js";
+export type { ForeignTensor, TensorLike, TypedArray } from "./tensor/tensor-types.js";
+export type {
+  Argument,
+  BoundFunction,
+  Callback,
+  NativeFunction,
+  ObjectArgument,
+  ObjectValue,
+  Value,
+} from "./values.js";

@@ -1,0 +1,85 @@
+import { dirname, join } from "node:path";
+import { isMainThread } from "node:worker_threads";
+import { DEFERRED, sharedBuffer, SPILLED, TEMPORARIES, TOP, word, words } from "./frame.js";
+import { searchTvmFfi, TVM_FFI_LIBRARY } from "./locate.js";
+
+/** The addon. A `cell` is a position in the shared memory; `put…` makes a temporary there. */
+interface Addon {
+  attach(buffer: ArrayBuffer, isMainThread: boolean, hasV8: boolean): void;
+  open(path: string): number;
+  createBuiltin(cell: number, name: string): void;
+  call: () => void;
+  callAsync(frame: number, temporaryMark: number, onDone: () => void): void;
+  putString(cell: number, text: string, raw: boolean): void;
+  putBytes(cell: number, content: Uint8Array, raw: boolean): void;
+  putTypedArray(cell: number, array: ArrayBufferView): number;
+  putCallback(cell: number, run: (frame: number, posted: boolean) => void): void;
+  putError(cell: number, box: { thrown: unknown }, kind: string, text: string, stack: string): void;
+  spill(chunk: number): void;
+  putContainer(cell: number, tag: number, lastChunk: number, count: number): void;
+  getString: (cell: number, release: boolean) => string;
+  getBytes(cell: number): ArrayBuffer;
+  getChunk(cell: number, first: number, chunk: number): number;
+  getError(cell: number): { thrown: unknown } | [kind: string, text: string, stack: string];
+  getTensorBuffer(cell: number): ArrayBuffer;
+  retain(cell: number): void;
+  keepResult(cell: number): void;
+  unwind(temporaryMark: number, spillMark: number): void;
+  release(low: number, high: number): void;
+  track(handle: object, slot: number): void;
+  untrack(handle: object): void;
+  countLive(): number;
+  prepareExit(): void;
+}
+
+/** Whether the addon can share V8's backing stores, which outlive a transfer or a worker. */
+export const hostIsNode = !["bun", "deno", "electron"].some((host) => host in process.versions);
+
+function loadAddon(): Addon {
+  const platform = `${process.platform}-${process.arch}`;
+  const path =
+    process.env["FFI_GEN_ADDON"] ?? join(dirname(__dirname), "prebuilds", platform, "ffi_gen.node");
+  const module = { exports: {} as Addon };
+  try {
+    process.dlopen(module, path);
+  } catch (cause) {
+    const reason = cause instanceof Error ? cause.message : String(cause);
+    throw new Error(`@ffi-gen/runtime has no working addon for ${platform}: ${reason}`, { cause });
+  }
+  module.exports.attach(sharedBuffer, isMainThread, hostIsNode);
+  // process.exit() runs no clean-up hook.
+  process.once("exit", () => module.exports.prepareExit());
+  return module.exports;
+}
+
+export const native = loadAddon();
+
+let isOpen = false;
+let bundledTvmFfi: string | undefined;
+
+/** Offers an SDK's own libtvm_ffi. The first offer stands, and `FFI_GEN_TVM_FFI_DIR` outranks it. */
+export function offerTvmFfi(path: string): void {
+  bundledTvmFfi ??= path;
+}
+
+export function openTvmFfi(): void {
+  isOpen ||= native.open("") !== 0 || native.open(locateTvmFfi()) !== 0;
+}
+
+function locateTvmFfi(): string {
+  if (bundledTvmFfi && !process.env["FFI_GEN_TVM_FFI_DIR"]) return bundledTvmFfi;
+  const { root, tried } = searchTvmFfi();
+  if (root) return join(root, "lib", TVM_FFI_LIBRARY);
+  throw new Error(
+    `Cannot find ${TVM_FFI_LIBRARY}. Run "pip install apache-tvm-ffi", or set FFI_GEN_TVM_FFI_DIR ` +
+      `to the folder that holds its lib/. Tried:\n${tried.map((place) => `  ${place}`).join("\n")}`,
+  );
+}
+
+/** Gives back the stack and the temporaries that were taken since these marks were read. */
+export function unwind(top: number, temporaries: number, spilled: number): void {
+  words[TOP] = top;
+  if (word(TEMPORARIES) !== temporaries || word(SPILLED) !== spilled || word(DEFERRED) !== 0) {
+    native.unwind(temporaries, spilled);
+  }
+}

@@ -1,0 +1,182 @@
+import { realpathSync } from "node:fs";
+import { basename } from "node:path";
+import { builtins } from "../builtins.js";
+import { Binding, functionOf } from "../call/binding.js";
+import type { Signature } from "../call/codec.js";
+import { FfiError } from "../errors.js";
+import type { Handle } from "../handle.js";
+import { TVM_FFI_LIBRARY } from "../locate.js";
+import { offerTvmFfi } from "../native.js";
+import { ClassDefinition, type Origin } from "../objects/classes.js";
+import type { ClassDescription } from "../objects/description.js";
+import { findFunction, type Module, openLibraries } from "../objects/module.js";
+import type { Realm } from "../objects/realm.js";
+import type { BoundFunction, Value } from "../values.js";
+import { findMisfit } from "./schema.js";
+
+/** Where an SDK's descriptors come from. The SDK's declarations supply the type arguments. */
+/* eslint-disable @typescript-eslint/no-unnecessary-type-parameters */
+export interface Library {
+  /** A function from `GlobalDef`. */
+  global<F = BoundFunction>(name: string, signature: () => Signature): F;
+  /** A function that the library exports as `__tvm_ffi_<name>`. */
+  symbol<F = BoundFunction>(name: string, signature: () => Signature): F;
+  class<C = object>(typeKey: string, description?: ClassDescription): C;
+}
+
+const REMEDY = "Generate the SDK again from the library's sources, or build the library again.";
+const MOST_FAULTS_SHOWN = 10;
+
+function isSameFile(a: string, b: string): boolean {
+  try {
+    return realpathSync(a) === realpathSync(b);
+  } catch {
+    return a === b;
+  }
+}
+
+export class SdkLibrary implements Library, Origin {
+  #files: readonly string[];
+  #modules: Module[] | undefined;
+  /** Once a function is bound, the library cannot be exchanged for another. */
+  #isBound = false;
+  readonly #checks: (() => void)[] = [];
+
+  constructor(
+    readonly name: string,
+    files: readonly string[],
+    readonly realm: Realm,
+  ) {
+    this.#files = files;
+  }
+
+  global<F>(name: string, signature: () => Signature): F {
+    return this.#function(name, signature, "global") as F;
+  }
+
+  symbol<F>(name: string, signature: () => Signature): F {
+    return this.#function(name, signature, "symbol") as F;
+  }
+
+  class<C>(typeKey: string, description: ClassDescription = {}): C {
+    if (description.fields ?? description.methods ?? description.constructors) {
+      this.#checks.push(() =>
+        this.#find(typeKey, () => builtins.describeType(typeKey) ?? undefined),
+      );
+    }
+    return new ClassDefinition(typeKey, description, this).exported as C;
+  }
+
+  require<T>(what: string, find: () => T | undefined): T {
+    const found = this.#find(what, find);
+    this.#isBound = true;
+    return found;
+  }
+
+  /** Opens the library now, from `path` if one is given, and checks all that the SDK declares. */
+  load(path?: string): void {
+    const current = this.#files.at(-1);
+    const earlier = [this.#files, this.#modules] as const;
+    if (path !== undefined && (current === undefined || !isSameFile(path, current))) {
+      if (this.#isBound && current !== undefined) {
+        throw new FfiError(
+          "LibraryError",
+          `Cannot load ${path}: this SDK already calls ${current}. Call load() before any other function.`,
+        );
+      }
+      this.#files = [...this.#files.slice(0, -1), path];
+      this.#modules = undefined;
+    }
+    try {
+      this.#open();
+    } catch (error) {
+      [this.#files, this.#modules] = earlier;
+      throw error;
+    }
+    const faults = this.#checks.flatMap((check) => {
+      try {
+        check();
+        return [];
+      } catch (error) {
+        if (error instanceof Misfit) return [error.fault];
+        throw error;
+      }
+    });
+    const more =
+      faults.length > MOST_FAULTS_SHOWN ? [`and ${faults.length - MOST_FAULTS_SHOWN} more`] : [];
+    if (faults.length > 0)
+      throw this.#misfit([...faults.slice(0, MOST_FAULTS_SHOWN), ...more].join("; "));
+  }
+
+  #open(): Module[] {
+    if (this.#modules) return this.#modules;
+    // The SDK of TVM-FFI itself is served by whichever copy the process uses.
+    const ownRuntime = this.#files.find((file) => basename(file) === TVM_FFI_LIBRARY);
+    if (ownRuntime) offerTvmFfi(ownRuntime);
+    return (this.#modules = openLibraries(
+      this.#files.filter((file) => file !== ownRuntime),
+    ).reverse());
+  }
+
+  #misfit(fault: string): Misfit {
+    const file = this.#files.at(-1);
+    const message = file
+      ? `This SDK does not fit ${file}: ${fault}. ${REMEDY}`
+      : `This SDK was generated without --lib, and ${fault}. Call load(path) with the library first.`;
+    return new Misfit(fault, message);
+  }
+
+  #find<T>(what: string, find: () => T | undefined): T {
+    this.#open();
+    const found = find();
+    if (found === undefined) throw this.#misfit(`${what} is missing`);
+    return found;
+  }
+
+  #locate(
+    name: string,
+    linkage: "global" | "symbol",
+  ): { handle: Handle; metadata: Value } | undefined {
+    if (linkage === "global") {
+      const handle = builtins.getGlobal(name);
+      return handle && { handle, metadata: builtins.query("ffi.GetGlobalFuncMetadata", [name]) };
+    }
+    for (const module of this.#open()) {
+      const handle = findFunction(module, name, true);
+      if (handle)
+        return {
+          handle,
+          metadata: builtins.query("ffi.ModuleGetFunctionMetadata", [module, name, false]),
+        };
+    }
+    return undefined;
+  }
+
+  #function(name: string, describe: () => Signature, linkage: "global" | "symbol"): BoundFunction {
+    const resolve = (signature: Signature): Handle => {
+      const { handle, metadata } = this.#find(name, () => this.#locate(name, linkage));
+      const misfit = typeof metadata === "string" ? findMisfit(signature, metadata) : undefined;
+      if (misfit) throw this.#misfit(`${name} has changed (${misfit})`);
+      return handle;
+    };
+    this.#checks.push(() => resolve(describe()));
+    return functionOf(
+      new Binding(name, this.realm, describe, (signature) =>
+        this.require(name, () => resolve(signature)),
+      ),
+    );
+  }
+}
+
+class Misfit extends FfiError {
+  readonly #fault: string;
+
+  constructor(fault: string, message: string) {
+    super("LibraryError", message);
+    this.#fault = fault;
+  }
+
+  get fault(): string {
+    return this.#fault;
+  }
+}

@@ -1,0 +1,68 @@
+// Compares an SDK's signature with the one that the library recorded when it was compiled. Only
+// a certain difference counts: a type with conversions of its own can have any schema.
+import type { Codec, Signature } from "../call/codec.js";
+import { t } from "../codecs/index.js";
+
+interface Schema {
+  type: string;
+  args?: Schema[];
+}
+
+const FAMILIES = new Map(
+  Object.entries({
+    int: ["int", "bool"],
+    float: ["float"],
+    string: ["ffi.String", "std::string", "const char*"],
+    tensor: ["ffi.Tensor", "DLTensor*"],
+    function: ["ffi.Function", "std::function"],
+    array: ["ffi.Array", "ffi.List", "std::vector"],
+    tuple: ["Tuple", "std::tuple"],
+    map: ["ffi.Map", "ffi.Dict", "std::map", "std::unordered_map"],
+  }).flatMap(([family, names]) => names.map((name) => [name, family] as const)),
+);
+
+function spell({ type, args }: Schema): string {
+  return Array.isArray(args) ? `${type}<${args.map(spell).join(", ")}>` : type;
+}
+
+function differs(codec: Codec, schema: Schema | undefined): boolean {
+  if (!schema) return false;
+  if (schema.type === "Optional" || schema.type === "std::optional")
+    return differs(codec, schema.args?.[0]);
+  const family = FAMILIES.get(schema.type);
+  if (!family || !codec.family) return false;
+  if (family === codec.family)
+    return codec.parts?.some((part, index) => differs(part, schema.args?.[index])) ?? false;
+  // A tuple is an array to TVM-FFI, and a config may well say so.
+  return ![family, codec.family].every((name) => name === "array" || name === "tuple");
+}
+
+function parseSchema(metadata: string): Schema | undefined {
+  try {
+    return JSON.parse((JSON.parse(metadata) as { type_schema: string }).type_schema) as Schema;
+  } catch {
+    // Metadata is optional, and its absence proves nothing.
+    return undefined;
+  }
+}
+
+/** Says how the library's function differs from the SDK's, if it certainly does. */
+export function findMisfit(
+  { parameters, rest, result }: Signature,
+  metadata: string,
+): string | undefined {
+  const [theirResult, ...theirs] = parseSchema(metadata)?.args ?? [];
+  if (rest || !theirResult) return undefined;
+  if (theirs.length !== parameters.length)
+    return `it takes ${theirs.length} arguments, not ${parameters.length}`;
+  for (const [index, { name, codec }] of parameters.entries()) {
+    const schema = theirs[index] as Schema;
+    if (differs(codec, schema))
+      return `its parameter ${name} is ${spell(schema)}, not ${codec.name}`;
+  }
+  const lostResult = theirResult.type === "None" && result.family !== undefined;
+  const gainedResult = result === t.void && FAMILIES.has(theirResult.type);
+  return lostResult || gainedResult || differs(result, theirResult)
+    ? `it returns ${spell(theirResult)}, not ${result === t.void ? "nothing" : result.name}`
+    : undefined;
+}

@@ -1,0 +1,89 @@
+import { dirname, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { describeValue } from "../errors.js";
+import { offerTvmFfi } from "../native.js";
+import { Realm } from "../objects/realm.js";
+import { type Library, SdkLibrary } from "./library.js";
+
+/** The build fills this in from package.json. */
+declare const RUNTIME_VERSION: string;
+
+export interface SdkOptions {
+  /** The file that paths are relative to, as a path or a URL. By default, the caller's. */
+  readonly url?: string;
+  /** The oldest runtime that has all that this SDK uses. */
+  readonly runtime: string;
+  /** A libtvm_ffi that ships with the SDK. */
+  readonly tvmFfi?: string;
+  /** How integers inside an `Any` come back. */
+  readonly int64?: "bigint" | "number";
+}
+
+export interface Sdk {
+  /** `files` open in order on first use: dependencies first, the library itself last. */
+  library(name: string, files: readonly string[]): Library;
+  load(path?: string | Readonly<Record<string, string | undefined>>): void;
+}
+
+/** Emitted code cannot name its own file in a way that compiles both as ESM and as CommonJS. */
+function fileOfCaller(): string {
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- only put back, never called
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  try {
+    Error.stackTraceLimit = 1;
+    Error.prepareStackTrace = (_error, sites) => sites[0]?.getFileName();
+    const holder: { stack?: string } = {};
+    Error.captureStackTrace(holder, defineSdk);
+    return holder.stack ?? resolve("sdk");
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+}
+
+function isNewerThanRuntime(version: string): boolean {
+  const ours = RUNTIME_VERSION.split(".").map((part) => parseInt(part));
+  const differences = version.split(".").map((part, index) => parseInt(part) - (ours[index] ?? 0));
+  return (differences.find(Boolean) ?? 0) > 0;
+}
+
+export function defineSdk(options: SdkOptions): Sdk {
+  const url = options.url ?? fileOfCaller();
+  const folder = dirname(url.startsWith("file:") ? fileURLToPath(url) : url);
+  if (isNewerThanRuntime(options.runtime)) {
+    throw new Error(
+      `The SDK in ${folder} needs @ffi-gen/runtime ${options.runtime} or newer, but ${RUNTIME_VERSION} is installed.`,
+    );
+  }
+  if (options.tvmFfi) offerTvmFfi(resolve(folder, options.tvmFfi));
+  const realm = new Realm(options.int64 === "number");
+  const libraries = new Map<string, SdkLibrary>();
+  const names = (): string => [...libraries.keys()].join(", ");
+
+  return {
+    library(name, files) {
+      const library = new SdkLibrary(
+        name,
+        files.map((file) => resolve(folder, file)),
+        realm,
+      );
+      libraries.set(name, library);
+      return library;
+    },
+    load(path: unknown) {
+      if (path === undefined) return libraries.forEach((library) => library.load());
+      if (typeof path === "string" && libraries.size === 1)
+        return libraries.forEach((library) => library.load(resolve(path)));
+      if (typeof path !== "object" || path === null) {
+        const wanted =
+          libraries.size === 1 ? "a string" : `an object that gives paths by library (${names()})`;
+        throw new TypeError(`load: parameter path must be ${wanted}, got ${describeValue(path)}`);
+      }
+      for (const [name, file] of Object.entries(path as Record<string, string | undefined>)) {
+        const library = libraries.get(name);
+        if (!library)
+          throw new TypeError(`load: this SDK has no library ${name}; it has ${names()}`);
+        library.load(file && resolve(file));
+      }
+    },
+  };
+}

@@ -1,0 +1,170 @@
+// Builds runtime/: the addon, the JavaScript and its declarations, each only when its inputs changed.
+// `--addon FILE [flags...]` builds just an addon with extra compiler flags, for the sanitizers.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const require = createRequire(import.meta.url);
+const runtime = fileURLToPath(new URL("../runtime", import.meta.url));
+const dist = join(runtime, "dist");
+
+/** @param {string} folder */
+function sourcesIn(folder) {
+  const names = readdirSync(join(runtime, folder), { recursive: true, encoding: "utf8" });
+  return names
+    .filter((name) => /\.(cc|h|ts)$/.test(name))
+    .sort()
+    .map((name) => join(runtime, folder, name));
+}
+
+/**
+ * A process that has the old file open, or is loading it now, never sees a part of the new one.
+ * @param {string} path
+ * @param {(staged: string) => void} write
+ */
+function replace(path, write) {
+  mkdirSync(dirname(path), { recursive: true });
+  const staged = `${path}.${process.pid}.tmp`;
+  write(staged);
+  renameSync(staged, path);
+}
+
+/**
+ * @param {string} output
+ * @param {string[]} inputs
+ * @param {string[]} settings
+ * @param {() => void | Promise<void>} make
+ */
+async function whenStale(output, inputs, settings, make) {
+  const hash = createHash("sha256").update(JSON.stringify(settings));
+  for (const input of [fileURLToPath(import.meta.url), ...inputs]) hash.update(readFileSync(input));
+  const digest = hash.digest("hex");
+  const stamp = join(
+    runtime,
+    "build",
+    `${createHash("sha256").update(output).digest("hex")}.stamp`,
+  );
+  if (existsSync(output) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  await make();
+  replace(stamp, (staged) => writeFileSync(staged, digest));
+}
+
+/**
+ * @param {string} output
+ * @param {string[]} extraFlags
+ */
+async function buildAddon(output, extraFlags) {
+  const sources = sourcesIn("native");
+  const headers = join(dirname(require.resolve("node-api-headers")), "include");
+  const flags = [
+    ...[
+      "-std=c++17",
+      "-O2",
+      "-fPIC",
+      "-shared",
+      "-pthread",
+      "-Wall",
+      "-Wextra",
+      "-DNAPI_VERSION=8",
+    ],
+    ...["-fvisibility=hidden", "-fvisibility-inlines-hidden", "-fno-plt", `-I${headers}`],
+    // Native objects call back into the addon after the worker that loaded it has gone.
+    "-Wl,-z,nodelete",
+    ...extraFlags,
+  ];
+  // One translation unit is quicker to build, and lets the call path inline across files.
+  const input = sources
+    .filter((file) => file.endsWith(".cc"))
+    .map((file) => `#include "${file}"\n`)
+    .join("");
+  await whenStale(output, sources, flags, () => {
+    replace(output, (staged) => {
+      const args = [...flags, "-x", "c++", "-", "-o", staged, "-ldl"];
+      execFileSync(process.env.CXX ?? "c++", args, {
+        input,
+        stdio: ["pipe", "inherit", "inherit"],
+      });
+    });
+  });
+}
+
+/**
+ * @param {string} name
+ * @param {string} text
+ */
+function emit(name, text) {
+  replace(join(dist, name), (staged) => writeFileSync(staged, text));
+}
+
+/**
+ * @param {string} entry
+ * @param {"cjs" | "esm"} format
+ */
+async function bundle(entry, format) {
+  const { version } = JSON.parse(readFileSync(join(runtime, "package.json"), "utf8"));
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: runtime,
+    entryPoints: [`src/${entry}.ts`],
+    external: ["./bundle.js"],
+    define: { RUNTIME_VERSION: JSON.stringify(version) },
+    bundle: true,
+    keepNames: true,
+    platform: "node",
+    target: "node20",
+    format,
+    write: false,
+    metafile: true,
+  });
+  return {
+    text: outputFiles[0]?.text ?? "",
+    names: Object.values(metafile.outputs)[0]?.exports ?? [],
+  };
+}
+
+async function buildJavaScript() {
+  emit("bundle.js", (await bundle("bundle", "cjs")).text);
+  emit("internal.js", (await bundle("internal", "cjs")).text);
+  for (const entry of ["index", "v1", "internal"]) {
+    const source = entry === "internal" ? '("./internal.js")' : `("./bundle.js").${entry}`;
+    if (entry !== "internal")
+      emit(`${entry}.js`, `"use strict";\nmodule.exports = require${source};\n`);
+    // Importing CommonJS would start Node's export scanner, which takes longer than our whole load.
+    const { names } = await bundle(entry, "esm");
+    emit(
+      `${entry}.mjs`,
+      `import { createRequire } from "node:module";\n` +
+        `export const { ${names.join(", ")} } = createRequire(import.meta.url)${source};\n`,
+    );
+    emit(`${entry}.d.mts`, `export * from "./${entry}.js";\n`);
+  }
+}
+
+function buildDeclarations() {
+  execFileSync(process.execPath, [require.resolve("typescript/bin/tsc"), "-p", runtime], {
+    stdio: "inherit",
+  });
+}
+
+const [option, output, ...extraFlags] = process.argv.slice(2);
+if (option === "--addon" && output) {
+  await buildAddon(output, extraFlags);
+} else {
+  const inputs = [...sourcesIn("src"), join(runtime, "package.json")];
+  await buildAddon(
+    join(runtime, "prebuilds", `${process.platform}-${process.arch}`, "ffi_gen.node"),
+    [],
+  );
+  await whenStale(join(dist, "bundle.js"), inputs, [], buildJavaScript);
+  await whenStale(join(dist, "index.d.ts"), inputs, [], buildDeclarations);
+}
