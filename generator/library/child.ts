@@ -2,7 +2,7 @@
 import { getGlobalFunction, listGlobalFunctions, Module } from "@ffi-gen/runtime";
 import { describeType, listTypeKeys } from "@ffi-gen/runtime/internal";
 import type { ChildMessage, Listing, ListingRequest } from "./listing.js";
-import { isBuiltIn, ROOT_TYPE_KEY } from "./schema-types.js";
+import { isBuiltIn } from "./schema-types.js";
 
 /** Resolves once the message has left, so that a crash right after it does not lose it. */
 function send(message: ChildMessage): Promise<unknown> {
@@ -41,10 +41,7 @@ async function list({ files, symbols }: ListingRequest): Promise<Listing> {
     })),
     types: [...types]
       .filter(([typeKey]) => !isBuiltIn(typeKey))
-      .map(([typeKey, file]) => {
-        const description = describeType(typeKey);
-        return { ...description, typeKey, file, parent: description.parent ?? ROOT_TYPE_KEY };
-      }),
+      .map(([typeKey, file]) => ({ ...describeType(typeKey), typeKey, file })),
     symbols: symbols.map((name) => ({
       name,
       metadata: askSymbol("ffi.ModuleGetFunctionMetadata", name),

@@ -5,7 +5,7 @@ import type { FfiType } from "../model/types.js";
 import { listLibrary, type OpenOptions } from "./list-library.js";
 import type { Added, ListedType, Listing } from "./listing.js";
 import { fieldTraits, isStatic, sortMethods } from "./members.js";
-import { parseMetadata, type UserMetadata } from "./metadata.js";
+import { METADATA_REMEDY, parseMetadata, type UserMetadata } from "./metadata.js";
 import { typeOfSchema } from "./schema-types.js";
 
 export interface CompiledLibrary {
@@ -159,7 +159,7 @@ class ListingBinder {
     this.warn(
       "no-metadata",
       `left untyped, for want of metadata: ${this.withoutMetadata.join(", ")}`,
-      "Exports have metadata when compiled with -DTVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1.",
+      METADATA_REMEDY,
     );
   }
 

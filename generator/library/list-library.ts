@@ -78,11 +78,13 @@ function askChild(
 }
 
 function refusal(subject: string, reason: string): InputError {
+  const lacksDependency = /undefined symbol|cannot open shared object/.test(reason);
   return inputError({
     code: "library-not-opened",
-    message: `cannot open ${subject}: ${reason}`,
-    remedy:
-      "If it needs another library, name that one before it or put its folder in LD_LIBRARY_PATH.",
+    message: (reason.includes(subject) ? reason : `cannot open ${subject}: ${reason}`).trim(),
+    ...(lacksDependency && {
+      remedy: "Name the library that it needs before it, or put its folder in LD_LIBRARY_PATH.",
+    }),
   });
 }
 

@@ -1,3 +1,5 @@
+import type { MemberInfo, TypeInfo } from "@ffi-gen/runtime/internal";
+
 /** What the child process reports. `metadata` is always the library's raw text, or "". */
 export interface Listing {
   /** Everything in the process once all files are open, TVM-FFI's own entries too. */
@@ -23,24 +25,11 @@ export interface ListedSymbol {
   doc: string;
 }
 
-export interface ListedType extends Added {
+export interface ListedType extends Added, TypeInfo {
   typeKey: string;
-  parent: string;
-  doc: string;
-  /** Whether an `ObjectDef` describes it. */
-  reflected: boolean;
-  fields: ListedMember[];
-  methods: ListedMember[];
-  hasInitAttribute: boolean;
-  entries: string[];
 }
 
-export interface ListedMember {
-  name: string;
-  doc: string;
-  metadata: string;
-  flags: number;
-}
+export type ListedMember = MemberInfo;
 
 export interface ListingRequest {
   /** `isTvmFfi` marks `libtvm_ffi` itself, which the runtime opens. */

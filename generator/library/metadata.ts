@@ -15,6 +15,8 @@ export type Metadata =
   | { schema?: undefined; problem: string; damaged: boolean };
 
 export const MAX_SCHEMA_DEPTH = 64;
+export const METADATA_REMEDY =
+  "Typed exports have metadata when compiled with -DTVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1.";
 
 class SchemaFault extends Error {}
 

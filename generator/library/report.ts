@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../model/diagnostic.js";
+import { METADATA_REMEDY } from "./metadata.js";
 import type { Comparison } from "./pairing.js";
 import { isMismatch, type VerifyReport } from "./verify.js";
 
@@ -14,7 +15,9 @@ const ONE_SIDED = {
 };
 
 /** A diagnostic for each mismatch (an error), and for all that was not compared (a warning). */
-export function verifyDiagnostics({ comparisons }: VerifyReport): Diagnostic[] {
+export function verifyDiagnostics({
+  comparisons,
+}: Pick<VerifyReport, "comparisons">): Diagnostic[] {
   return comparisons.flatMap(({ kind, name, status, detail, location }): Diagnostic[] => {
     const about = (severity: Diagnostic["severity"], message: string, remedy?: string) => [
       {
@@ -30,8 +33,13 @@ export function verifyDiagnostics({ comparisons }: VerifyReport): Diagnostic[] {
       case "untyped":
         return [];
       case "unchecked":
+        return about(
+          "warning",
+          `is unchecked: ${detail}`,
+          kind === "export" ? METADATA_REMEDY : undefined,
+        );
       case "unbound":
-        return about("warning", `is ${status}: ${detail}`);
+        return about("warning", `is unbound: ${detail}`);
       case "differs":
         return about("error", `differs: ${detail}`, ONE_SIDED["not-in-library"].remedy);
       default:
@@ -51,22 +59,4 @@ export function summarizeVerifyReport({ comparisons }: VerifyReport): string {
     `${count("unbound")} unbound`,
     `${comparisons.filter(isMismatch).length} mismatched`,
   ].join(", ");
-}
-
-/** Every finding on a line, errors last, then each remedy once, then the counts. */
-export function formatVerifyReport(report: VerifyReport): string {
-  const diagnostics = verifyDiagnostics(report);
-  const lines = ["warning", "error"]
-    .flatMap((wanted) => diagnostics.filter(({ severity }) => severity === wanted))
-    .map(({ location, severity, message }) => {
-      const place = location ? `${location.file}:${location.line}:${location.column}: ` : "";
-      return `${place}${severity}: ${message}`;
-    });
-  const remedies = new Set(diagnostics.flatMap(({ remedy }) => remedy ?? []));
-  if (report.comparisons.some(({ kind, status }) => kind === "export" && status === "unchecked")) {
-    remedies.add(
-      "Exports have metadata when compiled with -DTVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1.",
-    );
-  }
-  return [...lines, ...remedies, summarizeVerifyReport(report)].join("\n");
 }

@@ -1,8 +1,6 @@
 import type { FfiType } from "../model/types.js";
 import type { Schema } from "./metadata.js";
 
-export const ROOT_TYPE_KEY = "ffi.Object";
-
 const ANY: FfiType = { kind: "any" };
 
 /** A schema has no widths, so each number takes the widest. */
@@ -25,7 +23,7 @@ const LEAVES = new Map<string, FfiType>([
   ["ffi.Shape", { kind: "shape" }],
   ["ffi.Error", { kind: "error" }],
   ["ffi.Module", { kind: "module" }],
-  [ROOT_TYPE_KEY, { kind: "object", typeKey: ROOT_TYPE_KEY, nullable: true }],
+  ["ffi.Object", { kind: "object", typeKey: "ffi.Object", nullable: true }],
   // Containers without arguments are pointers to their objects, such as `const ArrayObj*`.
   ["ffi.Function", { kind: "function" }],
   ["ffi.Array", { kind: "array", element: ANY }],

@@ -1,0 +1,13 @@
+import { fileURLToPath } from "node:url";
+import { compileFixture } from "../support/compile.js";
+
+export const SHOP_SOURCE = fileURLToPath(new URL("fixtures/shop.cc", import.meta.url));
+const ODD_SOURCE = fileURLToPath(new URL("fixtures/odd.cc", import.meta.url));
+
+export function shopLibrary(): string {
+  return compileFixture(SHOP_SOURCE);
+}
+
+export function oddLibrary(variant: string): string {
+  return compileFixture(ODD_SOURCE, { flags: [`-D${variant}`] });
+}
