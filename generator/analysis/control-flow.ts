@@ -80,8 +80,7 @@ export class Throws {
     const record = type.kind === "Record" ? type.declaration : undefined;
     if (!record) return false;
     return this.#known.remember(record, false, () => {
-      const name = record.qualifiedName;
-      if (isLibraryCode(name)) return name === "tvm::ffi::details::ErrorBuilder";
+      if (record.qualifiedName.startsWith("std::")) return false;
       const destructor = record.children.find(({ kind }) => kind === "CXXDestructor");
       return destructor !== undefined && this.#neverReturns(destructor);
     });

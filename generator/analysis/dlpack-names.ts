@@ -11,6 +11,7 @@ const FLOAT8_FORMATS = "e3m4 e4m3 e4m3b11fnuz e4m3fn e4m3fnuz e5m2 e5m2fnuz e8m0
 
 export const SCALAR_DTYPES = new Map<string, DTypeFields>([
   ["bool", [6, 8, 1]],
+  ["handle", [3, 64, 1]],
   ...sized("int", 0, [1, 2, 4, 8, 16, 32, 64]),
   ...sized("uint", 1, [1, 2, 4, 8, 16, 32, 64]),
   ...sized("float", 2, [16, 32, 64]),

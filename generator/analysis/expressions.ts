@@ -143,7 +143,7 @@ export class Expressions {
       case "tvm::ffi::StringToDLDataType":
         return dtypeNamedBy(first);
     }
-    const comparison = /^tvm::ffi::details::LogCheck_(EQ|NE|LT|LE|GT|GE)$/.exec(call.name)?.[1];
+    const comparison = /^tvm::ffi::details?::LogCheck_(EQ|NE|LT|LE|GT|GE)$/.exec(call.name)?.[1];
     if (comparison) return this.#failure(comparison as keyof typeof FAILED_CHECKS, call.arguments);
     const values = this.#readAll(call.arguments);
     return this.scope.resultOf(call, values, call.callee.kind === "CXXMethod" ? self() : null);
