@@ -100,7 +100,7 @@ export class Declarations {
   #isNamedBy(qualifier: string, scope: string, passage: Passage): boolean {
     return (
       lastName(scope) === qualifier ||
-      passage.scan.namespacesUsed.includes(lastName(scope)) ||
+      passage.scan.refersTo(lastName(scope), qualifier) ||
       (this.#origins.get(qualifier)?.includes(scope) ?? false) ||
       // What looks like a qualifier may be the word before a leading `::`.
       scope === ""
@@ -125,7 +125,7 @@ function isOpen(scope: string, { outline, scan }: Passage, start: number, end = 
   return (
     scope === "" ||
     within.some((own) => `${own.scope}::`.startsWith(`${scope}::`)) ||
-    scan.namespacesUsed.includes(lastName(scope))
+    scan.refersTo(lastName(scope))
   );
 }
 

@@ -27,6 +27,10 @@ const CUDA_PRELUDE_WEIGHT = 600_000;
 const BUILD_FACTOR = 1.4;
 const BUILD_WEIGHT = 100_000;
 const EXPECTED_EDITS = 3;
+/** Clang merges the name tables of a longer chain, and then writes a header that crashes it. */
+const MAX_LAYERS = 4;
+/** Of layers that save about as much, the one with more users leaves less to be built twice. */
+const ABOUT_AS_MUCH = 0.6;
 /** Clang's own limit. */
 const MAX_INCLUDE_DEPTH = 200;
 
@@ -48,31 +52,37 @@ export function planLayers(
     return [...reach(includes)];
   };
 
-  const divide = (sources: Source[], chain: Layer[]): void => {
+  const divide = (sources: Source[], chain: Layer[], topWeight: number): void => {
     for (const { file } of sources) chains.set(file, chain);
     const first = chain.length === 0;
     const prelude = first && cuda ? CUDA_PRELUDE_WEIGHT : 0;
     const leastUses = first && eager ? EXPECTED_EDITS : 0;
+    // On a full chain, a new layer takes the top one's place and repeats its text.
+    const base = chain.slice(0, MAX_LAYERS - 1);
+    const repeated = chain.slice(MAX_LAYERS - 1).flat();
+    const repeatedWeight = chain.length < MAX_LAYERS ? 0 : topWeight;
     const tryLayer = (group: Source[]): boolean => {
       const counts = countUses(group);
       const common = (group[0]?.pending ?? []).filter(
         (header) => counts.get(header) === group.length,
       );
       const { layer, covered } = cover(common);
-      if (gain(Math.max(group.length, leastUses), prelude + weightOf(covered)) <= BUILD_WEIGHT)
-        return false;
+      const weight = prelude + weightOf(covered);
+      const cost = BUILD_WEIGHT + BUILD_FACTOR * repeatedWeight;
+      if (gain(Math.max(group.length, leastUses), weight) <= cost) return false;
       const rest = group.map(({ file, pending }) => ({
         file,
         pending: pending.filter((header) => !covered.has(header)),
       }));
-      divide(rest, [...chain, layer]);
+      divide(rest, [...base, [...repeated, ...layer]], repeatedWeight + weight);
       return true;
     };
     let left = sources;
     while (left.length > 0 && !tryLayer(left)) {
-      const header = mostRewarding(left, leastUses);
-      const group = left.filter(({ pending }) => header && pending.includes(header));
-      if (group.length === 0 || !tryLayer(group)) break;
+      const group = mostRewarding(left, leastUses)
+        .map((header) => left.filter(({ pending }) => pending.includes(header)))
+        .find(tryLayer);
+      if (!group) break;
       const taken = new Set(group);
       left = left.filter((source) => !taken.has(source));
     }
@@ -80,6 +90,7 @@ export function planLayers(
   divide(
     files.map((file) => ({ file, pending: pendingOf(file) })),
     [],
+    0,
   );
   return chains;
 }
@@ -112,17 +123,21 @@ function countUses(sources: Source[]): Map<Header, number> {
   return counts;
 }
 
-/** The header that saves most, with all it includes, when its users share a layer. */
-function mostRewarding(sources: Source[], leastUses: number): Header | undefined {
+/** The headers that save most, with all they include, when their users share a layer. */
+function mostRewarding(sources: Source[], leastUses: number): Header[] {
   const counts = countUses(sources);
-  let best: { header: Header; gain: number } | undefined;
-  for (const [header, count] of counts) {
+  const offers = [...counts].flatMap(([header, count]) => {
     const uses = Math.max(count, leastUses);
-    if (!header.operand || uses < BUILD_FACTOR) continue;
-    const saved = gain(uses, weightOf(reach([header], (other) => counts.has(other))));
-    if (saved > (best?.gain ?? 0)) best = { header, gain: saved };
-  }
-  return best?.header;
+    if (!header.operand || uses < BUILD_FACTOR) return [];
+    return {
+      header,
+      count,
+      saved: gain(uses, weightOf(reach([header], (other) => counts.has(other)))),
+    };
+  });
+  const most = offers.reduce((best, { saved }) => Math.max(best, saved), 0);
+  const good = offers.filter(({ saved }) => saved > most * ABOUT_AS_MUCH);
+  return good.sort((a, b) => b.count - a.count || b.saved - a.saved).map(({ header }) => header);
 }
 
 /** The fewest `#include` lines that bring in `headers`, in their order. */

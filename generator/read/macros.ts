@@ -34,6 +34,9 @@ export class Macros {
     const givers = passage.platform ? all?.filter((giver) => !giver.passage.platform) : all;
     const moved = givers && flipped(passage, givers);
     if (!givers || !moved?.length) return undefined;
+    const { scan, start, stretch, outline } = passage;
+    if (outline.macros.includes(name) && scan.startsByDefining(name, start, stretch.end))
+      return undefined;
     const history = (meanings: string[]) =>
       meanings
         .slice(meanings.lastIndexOf(PLATFORM_UNDEFINES) + 1)

@@ -40,7 +40,7 @@ const COMMENT_OR_LITERAL =
 const DIRECTIVE = /^(?:\xEF\xBB\xBF)?[ \t]*#[ \t]*(\w+)([^\n\\]*(?:\\\r?[^][^\n\\]*)*)/gm;
 const HEADER_NAME = /^\s*(?:<([^>\n]+)>|"([^"\n]+)")/;
 const HAS_INCLUDE = /__has_include(?:_next)?\s*\((\s*[<"][^)\n]+)/g;
-const NAMESPACE_USE = /\bnamespace\s+(?:\w+\s*=\s*)?[\w:]*?(\w+)\s*;/g;
+const NAMESPACE_USE = /\bnamespace\s+(?:(\w+)\s*=\s*)?[\w:]*?(\w+)\s*;/g;
 const IDENTIFIER = /(\.|->)?\b([A-Za-z_]\w*)/g;
 
 export class Scan {
@@ -54,7 +54,7 @@ export class Scan {
   readonly #bounds: { end: number; macros: Stretch["macros"] }[] = [];
   readonly #code: string;
   #stretches: Stretch[] | undefined;
-  #namespacesUsed: string[] | undefined;
+  #namespaceUses: Set<string> | undefined;
 
   /** `text` is the file as Latin-1, so that an index is a byte's offset. */
   constructor(text: string) {
@@ -125,10 +125,21 @@ export class Scan {
     }));
   }
 
-  /** The last names of the namespaces in its using-directives and aliases, in functions too. */
-  get namespacesUsed(): string[] {
-    this.#namespacesUsed ??= [...this.#code.matchAll(NAMESPACE_USE)].map(([, name = ""]) => name);
-    return this.#namespacesUsed;
+  /** Whether the first thing that the bytes do with a macro is to define it. */
+  startsByDefining(macro: string, start: number, end: number): boolean {
+    const first = this.occurrencesOf(macro, start, end)[0]?.offset ?? 0;
+    return /#\s*define\s+$/.test(this.#code.slice(Math.max(first - 80, 0), first));
+  }
+
+  /**
+   * Whether a using-directive, or else the alias of that name, leads to a namespace whose last
+   * name is `target`. Those inside functions count too.
+   */
+  refersTo(target: string, alias = ""): boolean {
+    this.#namespaceUses ??= new Set(
+      [...this.#code.matchAll(NAMESPACE_USE)].map(([, name = "", last]) => `${name}=${last}`),
+    );
+    return this.#namespaceUses.has(`${alias}=${target}`);
   }
 }
 

@@ -37,16 +37,14 @@ export function searchClangFormat(): Search<string> {
   };
 }
 
-/** Plain names in every folder come before versioned ones such as `g++-13`, the newest first. */
+/** In each folder a plain name comes before versioned ones such as `g++-13`, the newest first. */
 function searchPrograms(names: string[]): { found?: string; tried: string[] } {
   const prefixes = [...environments(), ...checkoutTools(), ...entriesOf("/usr/lib", /^llvm-/)];
-  const folders = [
-    ...new Set([...pathFolders(), ...prefixes.map((prefix) => join(prefix, "bin"))]),
-  ];
-  const plain = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+  const folders = [...pathFolders(), ...prefixes.map((prefix) => join(prefix, "bin"))];
   const versioned = new RegExp(`^(${names.join("|").replaceAll("+", "\\+")})-\\d+$`);
-  const found =
-    plain.find(isProgram) ??
-    firstOf(folders, [], (folder) => entriesOf(folder, versioned).find(isProgram));
-  return { found, tried: folders };
+  const tried: string[] = [];
+  const found = firstOf(folders, tried, (folder) =>
+    [...names.map((name) => join(folder, name)), ...entriesOf(folder, versioned)].find(isProgram),
+  );
+  return { found, tried };
 }
