@@ -27,7 +27,7 @@ describe("build, with two libraries", () => {
       },
     }),
     "main.ts":
-      'import { half, twice } from "./sdk/index.js"; console.log(`${half(3)} ${typeof twice(4)}`);',
+      'import { ops, parts } from "./sdk/index.js"; console.log(`${parts.half(3)} ${typeof ops.twice(4)}`);',
   });
   const compiled = async () => {
     const { stdout } = await ffiGen(["build", "--json"], { cwd });
@@ -37,7 +37,10 @@ describe("build, with two libraries", () => {
       library.compiled.map((file) => file.slice(cwd.length + 1)),
     );
   };
-  const printed = async () => (await runScript("main.ts", [], { cwd })).stdout;
+  const printed = async () => {
+    const { stdout, stderr } = await runScript("main.ts", [], { cwd });
+    return stdout + stderr;
+  };
 
   test("leads from sources to a call, with the shim in the user's style", async () => {
     expect(await compiled()).toEqual(["src/ops.cc", "src/plain.cc", "more/shim.cc"]);

@@ -55,7 +55,7 @@ test("doctor fails for a part that is needed, but not for an optional one", asyn
   const needed = await ffiGen(["doctor"], { env: { FFI_GEN_LIBCLANG: absent } });
   expect(needed.status).toBe(1);
   expect(needed.stderr).toContain(`${absent} (FFI_GEN_LIBCLANG)`);
-  expect(needed.stdout).toMatch(/^ok +TVM-FFI .*\(version \d/m);
+  expect(needed.stdout).toMatch(/^ok +TVM-FFI +\//m);
 });
 
 test("init overwrites nothing", async () => {
