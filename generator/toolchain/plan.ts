@@ -136,7 +136,8 @@ function choosesStandardHeaders(word: string): boolean {
 }
 
 function cudaArguments(cuda: Cuda | undefined): string[] {
-  const hostOnly = ["--cuda-host-only", "-nocudalib"];
+  // nvcc declares `assert` unasked.
+  const hostOnly = ["--cuda-host-only", "-nocudalib", "-include", "assert.h"];
   if (!cuda) {
     const standIns = join(OWN_HEADERS, "cuda-absent");
     return [

@@ -1,0 +1,64 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { PACKAGE_ROOT } from "../../generator/toolchain/index.js";
+
+export const COMMAND: string = join(PACKAGE_ROOT, "bin", "ffi-gen.js");
+
+/** One line of the report: the same quantity over several rounds. */
+export interface Row {
+  title: string;
+  values: number[];
+  target: { atLeast: number } | { atMost: number };
+  detail: string;
+}
+
+/** The seconds that a program takes. One that fails ends the benchmark. */
+export function time(program: string, args: string[], env: NodeJS.ProcessEnv = {}): number {
+  const started = performance.now();
+  const { status, stderr, error } = spawnSync(program, args, {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "ignore", "pipe"],
+    encoding: "utf8",
+    maxBuffer: 1 << 28,
+  });
+  if (status !== 0) throw new Error(`${program} failed: ${error?.message ?? stderr.slice(-4000)}`);
+  return (performance.now() - started) / 1000;
+}
+
+export function repeat<T>(rounds: number, measure: (round: number) => T): T[] {
+  return Array.from({ length: rounds }, (_, round) => measure(round));
+}
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
+}
+
+export function seconds(values: number[]): string {
+  return `${figure(median(values))} s`;
+}
+
+/** A row for the ratio of two times that were taken in turn. */
+export function ratioRow(title: string, target: Row["target"], pairs: [number, number][]): Row {
+  const [above, below] = [pairs.map(([first]) => first), pairs.map(([, second]) => second)];
+  const values = pairs.map(([first, second]) => first / second);
+  return { title, target, values, detail: `${seconds(above)} / ${seconds(below)}` };
+}
+
+export function formatRow({ title, values, target, detail }: Row): string {
+  const value = median(values);
+  const [goal, met] =
+    "atLeast" in target
+      ? [`at least ${target.atLeast}`, value >= target.atLeast]
+      : [`at most ${target.atMost}`, value <= target.atMost];
+  const spread =
+    values.length > 1
+      ? `${figure(Math.min(...values))} to ${figure(Math.max(...values))}`
+      : "one round";
+  return `| ${[title, figure(value), spread, `${goal}: ${met ? "met" : "MISSED"}`, detail].join(" | ")} |`;
+}
+
+function figure(value: number): string {
+  return String(Number(value.toPrecision(3)));
+}
