@@ -1,4 +1,5 @@
 import koffi from "koffi";
+import { decodeText } from "../toolchain/text-file.js";
 
 /** A C struct that is only ever handed back to libclang. */
 type Opaque<Name extends string> = { readonly opaque: Name };
@@ -18,7 +19,8 @@ koffi.struct("CXSourceLocation", { a: word, b: word, data: "uint" });
 koffi.struct("CXSourceRange", { a: word, b: word, begin: "uint", end: "uint" });
 koffi.struct("CXToken", { a: "uint", b: "uint", c: "uint", d: "uint", data: word });
 koffi.struct("CXUnsavedFile", { file: "str", contents: "void *", length: "ulong" });
-const cursorVisitor = koffi.proto("int CXCursorVisitor(CXCursor, CXCursor, void *)");
+// The parent and the client's data follow, but decoding them would double the cost of a visit.
+const cursorVisitor = koffi.proto("int CXCursorVisitor(CXCursor)");
 koffi.proto("void CXInclusionVisitor(void *, void *, uint, void *)");
 
 /** What each C type of the table below is in JavaScript. */
@@ -173,14 +175,20 @@ type Bound<Row> = Row extends readonly [infer Result extends keyof Values, ...in
 
 export type Functions = { [Name in keyof typeof FUNCTIONS]: Bound<(typeof FUNCTIONS)[Name]> };
 
+export interface CursorKind {
+  name: string;
+  isInvalid: boolean;
+  isExpression: boolean;
+  isDeclaration: boolean;
+}
+
 const VISIT_SIBLINGS = 1;
 const VISIT_DESCENDANTS = 2;
-const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** libclang's C API, with its strings, visitors and enumerations made usable. */
 export class Api {
   readonly c: Functions;
-  readonly #cursorKinds = new Map<number, string>();
+  readonly #cursorKinds = new Map<number, CursorKind>();
   readonly #typeKinds = new Map<number, string>();
   readonly #stringAddress: (text: RawString) => Pointer;
   readonly #visitor: Pointer;
@@ -219,26 +227,27 @@ export class Api {
   }
 
   /** Kinds go by name, because their numbers have moved between releases. */
-  cursorKind(kind: number): string {
-    return this.#kindName(this.#cursorKinds, kind, this.c.getCursorKindSpelling);
+  cursorKind(number: number): CursorKind {
+    let kind = this.#cursorKinds.get(number);
+    if (!kind) {
+      kind = {
+        name: this.text(this.c.getCursorKindSpelling(number)),
+        isInvalid: this.c.isInvalid(number) !== 0,
+        isExpression: this.c.isExpression(number) !== 0,
+        isDeclaration: this.c.isDeclaration(number) !== 0,
+      };
+      this.#cursorKinds.set(number, kind);
+    }
+    return kind;
   }
 
-  typeKind(kind: number): string {
-    return this.#kindName(this.#typeKinds, kind, this.c.getTypeKindSpelling);
-  }
-
-  #kindName(names: Map<number, string>, kind: number, spell: (kind: number) => RawString): string {
-    let name = names.get(kind);
-    if (name === undefined) names.set(kind, (name = this.text(spell(kind))));
+  typeKind(number: number): string {
+    let name = this.#typeKinds.get(number);
+    if (name === undefined) {
+      name = this.text(this.c.getTypeKindSpelling(number));
+      this.#typeKinds.set(number, name);
+    }
     return name;
-  }
-}
-
-export function decodeText(bytes: Uint8Array): string {
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    return Buffer.from(bytes).toString("latin1");
   }
 }
 
@@ -250,8 +259,8 @@ export function readStructs<T>(address: Pointer, type: string, count: number): T
   return count === 0 ? [] : koffi.decode(address, type, count);
 }
 
-function readCString(address: Pointer): Uint8Array {
+function readCString(address: Pointer): Buffer {
   let length = 0;
   while (koffi.decode(address, length, "uint8") !== 0) length++;
-  return readBytes(address, length);
+  return Buffer.from(readBytes(address, length));
 }

@@ -17,6 +17,7 @@ export class Cursor {
   readonly #raw: RawCursor;
   #children: Cursor[] | undefined;
   #spelling: string | undefined;
+  #type: Type | undefined;
 
   constructor(
     readonly unit: TranslationUnit,
@@ -24,11 +25,11 @@ export class Cursor {
   ) {
     this.#c = unit.api.c;
     this.#raw = raw;
-    this.kind = unit.api.cursorKind(raw.kind);
+    this.kind = unit.api.cursorKind(raw.kind).name;
   }
 
   static from(unit: TranslationUnit, raw: RawCursor): Cursor | undefined {
-    return unit.api.c.isInvalid(raw.kind) ? undefined : new Cursor(unit, raw);
+    return unit.api.cursorKind(raw.kind).isInvalid ? undefined : new Cursor(unit, raw);
   }
 
   get spelling(): string {
@@ -126,7 +127,7 @@ export class Cursor {
   }
 
   get type(): Type {
-    return new Type(this.unit, this.#c.getCursorType(this.#raw));
+    return (this.#type ??= new Type(this.unit, this.#c.getCursorType(this.#raw)));
   }
 
   get resultType(): Type {
@@ -224,11 +225,11 @@ export class Cursor {
   }
 
   get isExpression(): boolean {
-    return this.#c.isExpression(this.#raw.kind) !== 0;
+    return this.unit.api.cursorKind(this.#raw.kind).isExpression;
   }
 
   get isDeclaration(): boolean {
-    return this.#c.isDeclaration(this.#raw.kind) !== 0;
+    return this.unit.api.cursorKind(this.#raw.kind).isDeclaration;
   }
 
   get isDefinition(): boolean {

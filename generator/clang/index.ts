@@ -1,4 +1,3 @@
-export { decodeText } from "./api.js";
 export { Clang, openClang, ParseFailure, type ParseOptions } from "./clang.js";
 export { Cursor } from "./cursor.js";
 export { TranslationUnit } from "./translation-unit.js";

@@ -8,6 +8,7 @@ export class Type {
   readonly kind: string;
   readonly #c: Functions;
   readonly #raw: RawType;
+  #bare: Type | undefined;
 
   constructor(
     readonly unit: TranslationUnit,
@@ -28,7 +29,11 @@ export class Type {
 
   /** The canonical type without reference, `const` and `volatile`. */
   get bare(): Type {
-    return this.canonical.nonReference.unqualified;
+    if (!this.#bare) {
+      const bare = this.canonical.nonReference.unqualified;
+      this.#bare = bare.#bare = bare;
+    }
+    return this.#bare;
   }
 
   get unqualified(): Type {

@@ -1,7 +1,7 @@
 import type { Cursor, Type } from "../clang/index.js";
 import type { Parameter, Signature } from "../model/model.js";
 import type { FfiType } from "../model/types.js";
-import { NeedsInstantiation, Unbindable } from "./faults.js";
+import { NeedsReparse, Unbindable } from "./faults.js";
 import { describeFunction } from "./function-facts.js";
 import { namedDeclaration, subexpressions, trace, type Operand } from "./syntax/expressions.js";
 import { isFunction } from "./syntax/kinds.js";
@@ -10,18 +10,20 @@ import { explainTensor, isStreamAlias } from "./types/resolution.js";
 import type { TypeResolver } from "./types/resolver.js";
 import type { CallableFacts } from "./unit-facts.js";
 
-/** What becomes of the object that a method is called on. */
-export type Self = "parameter" | "hidden";
+export interface Use {
+  /** Leaves out the object that a method is called on. */
+  hidesSelf?: boolean;
+  /** What hands the callable to `FunctionInfo`, where a functor template's signature is found. */
+  user?: Cursor;
+  /** The comment at the registration. */
+  comment?: string;
+}
 
-/**
- * Reads whatever TVM-FFI takes as a typed callable. `user` is the function that hands it to
- * TVM-FFI's `FunctionInfo`, from which an instance of a functor template gets its signature.
- */
+/** Reads whatever TVM-FFI takes as a typed callable. */
 export function readCallable(
   types: TypeResolver,
   operand: Operand,
-  self: Self,
-  user: Cursor | undefined,
+  { hidesSelf = false, user, comment }: Use = {},
 ): CallableFacts {
   let type = operand.cursor.type.bare;
   const owner = type.kind === "MemberPointer" ? type.memberOf : undefined;
@@ -39,15 +41,15 @@ export function readCallable(
     const candidate = written[index];
     return candidate?.bare.equals(parameter.bare) ? candidate : parameter;
   });
-  const hidesFirst = !owner && self === "hidden";
+  const hidesFirst = !owner && hidesSelf;
   if (hidesFirst && parameters.length === 0) {
     throw new Unbindable("unsupported-callable", "a method must take its object first");
   }
   const resultType = naming("the result", () => types.resolve(result));
   const signature = readSignature(types, sugared.slice(hidesFirst ? 1 : 0), resultType);
-  const facts = callableOf(signature, declaration);
+  const facts = callableOf(signature, declaration, comment);
   if (hidesFirst) facts.shift = 1;
-  if (owner && self === "parameter") {
+  if (owner && !hidesSelf) {
     const isReference = RecordView.of(owner)?.pathTo("tvm::ffi::ObjectRef");
     const object = isReference ? types.resolve(owner) : types.resolveObject(owner, false);
     // Calling a method on a null reference would crash.
@@ -58,8 +60,8 @@ export function readCallable(
   return facts;
 }
 
-export function readPackedCallable(operand: Operand): CallableFacts {
-  return callableOf("packed", declarationOf(operand));
+export function readPackedCallable(operand: Operand, comment?: string): CallableFacts {
+  return callableOf("packed", declarationOf(operand), comment);
 }
 
 /** An `ffi::Function` value: typed when it is plainly made from a typed callable. */
@@ -68,10 +70,10 @@ export function readFunctionValue(types: TypeResolver, operand: Operand): Callab
   const callee = cursor.kind === "CallExpr" ? cursor.referenced : undefined;
   const [first] = callee ? cursor.arguments : [];
   if (first && callee?.qualifiedName === "tvm::ffi::Function::FromTyped") {
-    return readCallable(types, { cursor: first, scope }, "parameter", callee);
+    return readCallable(types, { cursor: first, scope }, { user: callee });
   }
   if (cursor.type.bare.declaration?.qualifiedName === "tvm::ffi::TypedFunction") {
-    return readCallable(types, { cursor, scope }, "parameter", undefined);
+    return readCallable(types, { cursor, scope });
   }
   // A conversion, from TypedFunction to Function or from Function to an optional one.
   const [access] = callee?.kind === "CXXConversion" ? cursor.children : [];
@@ -84,9 +86,15 @@ export function readFunctionValue(types: TypeResolver, operand: Operand): Callab
 export function callableOf<S extends CallableFacts["signature"]>(
   signature: S,
   declaration: Cursor | undefined,
+  comment?: string,
 ): CallableFacts & { signature: S } {
   const usr = declaration && !declaration.definition ? declaration.usr : undefined;
-  return { signature, function: declaration && describeFunction(declaration), usr, shift: 0 };
+  return {
+    signature,
+    function: declaration && describeFunction(declaration, comment),
+    usr,
+    shift: 0,
+  };
 }
 
 export function readSignature(types: TypeResolver, parameters: Type[], result: FfiType): Signature {
@@ -156,6 +164,6 @@ function functorTypes(type: Type, user: Cursor | undefined): [Type, ...Type[]] {
       .map((cursor) => (cursor.kind === "DeclRefExpr" ? cursor.referenced?.parent : undefined))
       .find((info) => info?.spelling === "FuncFunctorImpl")?.type.templateArguments ?? [];
   if (result) return [result, ...parameters];
-  if (type.unit.options.incomplete) throw new NeedsInstantiation();
+  if (type.unit.options.incomplete) throw new NeedsReparse({ incomplete: false });
   throw new Unbindable("unsupported-callable", "the functor's signature depends on its template");
 }

@@ -1,7 +1,7 @@
 import { includeStreamUses } from "../analysis/unit-analysis.js";
 import type { Cursor, TranslationUnit } from "../clang/index.js";
 import { classifyErrors, errorsOf, holds } from "./errors/classify.js";
-import { NeedsInstantiation } from "./faults.js";
+import { NeedsReparse } from "./faults.js";
 import { isWrittenByMacro, readExport } from "./forms/exports.js";
 import { REGISTERING_WORDS } from "./forms/index.js";
 import { readModule } from "./forms/modules.js";
@@ -20,14 +20,14 @@ export function extractUnit(
   try {
     return readUnit(unit, lint);
   } catch (error) {
-    if (!(error instanceof NeedsInstantiation)) throw error;
-  }
-  const options = { ...unit.options, incomplete: false, forSerialization: false };
-  const complete = unit.clang.parse(unit.file, unit.compilerArguments, options);
-  try {
-    return readUnit(complete, lint);
-  } finally {
-    complete.dispose();
+    if (!(error instanceof NeedsReparse)) throw error;
+    const options = { ...unit.options, ...error.options, forSerialization: false };
+    const fuller = unit.clang.parse(unit.file, unit.compilerArguments, options);
+    try {
+      return extractUnit(fuller, { lint });
+    } finally {
+      fuller.dispose();
+    }
   }
 }
 

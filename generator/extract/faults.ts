@@ -1,3 +1,4 @@
+import type { ParseOptions } from "../clang/index.js";
 import type { Diagnostic, SourceLocation } from "../model/diagnostic.js";
 import type { Registration } from "./unit-facts.js";
 
@@ -44,8 +45,12 @@ export class Unbindable extends Error {
   }
 }
 
-/** A quick parse leaves function templates uninstantiated, and this unit needs one of them. */
-export class NeedsInstantiation extends Error {}
+/** The quick parse hides something that this unit needs, which a parse with `options` shows. */
+export class NeedsReparse extends Error {
+  constructor(readonly options: ParseOptions) {
+    super("The unit must be parsed again");
+  }
+}
 
 /** Gives `undefined` where `read` meets something that cannot be bound. */
 export function ifBindable<T>(read: () => T): T | undefined {

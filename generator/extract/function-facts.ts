@@ -7,14 +7,16 @@ import type { FunctionFacts } from "./unit-facts.js";
 
 /**
  * The one place where a function becomes facts: each registered function and lambda (as its
- * `operator()`), and each definition that another unit could register.
+ * `operator()`), and each definition that another unit could register. `siteComment` stands at the
+ * registration. For a lambda it replaces clang's choice, which may be that of an earlier link.
  */
-export function describeFunction(declaration: Cursor): FunctionFacts {
+export function describeFunction(declaration: Cursor, siteComment?: string): FunctionFacts {
   const described = declaration.definition ?? declaration;
   const first = described.canonical.arguments;
   const parameters = described.arguments;
   const parameterNames = parameters.map(({ spelling }, i) => spelling || first[i]?.spelling || "");
-  const raw = described.comment;
+  const own = siteComment !== undefined && isLambda(described) ? "" : described.comment;
+  const raw = own || (siteComment ?? "");
   const comment = parseDocComment(raw);
   // The comment may stand on a declaration that names the parameters differently.
   const rename = (name: string): string =>
@@ -39,7 +41,7 @@ export function documentationOf(declaration: Cursor): Documentation | undefined 
   return text || deprecated !== undefined ? { text: text ?? "", deprecated } : undefined;
 }
 
-export function isLambda(callOperator: Cursor): boolean {
+function isLambda(callOperator: Cursor): boolean {
   return callOperator.spelling === "operator()" && callOperator.parent?.isAnonymous === true;
 }
 

@@ -4,6 +4,9 @@ import { completeCallable, documentation, type Definitions } from "./link-callab
 import { sortedBy } from "./link-order.js";
 import type { ClassFacts, Registration } from "./unit-facts.js";
 
+/** The global function that `ObjectDef` calls, if it exists, to generate a constructor. */
+const CONSTRUCTOR_MAKER = "ffi._RegisterFFIInit";
+
 /** Every class that any unit has met, with the members that were registered for it. */
 export function assembleClasses(
   facts: ClassFacts[],
@@ -43,8 +46,12 @@ export function assembleClasses(
         break;
     }
   }
-  // An explicit constructor takes the place of the generated one.
-  for (const model of classes.values()) model.fieldConstructor &&= model.constructors.length === 0;
+  // The library that registers the maker cannot count on it while its own initialisers run.
+  const hasMaker = !registrations.some((each) => "name" in each && each.name === CONSTRUCTOR_MAKER);
+  for (const model of classes.values()) {
+    // An explicit constructor takes the place of the generated one.
+    model.fieldConstructor &&= hasMaker && model.constructors.length === 0;
+  }
   return classes;
 }
 

@@ -25,7 +25,11 @@ export function linkUnits(given: UnitFacts[]): Linked {
   const of = <Kind extends Registration["kind"]>(kind: Kind): Of<Kind>[] =>
     registrations.filter((registration): registration is Of<Kind> => registration.kind === kind);
 
-  diagnostics.push(...units.flatMap((u) => u.diagnostics), ...of("unbound").map(reportUnbound));
+  const compiler = units.flatMap((unit) => unit.diagnostics);
+  // Beside the compiler's own error, the registrations that it broke would only hide the cause.
+  const explained = compiler.some(({ severity }) => severity === "error");
+  const faults = of("unbound").filter((u) => !explained || u.fault.code !== "broken-registration");
+  diagnostics.push(...compiler, ...faults.map(reportUnbound));
   const docs = new Map(of("symbol-doc").map(({ name, doc }) => [name, doc]));
   const functions = of("function").map(({ name, linkage, callable, location }): FunctionModel => {
     const docString = linkage === "symbol" ? docs.get(name) : callable.docString;

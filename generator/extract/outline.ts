@@ -31,8 +31,8 @@ export function outlineOf(unit: TranslationUnit): Outline {
       if (inMainFile === false && child.spelling !== "GetFunction") continue;
       const own = inMainFile ?? child.expansionPosition?.file === mainFile;
       if (opens) {
-        if (own || !isLibraryCode(child)) visit(child);
-      } else if (!child.isDefinition || (!own && isLibraryCode(child))) continue;
+        if (own || !isForeign(child)) visit(child);
+      } else if (!child.isDefinition || (!own && isForeign(child))) continue;
       else if (isClass) visit(child, own);
       else if (!isCode) outline.loadTime.push(child);
       else {
@@ -46,6 +46,10 @@ export function outlineOf(unit: TranslationUnit): Outline {
 
   visit(unit.cursor);
   return outline;
+}
+
+function isForeign(declaration: Cursor): boolean {
+  return declaration.isInSystemHeader || isLibraryCode(declaration);
 }
 
 /** libclang does not name this attribute, so its token has to. */

@@ -7,7 +7,7 @@ import { isFunction, isLibraryCode } from "./syntax/kinds.js";
  * Whether an instance of this function template could register something. Only then is the slow
  * parse that instantiates it worth while.
  */
-export function patternMayRegister(pattern: Cursor, seen = new Set<string>()): boolean {
+export function patternMayRegister(pattern: Cursor, seen: Set<string>): boolean {
   if (seen.has(pattern.usr)) return false;
   seen.add(pattern.usr);
   const mayRegister = (callee: Cursor | undefined): boolean => {

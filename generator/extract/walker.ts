@@ -1,5 +1,5 @@
 import type { Cursor } from "../clang/index.js";
-import { NeedsInstantiation, Unbindable } from "./faults.js";
+import { NeedsReparse, Unbindable } from "./faults.js";
 import { Site } from "./forms/form.js";
 import { formOf } from "./forms/index.js";
 import { constantInteger } from "./syntax/constants.js";
@@ -27,6 +27,8 @@ export class Walker {
   readonly #skipped = new Set<string>();
   /** Counts the steps that could go another way with other arguments. */
   #decisions = 0;
+  /** By USR: templates, and what they call, that were found to register nothing. */
+  readonly #harmless = new Set<string>();
   #effects: Effects = { registrations: [], calls: [] };
 
   constructor(private readonly types: TypeResolver) {}
@@ -94,8 +96,9 @@ export class Walker {
       this.#enter(definition, bindArguments(definition, { cursor: call, scope }));
     } else if (callee.template?.definition) {
       const unknown =
-        call.unit.options.incomplete && patternMayRegister(callee.template.definition);
-      if (unknown) throw new NeedsInstantiation();
+        call.unit.options.incomplete &&
+        patternMayRegister(callee.template.definition, this.#harmless);
+      if (unknown) throw new NeedsReparse({ incomplete: false });
     } else if (callee.hasExternalLinkage) {
       this.#effects.calls.push(callee.usr);
     }

@@ -92,7 +92,7 @@ describe("callables", () => {
   test("a lambda takes the comment above its link", () => {
     expect(find("callable.deduced").doc).toEqual({ text: "Halves a number." });
     expect(find("callable.deduced").cppSignature).toBe("[](int64_t whole) -> double");
-    expect(find("callable.unnamed").doc).toBeUndefined();
+    expect(find("callable.next").doc).toBeUndefined();
   });
 });
 

@@ -1,5 +1,6 @@
 import type { ClangDiagnostic, Cursor, Position, TranslationUnit } from "../../clang/index.js";
 import type { Diagnostic } from "../../model/diagnostic.js";
+import { placeKey, uniqueBy } from "../link-order.js";
 import { isFunction } from "../syntax/kinds.js";
 import type { TypeResolver } from "../types/resolver.js";
 import type { AmbiguousName } from "../unit-facts.js";
@@ -22,6 +23,7 @@ const REMEDIES: [RegExp, string, string][] = [
 
 /** After these the parser has lost its place, and may have skipped whole declarations. */
 const LOST_PLACE = /^(expected '\}'|function definition is not allowed here|extraneous closing)/;
+const MAX_NOTES = 4;
 const DEVICE_ATTRIBUTES = new Set(["attribute(device)", "attribute(global)"]);
 
 export function errorsOf(unit: TranslationUnit): ClangDiagnostic[] {
@@ -55,17 +57,23 @@ export function classifyErrors(
         severity: "warning",
         code: "error-in-body",
         message: `${error.message} (in a body that decides no signature)`,
-        location: locationOf(error.position),
+        location: locationOf(originOf(error)),
       });
     }
   }
-  return { diagnostics, findings };
+  // What follows a first error at the same place only echoes it.
+  return { diagnostics: uniqueBy(diagnostics, (d) => placeKey(d.location) || d.message), findings };
 }
 
 export function holds(cursor: Cursor, position: Position | undefined): boolean {
   const extent = cursor.extent;
   if (!extent || extent.file !== position?.file) return false;
   return extent.start <= position.offset && position.offset < extent.end;
+}
+
+/** An error in a template belongs to the code that asked for the instance. */
+function originOf({ notes, position }: ClangDiagnostic): Position | undefined {
+  return notes.findLast(({ message }) => message.endsWith("requested here"))?.position ?? position;
 }
 
 function harmlessBody(
@@ -77,9 +85,7 @@ function harmlessBody(
   if (error.category.includes("Preprocessor") || error.category.includes("User-Defined")) {
     return undefined;
   }
-  // An error in a template belongs to the code that asked for the instance.
-  const request = error.notes.findLast(({ message }) => message.endsWith("requested here"));
-  const position = (request ?? error).position;
+  const position = originOf(error);
   const search = (scope: Cursor): Cursor | undefined => {
     for (const child of scope.children) {
       // A namespace may open in one file and hold the text of another.
@@ -106,14 +112,19 @@ function decidesResult(callable: Cursor): boolean {
   return result.kind === "Auto" || result.pointee.kind === "Auto";
 }
 
-function reportError({ message, position, notes }: ClangDiagnostic): Diagnostic {
+function reportError(error: ClangDiagnostic): Diagnostic {
+  const { message, position } = error;
+  const origin = originOf(error);
   const [, code = "", remedy] = REMEDIES.find(([pattern]) => pattern.test(message)) ?? [];
-  const related = notes.map((note) => ({
+  const related =
+    origin === position
+      ? error.notes.slice(0, MAX_NOTES)
+      : [{ message: "in this template", position }];
+  const notes = related.map((note) => ({
     message: note.message,
     location: locationOf(note.position),
   }));
-  const shown = related.length > 4 ? [...related.slice(0, 2), ...related.slice(-2)] : related;
-  return { severity: "error", code, message, location: locationOf(position), remedy, notes: shown };
+  return { severity: "error", code, message, location: locationOf(origin), remedy, notes };
 }
 
 function reportAmbiguity(ambiguity: AmbiguousName): Diagnostic {

@@ -1,6 +1,6 @@
 import type { Cursor } from "../../clang/index.js";
 import { callableOf, readCallable } from "../callable.js";
-import { parseDocComment, tidyDocString } from "../doc-comment.js";
+import { tidyDocString } from "../doc-comment.js";
 import { Unbindable } from "../faults.js";
 import { variableText } from "../syntax/constants.js";
 import { NO_SCOPE } from "../syntax/expressions.js";
@@ -34,8 +34,8 @@ export function readExport(types: TypeResolver, symbol: Cursor, broken: boolean)
   const name = spelling.slice(PREFIX.length);
   try {
     if (broken) throw new Unbindable("broken-registration", "its export did not compile");
-    // The USR of a function with C linkage names no scope and no parameter types.
-    if (symbol.usr !== `c:@F@${spelling}`) {
+    // The USR of a function with C linkage lists no parameter types.
+    if (!symbol.hasExternalLinkage || !symbol.usr.endsWith(`@F@${spelling}`)) {
       throw new Unbindable("mangled-symbol", "the library will not export it under this name");
     }
     return [
@@ -56,7 +56,5 @@ function readBody(types: TypeResolver, symbol: Cursor): CallableFacts {
   );
   const cursor = unpack?.arguments[2];
   if (!cursor) return callableOf("packed", symbol);
-  const callable = readCallable(types, { cursor, scope: NO_SCOPE }, "parameter", symbol);
-  if (callable.function) callable.function.comment ??= parseDocComment(symbol.comment);
-  return callable;
+  return readCallable(types, { cursor, scope: NO_SCOPE }, { user: symbol });
 }

@@ -1,8 +1,8 @@
 import type { Cursor } from "../../clang/index.js";
 import type { Callable } from "../../model/model.js";
-import { parseDocComment, tidyDocString } from "../doc-comment.js";
+import { tidyDocString } from "../doc-comment.js";
 import { constantInteger, constantText } from "../syntax/constants.js";
-import { receiverOf, subexpressions, trace, type Operand } from "../syntax/expressions.js";
+import { subexpressions, trace, type Operand } from "../syntax/expressions.js";
 import { RecordView } from "../syntax/records.js";
 import type { CallableFacts } from "../unit-facts.js";
 import type { Site } from "./form.js";
@@ -43,20 +43,7 @@ export function readExtras(operands: Operand[]): Extras {
 /** Adds the doc string and metadata that follow the callable, from argument `first` on. */
 export function withExtras(callable: CallableFacts, site: Site, first: number): CallableFacts {
   const { docString, metadata } = readExtras(site.operands.slice(first));
-  if (callable.function) callable.function.comment ??= parseDocComment(commentBefore(site));
   return { ...callable, docString, metadata };
-}
-
-/** A lambda has no declaration to carry a comment, so one above its link of the chain counts. */
-function commentBefore({ call, callee }: Site): string {
-  const previous = callee.isStaticMethod ? undefined : receiverOf(call)?.extent;
-  const end = call.children[0]?.position;
-  if (!previous || end?.file !== previous.file || end.offset <= previous.end) return "";
-  return call.unit
-    .tokens({ file: end.file, start: previous.end, end: end.offset })
-    .filter(({ kind, text }) => kind === "comment" && /^\/(\/[/!]|\*[*!])(?!<)/.test(text))
-    .map(({ text }) => text)
-    .join("\n");
 }
 
 function readSwitch({ cursor, scope }: Operand): boolean {

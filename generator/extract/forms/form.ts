@@ -1,10 +1,11 @@
 import type { Cursor } from "../../clang/index.js";
 import type { SourceLocation } from "../../model/diagnostic.js";
+import { readCallable } from "../callable.js";
 import { Unbindable } from "../faults.js";
 import { constantText } from "../syntax/constants.js";
-import type { Operand } from "../syntax/expressions.js";
+import { receiverOf, unwrap, type Operand } from "../syntax/expressions.js";
 import type { TypeResolver } from "../types/resolver.js";
-import type { Registration } from "../unit-facts.js";
+import type { CallableFacts, Registration } from "../unit-facts.js";
 
 /** Reads one kind of registering call. It throws `Unbindable` when it cannot. */
 export type Form = (site: Site) => Registration;
@@ -42,6 +43,32 @@ export class Site {
     }
     this.subject = typeKey === undefined ? name : `${typeKey}.${name}`;
     return name;
+  }
+
+  /** The second argument, as a typed callable. */
+  callable({ hidesSelf = false } = {}): CallableFacts {
+    const { callee: user, comment } = this;
+    return readCallable(this.types, this.operand(1), { hidesSelf, user, comment });
+  }
+
+  /**
+   * The doc comment between the previous link of the chain and this link's callable. `undefined`
+   * leaves it to clang, which finds one above the statement, or above a lambda's variable.
+   */
+  get comment(): string | undefined {
+    const receiver = receiverOf(this.call);
+    const previous = receiver?.extent;
+    const callable = this.call.arguments[1] ?? this.call.children[0];
+    const end = callable?.position;
+    if (!receiver || !previous || !callable) return undefined;
+    const between = end?.file === previous.file && end.offset > previous.end;
+    const comments = (
+      between ? this.call.unit.tokens({ ...previous, start: previous.end, end: end.offset }) : []
+    )
+      .filter(({ kind, text }) => kind === "comment" && /^\/(\/[/!]|\*[*!])(?!<)/.test(text))
+      .map(({ text }) => text);
+    const followsLink = receiverOf(unwrap(receiver)) && unwrap(callable).kind === "LambdaExpr";
+    return comments.length > 0 || followsLink ? comments.join("\n") : undefined;
   }
 
   /** Runs a form, and turns a fault into an entry that says why. */

@@ -1,4 +1,4 @@
-import { readCallable, readFunctionValue, readPackedCallable } from "../callable.js";
+import { readFunctionValue, readPackedCallable } from "../callable.js";
 import type { CallableFacts } from "../unit-facts.js";
 import { withExtras } from "./extras.js";
 import type { Form, Site } from "./form.js";
@@ -12,15 +12,13 @@ function global(read: (site: Site) => CallableFacts): Form {
   });
 }
 
-const typed = global((site) =>
-  withExtras(readCallable(site.types, site.operand(1), "parameter", site.callee), site, 2),
-);
+const typed = global((site) => withExtras(site.callable(), site, 2));
 
 const packed = global((site) => {
   const isValue = site.operand(1).cursor.type.bare.spelling === "tvm::ffi::Function";
   const callable = isValue
     ? readFunctionValue(site.types, site.operand(1))
-    : readPackedCallable(site.operand(1));
+    : readPackedCallable(site.operand(1), site.comment);
   return withExtras(callable, site, 2);
 });
 

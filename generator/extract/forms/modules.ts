@@ -84,7 +84,7 @@ function readBranch(types: TypeResolver, branch: Cursor): CallableFacts {
       method &&
       call.arguments.some(({ type }) => type.bare.spelling === "tvm::ffi::PackedArgs")
     ) {
-      return readCallable(types, { cursor: method, scope: NO_SCOPE }, "hidden", undefined);
+      return readCallable(types, { cursor: method, scope: NO_SCOPE }, { hidesSelf: true });
     }
   }
   const method = parts.find(isMethodPointer);

@@ -1,4 +1,4 @@
-import { callableOf, readCallable, readSignature } from "../callable.js";
+import { callableOf, readSignature } from "../callable.js";
 import { Unbindable } from "../faults.js";
 import { documentationOf } from "../function-facts.js";
 import { canCreateBlank, findConstructor } from "../syntax/constructors.js";
@@ -63,8 +63,7 @@ function method(isStatic: boolean): Form {
   return (site) => {
     const { typeKey } = classOf(site);
     const name = site.name(typeKey);
-    const self = isStatic ? "parameter" : "hidden";
-    const callable = readCallable(site.types, site.operand(1), self, site.callee);
+    const callable = site.callable({ hidesSelf: !isStatic });
     return {
       kind: "method",
       typeKey,
@@ -80,7 +79,7 @@ const constructor: Form = (site) => {
   site.subject = `${typeKey}.__ffi_init__`;
   const given = site.operand(0).cursor.type.bare.templateArguments;
   const signature = readSignature(site.types, given, { kind: "object", typeKey, nullable: false });
-  const callable = callableOf(signature, findConstructor(record, given));
+  const callable = callableOf(signature, findConstructor(record, given), site.comment);
   return { kind: "constructor", typeKey, callable: withExtras(callable, site, 1) };
 };
 

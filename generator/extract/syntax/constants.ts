@@ -1,4 +1,5 @@
-import { decodeText, type Cursor } from "../../clang/index.js";
+import type { Cursor } from "../../clang/index.js";
+import { decodeText } from "../../toolchain/text-file.js";
 import { bindArguments, isDefaulted, NO_SCOPE, receiverOf } from "./expressions.js";
 import { subexpressions, trace, type Operand } from "./expressions.js";
 import { isLibraryCode } from "./kinds.js";
@@ -44,6 +45,7 @@ export function constantText(operand: Operand, depth = 0): string | undefined {
       definition && text(returnedValue(definition), bindArguments(definition, { cursor, scope }))
     );
   }
+  if (callee.spelling.startsWith('operator""')) return text(given[0]);
   if (callee.spelling === "operator+") {
     const parts = given.map((part) => text(part));
     return parts.includes(undefined) ? undefined : parts.join("");

@@ -34,9 +34,10 @@ export function isAlias({ kind }: Cursor): boolean {
   return kind === "TypedefDecl" || kind === "TypeAliasDecl";
 }
 
-/** Declared in the standard library, another system header or one of TVM-FFI's own headers. */
+/** Declared by the standard library or by TVM-FFI's own headers, neither of which we look into. */
 export function isLibraryCode(declaration: Cursor): boolean {
-  if (declaration.isInSystemHeader) return true;
+  // A project's own headers may come by -isystem too.
+  if (declaration.isInSystemHeader && /^(std::|__)/.test(declaration.qualifiedName)) return true;
   const folders = declaration.expansionPosition?.file.split(/[\\/]/).slice(-5, -1) ?? [];
   return `/${folders.join("/")}/`.includes("/include/tvm/ffi/");
 }

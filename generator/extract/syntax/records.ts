@@ -1,3 +1,4 @@
+import { oncePerDeclaration } from "../../analysis/cursor-map.js";
 import type { Cursor, Type } from "../../clang/index.js";
 import { isRecord } from "./kinds.js";
 
@@ -10,41 +11,47 @@ const MAX_INHERITANCE = 64;
  * template, so those come from the template, with its type parameters put in where they stand alone.
  */
 export class RecordView {
-  readonly members: Cursor[];
-  readonly #templateParameters: Cursor[];
+  readonly name: string;
+  #pattern: Cursor | undefined;
   #bases: RecordView[] | undefined;
 
   private constructor(
     readonly declaration: Cursor,
-    readonly templateArguments: Type[],
+    private readonly templateArguments: Type[],
     private readonly depth: number,
   ) {
-    const hasBody = declaration.children.some((c) => c.isDeclaration || c.kind === BASE_SPECIFIER);
-    const pattern = hasBody ? declaration : (declaration.template?.definition ?? declaration);
-    this.members = pattern.children;
-    this.#templateParameters =
-      pattern.kind === "ClassTemplate"
-        ? this.members.filter((m) => m.kind.includes("Template"))
-        : [];
+    this.name = declaration.qualifiedName;
   }
 
   static of(type: Type, outer?: RecordView): RecordView | undefined {
-    const depth = outer ? outer.depth + 1 : 0;
     const named = (outer?.substitute(type) ?? type).bare;
     const declaration = named.declaration;
-    if (!declaration || !isRecord(declaration) || depth > MAX_INHERITANCE) return undefined;
-    const given = named.templateArguments.map(
-      (argument) => outer?.substitute(argument) ?? argument,
-    );
+    if (!declaration || !isRecord(declaration)) return undefined;
+    if (named.kind === "Record") return RecordView.ofDeclaration(declaration);
+    const depth = outer ? outer.depth + 1 : 0;
+    if (depth > MAX_INHERITANCE) return undefined;
+    const given = named.templateArguments.map((part) => outer?.substitute(part) ?? part);
     return new RecordView(declaration.definition ?? declaration, given, depth);
   }
 
-  static ofDeclaration(declaration: Cursor): RecordView {
-    return new RecordView(declaration, [], 0);
-  }
+  /** Listing members is the main cost of reading types, so each class is listed once a unit. */
+  static readonly ofDeclaration = oncePerDeclaration<RecordView | undefined>(
+    undefined,
+    (declared) =>
+      new RecordView(declared.definition ?? declared, declared.type.templateArguments, 0),
+  );
 
-  get name(): string {
-    return this.declaration.qualifiedName;
+  get members(): Cursor[] {
+    if (!this.#pattern) {
+      const { declaration } = this;
+      const hasBody = declaration.children.some(
+        (c) => c.kind === BASE_SPECIFIER || c.isDeclaration,
+      );
+      const template = hasBody ? undefined : declaration.template?.definition;
+      // The instances of a template share one listing.
+      this.#pattern = (template && RecordView.ofDeclaration(template)?.declaration) ?? declaration;
+    }
+    return this.#pattern.children;
   }
 
   get baseTypes(): Type[] {
@@ -79,9 +86,11 @@ export class RecordView {
   }
 
   substitute(type: Type): Type {
-    if (this.#templateParameters.length === 0) return type;
+    if (this.templateArguments.length === 0) return type;
+    const parameters = this.members.filter(({ kind }) => kind.endsWith("Parameter"));
+    if (this.#pattern?.kind !== "ClassTemplate") return type;
     const { bare } = type;
-    const index = this.#templateParameters.findIndex((p) => p.type.canonical.equals(bare));
+    const index = parameters.findIndex((parameter) => parameter.type.canonical.equals(bare));
     return this.templateArguments[index] ?? type;
   }
 }

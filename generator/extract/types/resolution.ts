@@ -1,6 +1,5 @@
 import type { Type } from "../../clang/index.js";
 import type { TypeResolution } from "../../model/model.js";
-import { isAlias } from "../syntax/kinds.js";
 import { RecordView } from "../syntax/records.js";
 import { STREAM_ALIASES } from "./table.js";
 
@@ -40,25 +39,25 @@ export function isStreamAlias(written: Type): boolean {
 }
 
 function followAliases(written: Type): { path: Step[]; end: Type } {
-  const path: Step[] = [];
-  let type = written.named;
-  for (;;) {
-    const declaration = type.declaration;
-    if (type.kind === "Typedef" && declaration && isAlias(declaration)) {
-      const name = declaration.qualifiedName;
-      // In `typedef struct { ... } Name` the alias is the class's only name.
-      if (name !== type.bare.declaration?.qualifiedName) path.push({ via: "alias", name });
-      type = declaration.aliasedType.nonReference.named;
-    } else {
-      if (isUsed(type)) {
-        path.push({ via: "using-declaration", name: RecordView.of(type)?.name ?? type.spelling });
-      }
-      return { path, end: type };
-    }
+  const end = written.named;
+  const declaration = end.declaration;
+  const name = declaration?.qualifiedName ?? "";
+  if (end.kind === "Typedef" && declaration) {
+    const rest = followAliases(declaration.aliasedType.nonReference);
+    // In `typedef struct { ... } Name` the alias is the class's only name.
+    if (name !== end.bare.declaration?.qualifiedName) rest.path.unshift({ via: "alias", name });
+    return rest;
   }
+  if (end.templateArguments.length > 0 && end.bare.templateArguments.length === 0) {
+    return { path: [{ via: "alias", name: end.spelling }], end: end.bare };
+  }
+  const used = isUsed(written) ? RecordView.of(end) : undefined;
+  return { path: used ? [{ via: "using-declaration", name: used.name }] : [], end };
 }
 
-/** libclang has no kind for a type that a using-declaration brought in. */
-function isUsed(type: Type): boolean {
-  return type.kind === "Unexposed" && type.templateArguments.length === 0;
+/** libclang has no kind for a type that a using-declaration brought in, so we rule out the rest. */
+function isUsed(written: Type): boolean {
+  const { named, unqualified, bare } = written;
+  if (named.kind !== "Unexposed" || named.templateArguments.length > 0) return false;
+  return unqualified.spelling !== bare.spelling && !unqualified.spelling.endsWith(")");
 }

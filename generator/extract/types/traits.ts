@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
-import type { Cursor, TranslationUnit, Type } from "../../clang/index.js";
+import { Cursor, type Position, type TranslationUnit, type Type } from "../../clang/index.js";
 import type { FfiType } from "../../model/types.js";
+import { NeedsReparse } from "../faults.js";
 import { isLibraryCode, isRecord } from "../syntax/kinds.js";
 import { RecordView } from "../syntax/records.js";
 import { TYPE_INDEX_RULES } from "./table.js";
@@ -12,29 +13,33 @@ const CONDITIONAL = "";
 
 /** Finds the `TypeTraits` specializations, which no expression of a quick parse refers to. */
 export class TraitsIndex {
-  #specializations: Map<string, Cursor> | undefined;
+  /** One in a precompiled header is kept as its place, since finding its cursor is slow. */
+  #specializations: Map<string, Cursor | Position> | undefined;
 
   constructor(private readonly unit: TranslationUnit) {}
 
   find(type: Type): RecordView | undefined {
-    const found = this.#all.get(type.spelling) ?? this.#all.get(templateKey(type));
+    const found = this.#get(type.spelling) ?? this.#get(templateKey(type));
     return found && RecordView.ofDeclaration(found);
   }
 
   get conditional(): Cursor | undefined {
-    return this.#all.get(CONDITIONAL);
+    return this.#get(CONDITIONAL);
   }
 
-  get #all(): Map<string, Cursor> {
-    if (this.#specializations) return this.#specializations;
-    const precompiled = precompiledSpecializations(this.unit).flatMap(({ key, file, offset }) => {
-      const cursor = this.unit.cursorAt(file, offset);
-      return cursor && isRecord(cursor) ? [[key, cursor] as const] : [];
-    });
-    return (this.#specializations = new Map([
-      ...precompiled,
-      ...specializations(this.unit.cursor),
-    ]));
+  #get(key: string): Cursor | undefined {
+    const { unit } = this;
+    this.#specializations ??= new Map<string, Cursor | Position>([
+      ...precompiledSpecializations(unit),
+      ...specializations(unit.cursor),
+    ]);
+    const found = this.#specializations.get(key);
+    if (!found || found instanceof Cursor) return found;
+    const cursor = unit.cursorAt(found.file, found.offset);
+    // Where a macro wrote the specialization, its place leads only to the macro.
+    if (!cursor || !isRecord(cursor)) throw new NeedsReparse({ precompiledHeader: undefined });
+    this.#specializations.set(key, cursor);
+    return cursor;
   }
 }
 
@@ -98,16 +103,10 @@ function* specializations(scope: Cursor): Generator<[string, Cursor]> {
   }
 }
 
-interface Place {
-  key: string;
-  file: string;
-  offset: number;
-}
-
-const placesByHeader = new Map<string, Place[]>();
+const placesByHeader = new Map<string, [string, Position][]>();
 
 /** Listing a precompiled header is slow, so it is done once and remembered by place. */
-function precompiledSpecializations({ clang, options }: TranslationUnit): Place[] {
+function precompiledSpecializations({ clang, options }: TranslationUnit): [string, Position][] {
   if (!options.precompiledHeader) return [];
   const { mtimeMs, size } = statSync(options.precompiledHeader);
   const identity = `${options.precompiledHeader}:${mtimeMs}:${size}`;
@@ -116,7 +115,7 @@ function precompiledSpecializations({ clang, options }: TranslationUnit): Place[
     const header = clang.load(options.precompiledHeader);
     try {
       places = [...specializations(header.cursor)].flatMap(([key, { position }]) =>
-        position ? { key, file: position.file, offset: position.offset } : [],
+        position ? [[key, position]] : [],
       );
     } finally {
       header.dispose();
