@@ -1,0 +1,132 @@
+import { readFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { globSync } from "tinyglobby";
+import { readEachSource, type ReadOptions, type ReadResult } from "../../generator/read/index.js";
+import type { CompileOptions } from "../../generator/toolchain/index.js";
+import { createPreprocessor, type Preprocessed } from "./preprocessor.js";
+import { FLASHINFER, flashinferFlags, getRelease } from "./releases.js";
+import { describeErrors, type Counts, type Outcome } from "./table.js";
+
+/** FlashInfer's build adds these for the modules that it took from TensorRT-LLM. */
+const MODULE_INCLUDES = [
+  "nv_internal",
+  "nv_internal/include",
+  "nv_internal/tensorrt_llm/cutlass_extensions/include",
+  "nv_internal/tensorrt_llm/kernels/cutlass_kernels/include",
+  "nv_internal/tensorrt_llm/kernels/cutlass_kernels",
+];
+
+/**
+ * Targets: each binding file that the preprocessor can read has exactly its exports bound, and each
+ * that lacks an include is refused with that include's name.
+ */
+export async function checkFlashinfer(
+  options: Partial<ReadOptions>,
+  everyKernel: boolean,
+): Promise<Outcome> {
+  const root = getRelease(FLASHINFER);
+  const csrc = join(root, "csrc");
+  const all = bindingFiles(csrc);
+  const chosen = everyKernel ? all : oneOfEachFamily(all, csrc);
+  const preprocess = createPreprocessor();
+  const tally = new Tally(csrc);
+  for (const folder of new Set(chosen.map(dirname))) {
+    const files = chosen.filter((file) => dirname(file) === folder);
+    const compile = compileOptions(root, folder);
+    for (const [file, result] of await readEachSource(files, { ...compile, ...options })) {
+      tally.add(file, preprocess(file, compile), result);
+    }
+  }
+  return tally.outcome(`Read ${chosen.length} of ${all.length} binding files`);
+}
+
+/** The sources that export a function, themselves or through a header that they include. */
+export function bindingFiles(csrc: string): string[] {
+  const list = (pattern: string): string[] => globSync(pattern, { cwd: csrc, absolute: true });
+  const mentioning = (words: string[]) => (file: string) => {
+    const text = readFileSync(file, "latin1");
+    return words.some((word) => text.includes(word));
+  };
+  const headers = list("**/*.{h,cuh}").filter(mentioning(["TVM_FFI_DLL_EXPORT"]));
+  const marks = ["TVM_FFI_DLL_EXPORT", ...headers.map((header) => `${basename(header)}"`)];
+  return list("**/*.{cu,cc,cpp}").filter(mentioning(marks)).sort();
+}
+
+/** Each folder of csrc/ is a family, most of them hundreds of variants of one generated kernel. */
+export function oneOfEachFamily(files: string[], csrc: string): string[] {
+  const family = (file: string): string => relative(csrc, file).split("/")[0] ?? file;
+  return files.filter(
+    (file, index) => index === 0 || family(file) !== family(files[index - 1] ?? ""),
+  );
+}
+
+export function compileOptions(root: string, folder: string): CompileOptions {
+  const csrc = join(root, "csrc");
+  const { includeDirectories, defines } = flashinferFlags(root);
+  // A family keeps its shared headers in its upper folders.
+  for (let above = dirname(folder); above.startsWith(`${csrc}/`); above = dirname(above)) {
+    includeDirectories.push(above);
+  }
+  includeDirectories.push(...MODULE_INCLUDES.map((each) => join(csrc, each)));
+  return { includeDirectories, defines, flags: [] };
+}
+
+class Tally {
+  private readonly csrc: string;
+  private readonly faults: string[] = [];
+  private readonly refusals: string[] = [];
+  private readonly counts: Counts = {
+    title: "flashinfer-python exports",
+    ...{ registered: 0, found: 0, typed: 0, untyped: 0, unchecked: 0, unbound: 0, mismatched: 0 },
+  };
+
+  constructor(csrc: string) {
+    this.csrc = csrc;
+  }
+
+  add(file: string, expected: Preprocessed, result: ReadResult): void {
+    const name = relative(this.csrc, file);
+    const errors = describeErrors(result.diagnostics);
+    if ("exports" in expected) {
+      if (errors.length > 0) this.faults.push(`${name} is refused: ${errors[0]}`);
+      this.compareExports(name, expected.exports, result, errors.length > 0);
+      return;
+    }
+    const missing = "missing" in expected ? expected.missing : "";
+    const cause = "missing" in expected ? `needs ${missing}` : `stops with ${expected.refusal}`;
+    if (errors.some((error) => error.includes(missing))) this.refusals.push(`${name} ${cause}`);
+    else
+      this.faults.push(`${name} ${cause}, and is not refused for it: ${errors[0] ?? "no error"}`);
+  }
+
+  outcome(scope: string): Outcome {
+    const summary = `${scope}. ${this.refusals.length} cannot be compiled as they are, and are refused:`;
+    const notes = [summary, ...this.refusals.map((refusal) => `  ${refusal}`)];
+    return { counts: [this.counts], notes, faults: this.faults };
+  }
+
+  private compareExports(
+    file: string,
+    expected: string[],
+    { bindings }: ReadResult,
+    refused: boolean,
+  ): void {
+    const bound = bindings.functions.filter(({ linkage }) => linkage === "symbol");
+    for (const name of expected) {
+      const signature = bound.find((each) => each.name === name)?.signature;
+      const unbound = bindings.unbound.find((each) => each.name === name);
+      this.counts.registered++;
+      if (signature || unbound) this.counts.found++;
+      if (signature && !refused) {
+        this.counts[signature === "packed" ? "untyped" : "typed"]++;
+        continue;
+      }
+      if (signature || unbound) this.counts.unbound++;
+      if (!refused) this.faults.push(`${file}: ${name} ${unbound?.reason ?? "is not found"}`);
+    }
+    for (const { name } of bound.filter((each) => !expected.includes(each.name))) {
+      this.counts.mismatched++;
+      this.faults.push(`${file}: ${name} is bound, but the preprocessor sees no such export`);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Argument, Command } from "commander";
+import type { ReadOptions } from "../../generator/read/index.js";
+import { checkContracts } from "./contracts.js";
+import { checkFlashinfer } from "./flashinfer.js";
+import { formatTable, type Outcome } from "./table.js";
+import { checkTvmFfi } from "./tvm-ffi.js";
+import { checkTvmTensors } from "./tvm-tensors.js";
+import { checkTvm } from "./tvm.js";
+
+interface Flags {
+  tvmSources?: string;
+  tvmFlag: string[];
+  everyKernel?: true;
+  jobs?: string;
+}
+
+const ROWS = ["tvm-ffi", "tvm", "tvm-tensors", "flashinfer", "contracts"] as const;
+
+const command = new Command("npm run corpus --")
+  .description("Binds real codebases, and compares the result with their compilers' view.")
+  .addArgument(new Argument("[rows...]", "the rows to run; all by default").choices(ROWS))
+  .option("--tvm-sources <folder>", "a source tree of the pinned TVM release")
+  .option(
+    "--tvm-flag <flag>",
+    "a compiler flag for that tree, such as LLVM's include folder; repeatable",
+    (flag: string, earlier: string[]) => [...earlier, flag],
+    [],
+  )
+  .option("--every-kernel", "read all of FlashInfer's generated kernels, not one of each family")
+  .option("-j, --jobs <count>", "files to read at once")
+  .parse();
+
+const { tvmSources, tvmFlag, everyKernel, jobs } = command.opts<Flags>();
+const folder = tvmSources && resolve(process.env["INIT_CWD"] ?? ".", tvmSources);
+if (folder && !existsSync(join(folder, "src", "ir"))) {
+  command.error(`error: ${folder} is not a TVM source tree: it has no src/ir`, { exitCode: 2 });
+}
+if (jobs !== undefined && !/^[1-9]\d*$/.test(jobs)) {
+  command.error(`error: --jobs takes a count, not ${jobs}`, { exitCode: 2 });
+}
+
+const options: Partial<ReadOptions> = jobs === undefined ? {} : { jobs: Number(jobs) };
+const checks: Record<(typeof ROWS)[number], () => Promise<Outcome>> = {
+  "tvm-ffi": () => checkTvmFfi(options),
+  tvm: () => checkTvm(options, folder ? { folder, flags: tvmFlag } : undefined),
+  "tvm-tensors": () => checkTvmTensors(options, folder),
+  flashinfer: () => checkFlashinfer(options, everyKernel ?? false),
+  contracts: () => checkContracts(options),
+};
+
+const outcomes: Outcome[] = [];
+for (const row of ROWS.filter((each) => command.args.length === 0 || command.args.includes(each))) {
+  console.log(`== ${row}`);
+  const outcome = await checks[row]().catch((error: unknown): Outcome => {
+    const fault = error instanceof Error ? error.message : String(error);
+    return { counts: [], notes: [], faults: [fault] };
+  });
+  for (const note of outcome.notes) console.log(note);
+  for (const fault of outcome.faults) console.log(`MISSED: ${fault}`);
+  outcomes.push(outcome);
+}
+
+console.log(`\n${formatTable(outcomes.flatMap(({ counts }) => counts))}\n`);
+const missed = outcomes.flatMap(({ faults }) => faults).length;
+console.log(missed === 0 ? "Every target that was run is met." : `Missed: ${missed}; see above.`);
+process.exitCode = missed === 0 ? 0 : 1;

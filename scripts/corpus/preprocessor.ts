@@ -1,0 +1,42 @@
+import { spawnSync } from "node:child_process";
+import {
+  findCuda,
+  findHostCompiler,
+  findTvmFfi,
+  type CompileOptions,
+} from "../../generator/toolchain/index.js";
+
+/** What a file exports, or why it cannot be compiled with these options. */
+export type Preprocessed = { exports: string[] } | { missing: string } | { refusal: string };
+
+/** Makes the host compiler take the branches that nvcc's host pass takes. */
+const AS_NVCC = ["__CUDACC__", "CCCL_DISABLE_CTK_COMPATIBILITY_CHECK"];
+
+/**
+ * A second opinion on a source that has no compiled library: the host compiler expands its macros,
+ * and every `__tvm_ffi_<name>(` that is left is an export. No code of ffi-gen's reader takes part.
+ */
+export function createPreprocessor(): (file: string, options: CompileOptions) => Preprocessed {
+  const compiler = findHostCompiler();
+  const system = [...findTvmFfi().includeDirectories, ...(findCuda()?.includeDirectories ?? [])];
+  return (file, { includeDirectories, defines }) => {
+    const args = [
+      ...["-E", "-P", "-w", "-x", "c++", "-std=c++17", file],
+      ...[...includeDirectories, ...system].map((folder) => `-I${folder}`),
+      ...[...defines, ...(file.endsWith(".cu") ? AS_NVCC : [])].map((macro) => `-D${macro}`),
+    ];
+    const { status, stdout, stderr } = spawnSync(compiler, args, {
+      encoding: "latin1",
+      maxBuffer: Infinity,
+      env: { ...process.env, LC_ALL: "C" },
+    });
+    if (status === 0) {
+      const definitions = stdout.matchAll(/\bint\s+__tvm_ffi_(\w+)\s*\([^()]*\)\s*\{/g);
+      return { exports: [...new Set([...definitions].flatMap(([, name]) => name ?? []))].sort() };
+    }
+    const [, gcc, clang] =
+      /fatal error: (?:(.+): No such file|'(.+)' file not found)/.exec(stderr) ?? [];
+    const missing = gcc ?? clang;
+    return missing ? { missing } : { refusal: /error: (.*)/.exec(stderr)?.[1] ?? stderr };
+  };
+}

@@ -1,0 +1,143 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import {
+  isMismatch,
+  readCompiledLibrary,
+  verifyLibrary,
+  type Comparison,
+} from "../../generator/library/index.js";
+import type { Bindings } from "../../generator/model/model.js";
+import { readSources, type ReadOptions, type ReadResult } from "../../generator/read/index.js";
+import { createPreprocessor } from "./preprocessor.js";
+import { getRelease, TVM } from "./releases.js";
+import {
+  countComparisons,
+  describeComparisons,
+  describeErrors,
+  isRecorded,
+  type Outcome,
+} from "./table.js";
+import { checkTvmSdk } from "./tvm-sdk.js";
+
+/** A source tree of the pinned release, and the flags that find its LLVM headers. */
+export interface TvmSources {
+  folder: string;
+  flags: string[];
+}
+
+interface Reading {
+  outcome: Outcome;
+  bindings: Bindings;
+}
+
+const LEAST_PERCENT_FOUND = 99;
+
+/** The files that the wheel's build compiles into each library, as its CMake files list them. */
+const RUNTIME_SOURCES = [
+  "src/runtime/{.,vm,memory,rpc}/*.cc",
+  "src/runtime/extra/disco/{.,distributed}/*.cc",
+  "src/runtime/extra/contrib/{random/random,sort/sort}.cc",
+];
+const COMPILER_SOURCES = [
+  "src/{arith,ir,relax,s_tir,script,support,target,te,tirx,topi}/**/*.cc",
+  "src/backend/*/{codegen,op,transform,transforms}/**/*.cc",
+];
+const NOT_BUILT = [
+  "src/relax/backend/contrib/**",
+  "src/backend/vulkan/codegen/!(target_kind|vulkan_fallback_module).cc",
+];
+const LIBRARIES = ["libtvm_runtime.so", "libtvm_runtime_extra.so", "libtvm_compiler.so"];
+
+/** Targets: 99% of the registered names are found, none differs, and the SDK compiles and runs. */
+export async function checkTvm(options: Partial<ReadOptions>, full?: TvmSources): Promise<Outcome> {
+  const wheel = getRelease(TVM);
+  const libraries = LIBRARIES.map((name) => join(wheel, "lib", name));
+  const { outcome, bindings } = full
+    ? await readWholeTree(full, libraries, options)
+    : await readWheel(wheel, libraries, options);
+  const sdk = await checkTvmSdk(bindings, libraries);
+  outcome.notes.push(...sdk.notes);
+  outcome.faults.push(...sdk.faults);
+  return outcome;
+}
+
+async function readWholeTree(
+  { folder, flags }: TvmSources,
+  libraries: string[],
+  options: Partial<ReadOptions>,
+): Promise<Reading> {
+  const files = listSources(folder, [...RUNTIME_SOURCES, ...COMPILER_SOURCES]);
+  const read = await readSources(files, { ...tvmFlags(folder, flags), ...options });
+  const { comparisons } = await verifyLibrary(read.bindings, libraries);
+  return { outcome: judge("apache-tvm", comparisons, read), bindings: read.bindings };
+}
+
+/** The wheel has only src/runtime, and lacks headers that most of those files include. */
+async function readWheel(
+  wheel: string,
+  libraries: string[],
+  options: Partial<ReadOptions>,
+): Promise<Reading> {
+  const preprocess = createPreprocessor();
+  const shipped = listSources(wheel, RUNTIME_SOURCES);
+  const files = shipped.filter((file) => "exports" in preprocess(file, tvmFlags(wheel)));
+  const read = await readSources(files, { ...tvmFlags(wheel), ...options });
+  const { comparisons } = await verifyLibrary(read.bindings, libraries);
+
+  // Of the libraries' names, these files can be expected to give those that stand in their text.
+  const text = files.map((file) => readFileSync(file, "utf8")).join("");
+  const written = new Set([...text.matchAll(/\.def\w*\(\s*"([^"]+)"/g)].map(([, name]) => name));
+  const expected = comparisons.filter(
+    ({ status, name }) => status !== "not-in-sources" || written.has(name),
+  );
+  const outcome = judge("apache-tvm, wheel's sources only:", expected, read);
+  outcome.notes.push(
+    `NOT RUN on all of TVM: only ${files.length} of the wheel's ${shipped.length} runtime sources ` +
+      "have their headers. The SDK takes the rest from metadata. Give --tvm-sources.",
+  );
+  const closed = await readCompiledLibrary(libraries);
+  return { outcome, bindings: overlay(closed.bindings, read.bindings) };
+}
+
+function listSources(root: string, patterns: string[]): string[] {
+  return globSync(patterns, { cwd: root, absolute: true, ignore: NOT_BUILT }).sort();
+}
+
+function judge(title: string, comparisons: Comparison[], read: ReadResult): Outcome {
+  const recorded = comparisons.filter(isRecorded);
+  const isMiss = ({ kind, status }: Comparison): boolean =>
+    status === "not-in-sources" && (kind === "function" || kind === "class");
+  const mismatched = recorded.filter((each) => isMismatch(each) && !isMiss(each));
+  const counts = countComparisons(title, recorded).filter(({ registered }) => registered > 0);
+  const tooFew = counts
+    .filter(({ found, registered }) => found * 100 < registered * LEAST_PERCENT_FOUND)
+    .map((row) => `${row.title}: under ${LEAST_PERCENT_FOUND}% of the names were found`);
+  return {
+    counts,
+    notes: describeComparisons(recorded.filter((each) => !mismatched.includes(each))),
+    faults: [...describeErrors(read.diagnostics), ...describeComparisons(mismatched), ...tooFew],
+  };
+}
+
+export function tvmFlags(root: string, flags: string[] = []): ReadOptions {
+  return {
+    includeDirectories: ["include", "3rdparty/compiler-rt"].map((each) => join(root, each)),
+    defines: ["NDEBUG"],
+    flags,
+  };
+}
+
+/** What the sources say, where they say anything, and the metadata for the rest. */
+function overlay(closed: Bindings, read: Bindings): Bindings {
+  const replace = <T>(base: T[], better: T[], key: (item: T) => string): T[] => {
+    const merged = new Map([...base, ...better].map((item) => [key(item), item]));
+    return [...merged].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
+  };
+  const described = read.classes.filter(({ reflected }) => reflected);
+  return {
+    ...read,
+    functions: replace(closed.functions, read.functions, ({ name }) => name),
+    classes: replace([...read.classes, ...closed.classes], described, ({ typeKey }) => typeKey),
+  };
+}
