@@ -3,6 +3,7 @@ import type { Model } from "../model/model.js";
 import { bindingsSource } from "./bindings/bindings.js";
 import { compileToCommonJs, typeCheck } from "./compiler.js";
 import { declarationFiles } from "./declarations/declarations.js";
+import { entrySource } from "./entry.js";
 import type { EmitOptions, EmitResult } from "./options.js";
 import { locateNativeFiles } from "./package/native-files.js";
 import { packageFiles } from "./package/package.js";
@@ -18,7 +19,12 @@ export function buildSdk(model: Model, options: EmitOptions): EmitResult {
   const bindings = { path: "bindings.ts", text: bindingsSource(plan, native) };
   const modules = options.package ? { module: "index" } : { module: "api", values: "bindings" };
   const declarations = declarationFiles(plan, options.outDirectory, modules);
-  const entry = options.package ? [] : [{ path: "index.ts", text: render("index.ts", {}) }];
+  const entry = options.package
+    ? []
+    : [
+        { path: "index.ts", text: entrySource(plan, "./typed.js") },
+        { path: "typed.ts", text: render("typed.ts", {}) },
+      ];
 
   diagnostics.push(...typeCheck([...entry, ...declarations, bindings]));
   if (diagnostics.some(isError)) return { files: [], diagnostics };

@@ -42,6 +42,17 @@ export function hidesStatics(plan: ClassPlan): boolean {
   return ancestorsOf(plan).some((base) => staticNames(base).some((name) => own.includes(name)));
 }
 
+/** A class that hides statics declares again those that it inherits and does not hide. */
+function declaredStatics(plan: ClassPlan): MethodGroup[] {
+  if (!hidesStatics(plan)) return plan.statics;
+  const hidden = new Set<string>();
+  return [plan, ...ancestorsOf(plan)].flatMap((each) => {
+    const visible = each.statics.filter(({ name }) => !hidden.has(name));
+    for (const name of staticNames(each)) hidden.add(name);
+    return visible;
+  });
+}
+
 export function classMembers(plan: ClassPlan, scope: Scope): Member[] {
   const entries = plan.entries.map(({ name }) => ({
     before: "static readonly ",
@@ -53,7 +64,7 @@ export function classMembers(plan: ClassPlan, scope: Scope): Member[] {
   return [
     ...constructors(plan, scope),
     ...entries,
-    ...plan.statics.flatMap((group) => methodMembers("static ", group, scope)),
+    ...declaredStatics(plan).flatMap((group) => methodMembers("static ", group, scope)),
     ...plan.fields.flatMap((field) => fieldMembers(field, plan, scope)),
     ...plan.methods.flatMap((group) => methodMembers("", withInherited(group, plan), scope)),
   ];

@@ -1,11 +1,10 @@
 import { LEAST_RUNTIME } from "../bindings/bindings.js";
+import { describeUnbound } from "../declarations/declarations.js";
+import { entrySource } from "../entry.js";
 import type { CopiedFile, PackageOptions, TextFile } from "../options.js";
 import type { SdkPlan } from "../plan/plan.js";
 import { markdownCode, markdownText } from "../text/escape.js";
-import { memberName } from "../text/identifiers.js";
-import { layOut, object } from "../text/layout.js";
 import { render } from "../text/templates.js";
-import { describeUnbound } from "../declarations/declarations.js";
 import { referenceSections } from "./reference.js";
 
 /**
@@ -17,8 +16,6 @@ export function packageFiles(
   options: PackageOptions,
   copies: CopiedFile[],
 ): TextFile[] {
-  const names = ["load", ...plan.root.children.keys()].map(memberName);
-  const exports = layOut(["export ", object(names), ' from "./index.js";'], 0);
   const readme = render("package/README.md", {
     title: markdownCode(options.name),
     name: options.name,
@@ -29,7 +26,7 @@ export function packageFiles(
     unbound: plan.unbound.map((entry) => markdownText(describeUnbound(entry).replace(/\s+/g, " "))),
   });
   return [
-    { path: "index.mjs", text: render("package/index.mjs", { exports }) },
+    { path: "index.mjs", text: entrySource(plan, "./index.js") },
     { path: "index.d.mts", text: render("package/index.d.mts", {}) },
     { path: "package.json", text: manifest(plan, options, copies) },
     { path: "README.md", text: readme },

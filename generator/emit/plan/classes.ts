@@ -39,14 +39,19 @@ export function planClasses(
     visited.add(typeKey);
     const { model, node } = entry;
     const parent = visit(model.parent);
+    const methods = model.methods.filter((method) => !method.static);
+    const staticMethods = model.methods.filter((method) => method.static);
     const instance = new MemberNames(
-      typeKey,
+      {
+        owner: typeKey,
+        members: [...model.fields, ...methods],
+        reserved: TAKEN_ON_INSTANCES,
+        inherited: instanceNames.get(parent),
+      },
       naming,
-      TAKEN_ON_INSTANCES,
-      instanceNames.get(parent),
     );
-    const onClass = [...TAKEN_ON_CLASSES, ...node.children.keys(), ...asyncName(node)];
-    const statics = new MemberNames(typeKey, naming, onClass);
+    const reserved = [...TAKEN_ON_CLASSES, ...node.children.keys(), ...asyncName(node)];
+    const statics = new MemberNames({ owner: typeKey, members: staticMethods, reserved }, naming);
     const fields = new Map(model.fields.map((field) => [field.name, field]));
     const plan: ClassPlan = {
       ...entry,
@@ -56,8 +61,8 @@ export function planClasses(
         ...instance.claim("field", field),
         model: field,
       })),
-      methods: instance.claimMethods(model.methods.filter((method) => !method.static)),
-      statics: statics.claimMethods(model.methods.filter((method) => method.static)),
+      methods: instance.claimMethods(methods),
+      statics: statics.claimMethods(staticMethods),
       entries: model.entries.map((name) =>
         statics.claim("entry", { name, location: model.location }, name),
       ),

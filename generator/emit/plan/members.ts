@@ -18,27 +18,36 @@ type MemberKind = "field" | "method" | "entry";
 interface Member extends Named {
   kind: MemberKind;
   claimant: Claimant;
+  movedAside: boolean;
+}
+
+interface Side {
+  owner: string;
+  /** All that will claim a name here. One that moves aside keeps clear of them. */
+  members: { name: string }[];
+  /** Names that no member may have. */
+  reserved: string[];
+  inherited?: MemberNames;
 }
 
 /** Hands out the names on one side of a class, instance or static, or on a module view. */
 export class MemberNames {
   private readonly members: Map<string, Member>;
+  private readonly wanted: Set<string>;
 
   constructor(
-    private readonly owner: string,
+    private readonly side: Side,
     private readonly naming: Naming,
-    /** Names that no member may have. */
-    private readonly reserved: readonly string[],
-    inherited?: MemberNames,
   ) {
-    this.members = new Map(inherited?.members);
+    this.members = new Map(side.inherited?.members);
+    this.wanted = new Set(side.members.map(({ name }) => naming.member(side.owner, name)));
   }
 
   /** A redeclared member keeps the name that it has in the ancestor. */
   claim(
     kind: MemberKind,
     { name: registered, location }: Declared & { name: string },
-    wanted = this.naming.member(this.owner, registered),
+    wanted = this.naming.member(this.side.owner, registered),
   ): Named {
     for (const member of this.members.values()) {
       if (member.registered === registered && member.kind === kind) {
@@ -46,19 +55,22 @@ export class MemberNames {
       }
     }
 
-    const who = claimant(kind, `${this.owner}.${registered}`, location);
-    const rival = this.members.get(wanted);
-    const madeToCollide =
-      rival && rival.registered !== registered && !rival.name.endsWith("_") ? rival : undefined;
-    // Awaiting a result would call its `then`.
     const isTaken = (name: string): boolean =>
       this.members.has(name) ||
-      this.reserved.includes(name) ||
+      this.side.reserved.includes(name) ||
+      (name !== wanted && this.wanted.has(name)) ||
+      // Awaiting a result would call its `then`.
       (name === "then" && kind === "method");
     const name = freeName(wanted, isTaken);
-    if (madeToCollide) this.naming.collide(memberName(wanted), madeToCollide.claimant, who);
-    else if (name !== wanted) this.naming.movedAside(who, memberName(name), memberName(wanted));
-    this.members.set(name, { registered, name, kind, claimant: who });
+    const movedAside = name !== wanted;
+    const who = claimant(kind, `${this.side.owner}.${registered}`, location);
+    const rival = this.members.get(wanted);
+    if (rival && rival.registered !== registered && !rival.movedAside) {
+      this.naming.collide(memberName(wanted), rival.claimant, who);
+    } else if (movedAside) {
+      this.naming.movedAside(who, memberName(name), memberName(wanted));
+    }
+    this.members.set(name, { registered, name, kind, claimant: who, movedAside });
     return { registered, name };
   }
 

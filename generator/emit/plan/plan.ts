@@ -144,7 +144,7 @@ function placeModules(root: SdkNode, libraries: LibraryModel[], naming: Naming):
     seen.add(identity);
     const path = naming.path(kind, ["modules", kind]);
     const node = reachUnused(root, path, claimant("module", kind, location), naming);
-    const methods = new MemberNames(kind, naming, ["__proto__"]).claimMethods(functions);
-    node.module = { model, methods };
+    const names = new MemberNames({ owner: kind, members: functions, reserved: [] }, naming);
+    node.module = { model, methods: names.claimMethods(functions) };
   }
 }

@@ -1,0 +1,140 @@
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { temporaryProject, writeFiles } from "../support/folders.js";
+import { compilerErrors, SAME } from "./compiler.js";
+import { emit, emitInto, fn, modelOf, tensor } from "./models.js";
+import { showcase } from "./showcase.js";
+
+const PRELUDE = `
+import { Tensor, type Module } from "@ffi-gen/runtime";
+import { demo, echo, load, matmul, modules } from "./sdk/index.js";
+${SAME}`;
+
+// Every `@ts-expect-error` is itself an error if the line under it compiles.
+const PROGRAMS = {
+  values: `
+    const big = echo.uint64(1);
+    same<typeof big, bigint>();
+    const later = echo.shape.async([1, 2n] as const);
+    same<typeof later, Promise<number[]>>();
+    same<ReturnType<typeof echo.map>, Map<string, Tensor>>();
+    same<ReturnType<typeof demo.device.count>, number>();
+    echo.map({ x: new Float32Array(1) });
+    echo.dict(echo.dict({ x: 1 }));
+    echo.list(echo.list(["x"]));
+    echo.callback((count, text) => count + BigInt(text.length))(1, "x").toString(2);
+    echo.optional_callback();
+    echo.convertible(1.5);
+    echo.any([1, "x", new Map([[1n, null]])]);
+    demo["conv2d+bias"](new Int8Array(1));
+    load("./libdemo.so");
+    // @ts-expect-error
+    echo.uint64("1");
+    // @ts-expect-error
+    echo.bool();
+    // @ts-expect-error
+    echo.bool(true, true);
+    // @ts-expect-error
+    echo.fixed_array([1, 2]);
+    // @ts-expect-error
+    echo.map_of_ints({ 1: 2 });
+    // @ts-expect-error
+    echo.any(Symbol());
+    // @ts-expect-error
+    echo.any(1).toFixed();`,
+  contracts: `
+    const matrix = Tensor.zeros([2, 2], "float32");
+    declare const plain: Tensor;
+    matmul(matrix, plain);
+    matmul(matmul(plain, plain), matrix, null, 2);
+    // @ts-expect-error
+    matmul(Tensor.from(new Int32Array(4)), matrix);
+    // @ts-expect-error
+    matmul(Tensor.zeros([4], "float32"), matrix);
+    // @ts-expect-error
+    matmul(Tensor.zeros([2, 2], "int32"), matrix);
+    // @ts-expect-error
+    matmul(new Float32Array(4), matrix);
+    // @ts-expect-error
+    matmul.async(new Int32Array(4), matrix);
+    // @ts-expect-error
+    matmul(null, matrix);`,
+  classes: `
+    const circle: demo.Circle = new demo.Circle(1, 2, undefined, { label: "c" });
+    const shape: demo.Shape = new demo.Circle({ id: 1, radius: 2, label: "c" });
+    const called: demo.Shape | null = demo.Shape("round");
+    if (called instanceof demo.Circle) same<typeof called.radius, number>();
+    shape.id = 1;
+    same<typeof circle.id, bigint>();
+    circle.describe(2);
+    circle.scale(1, 2);
+    demo.Circle.unit_square().dispose();
+    const colour: demo.Colour = demo.Colour.Red;
+    const layout: demo.Layout = echo.layout(demo.Layout.kRowMajor);
+    declare const module: Module;
+    const counter: modules.counter = modules.counter(module);
+    counter.add_one(layout);
+    // @ts-expect-error
+    circle.radius = 1;
+    // @ts-expect-error
+    new demo.Circle({ id: 1, radius: 2 });
+    // @ts-expect-error
+    new demo.Handle();
+    // @ts-expect-error
+    export const handle: demo.Handle = colour;
+    // @ts-expect-error
+    export const narrowed: demo.Circle = new demo.Shape(1);
+    // @ts-expect-error
+    demo.Shape("round").id;
+    // @ts-expect-error
+    echo.layout(7);`,
+};
+
+const project = temporaryProject();
+beforeAll(() => emitInto(join(project, "sdk"), showcase));
+
+test.each(Object.entries(PROGRAMS))("the types of %s", (name, program) => {
+  writeFiles(project, { [`${name}.ts`]: PRELUDE + program });
+  expect(compilerErrors(project, [`${name}.ts`])).toEqual([]);
+});
+
+describe("an SDK compiles", () => {
+  const fussy = {
+    isolatedModules: true,
+    noUnusedLocals: true,
+    noUnusedParameters: true,
+    erasableSyntaxOnly: true,
+    exactOptionalPropertyTypes: true,
+    noImplicitOverride: true,
+    noPropertyAccessFromIndexSignature: true,
+    noUncheckedIndexedAccess: true,
+    declaration: true,
+    isolatedDeclarations: true,
+  };
+  const main = 'import { demo } from "./sdk/index.js";\nnew demo.Shape(demo.Layout.kUnknown);\n';
+
+  test.each([
+    ["module", { module: "nodenext", verbatimModuleSyntax: true }],
+    ["module", { module: "esnext", moduleResolution: "bundler", verbatimModuleSyntax: true }],
+    ["commonjs", { module: "node16" }],
+  ])("in a %s project with %j", async (type, settings) => {
+    const folder = temporaryProject({ "package.json": JSON.stringify({ type }), "main.ts": main });
+    await emitInto(join(folder, "sdk"), showcase);
+    expect(compilerErrors(folder, ["main.ts"], { ...fussy, ...settings })).toEqual([]);
+  });
+
+  test("when there is nothing to bind", async () => {
+    await emitInto(join(project, "empty"), modelOf({ empty: {} }));
+    expect(compilerErrors(project, ["empty/index.ts"], fussy)).toEqual([]);
+  });
+});
+
+test("an SDK that would not compile is refused, with the line", async () => {
+  const parameters = [{ name: "x", type: tensor, contract: { devices: ["abacus"] } }];
+  const { files, diagnostics } = await emit(
+    modelOf({ demo: { functions: [fn("f", parameters)] } }),
+  );
+  expect(files).toEqual([]);
+  expect(diagnostics[0]).toMatchObject({ severity: "error", code: "sdk-does-not-compile" });
+  expect(diagnostics[0]!.notes![0]!.message).toMatch(/api\.d\.ts:\d+: export function f\(x/);
+});
