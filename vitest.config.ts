@@ -1,7 +1,8 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 // Suites that need a GPU or minutes of installing run only under their own mode: `--mode gpu`.
-const SEPARATE_SUITES = ["gpu", "install"];
+const SEPARATE_SUITES = ["gpu", "install", "soak"];
 
 export default defineConfig(({ mode }) => {
   const separate = SEPARATE_SUITES.includes(mode);
@@ -17,6 +18,8 @@ export default defineConfig(({ mode }) => {
       pool: "forks",
       maxWorkers: 2,
       execArgv: ["--expose-gc"],
+      // Not the user's own cache, which would fill up with temporary projects.
+      env: { FFI_GEN_CACHE_DIR: fileURLToPath(new URL("build/cache", import.meta.url)) },
       testTimeout: 300_000,
       hookTimeout: 600_000,
       // Node itself must load built code, or a test and an SDK would each get a runtime of their own.
