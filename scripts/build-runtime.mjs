@@ -119,7 +119,6 @@ async function bundle(entry, format) {
     external: ["./bundle.js"],
     define: { RUNTIME_VERSION: JSON.stringify(version) },
     bundle: true,
-    keepNames: true,
     platform: "node",
     target: "node20",
     format,

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { readSources, type ReadOptions } from "../../generator/read/index.js";
-import { median, ratioRow, repeat, time, type Row } from "./measure.js";
+import { median, ratioRow, repeat, time, type Row } from "../measure.js";
 import {
   compilerParse,
   Project,

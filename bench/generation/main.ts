@@ -7,7 +7,7 @@ import { globSync } from "tinyglobby";
 import { findHostCompiler, findLibclang, findTvmFfi } from "../../generator/toolchain/index.js";
 import { getRelease, TVM } from "../../scripts/corpus/releases.js";
 import { cold, memory, plain, scaling, small, watch } from "./cases.js";
-import { formatRow } from "./measure.js";
+import { formatRow, TABLE_HEAD } from "../measure.js";
 import type { Corpus } from "./project.js";
 
 const CASES = { cold, small, watch, scaling, memory, plain };
@@ -50,7 +50,7 @@ try {
   console.log(
     `${cpus()[0]?.model}, ${cpus().length} cores; Node ${process.versions.node}; libclang ${findLibclang().version}; ${findHostCompiler()} -fsyntax-only; one job\n`,
   );
-  console.log("| Case | Median | Spread | Target | Measured |\n|---|---|---|---|---|");
+  console.log(TABLE_HEAD);
   const settings = {
     corpus,
     scratch,

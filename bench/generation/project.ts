@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findHostCompiler, findTvmFfi } from "../../generator/toolchain/index.js";
-import { COMMAND, time } from "./measure.js";
+import { COMMAND, time } from "../measure.js";
 
 export interface Corpus {
   files: string[];

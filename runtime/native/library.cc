@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 
@@ -45,6 +46,8 @@ bool NeedsTrial(const std::string& path, bool is_first) {
   rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   alarm(kPatienceSeconds);
+  // An initialiser that calls exit() would end the host just as well.
+  atexit(abort);
   dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   _exit(0);
 }
@@ -64,8 +67,8 @@ std::string ReadToEnd(int file) {
 
 // The line of a dying library's output that names the cause.
 std::string CauseIn(const std::string& output) {
-  size_t at = output.find("already registered");
-  if (at == std::string::npos) at = output.find("Error: ");
+  size_t at = output.find("Error: ");
+  if (at == std::string::npos) at = output.find("already registered");
   if (at == std::string::npos) return output.substr(0, 1000);
   size_t start = output.rfind('\n', at) + 1;
   return output.substr(start, output.find('\n', at) - start);
@@ -85,15 +88,11 @@ void OpenOnTrial(const std::string& path) {
   while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   // A child that hangs may have inherited a held lock, which says nothing of the library.
   if (!WIFSIGNALED(status) || WTERMSIG(status) == SIGALRM) return;
-  std::string cause = CauseIn(output);
-  bool is_second_runtime = cause.find("`ffi.") != std::string::npos;
-  throw Failure{
-      "LibraryError",
-      "Opening " + path + " would end the process (" + strsignal(WTERMSIG(status)) + "). " +
-          (is_second_runtime ? "It brings a second copy of libtvm_ffi. "
-                             : "It may be damaged, or register a function or type that is already "
-                               "registered, as a second copy of a library does. ") +
-          cause};
+  throw Failure{"LibraryError", "Opening " + path + " would end the process (" +
+                                    strsignal(WTERMSIG(status)) +
+                                    "). It may be damaged, or register names again, as a second "
+                                    "copy of a library or a second copy of libtvm_ffi does. " +
+                                    CauseIn(output)};
 }
 
 void* OpenChecked(const std::string& path, int visibility, bool is_first) {

@@ -10,7 +10,6 @@ import type { DType, DTypeLike } from "./dtype.js";
 import { TOP, word } from "./frame.js";
 import { adoptForEver, type Handle } from "./handle.js";
 import { native, openTvmFfi } from "./native.js";
-import type { Module } from "./objects/module.js";
 import { Realm } from "./objects/realm.js";
 import type { Tensor } from "./tensor/tensor.js";
 import type { Argument, Callback, Value } from "./values.js";
@@ -107,8 +106,8 @@ export const builtins = {
     fn({ container: handle }, int32),
   ),
 
-  openLibrary: builtin<[string, boolean, boolean], Module>("openLibrary", "load", () =>
-    fn({ path: t.cString, isDependency: bool, isFirst: bool }, t.module),
+  openLibrary: builtin<[string, boolean, boolean], Handle>("openLibrary", "load", () =>
+    fn({ path: t.cString, isDependency: bool, isFirst: bool }, permanentHandle),
   ),
   getGlobal: builtin<[string], Handle | undefined>("getGlobal", "an SDK", () =>
     fn({ name: string }, permanentHandle),

@@ -1,4 +1,4 @@
-import { type Codec, hasTag, refuseCell } from "../call/codec.js";
+import { type Codec, refuseCell } from "../call/codec.js";
 import { refuse, refuseValue } from "../errors.js";
 import { Tag, tagAt } from "../frame.js";
 import { adopt, adoptForEver, type Handle, retain } from "../handle.js";
@@ -71,11 +71,8 @@ function bareHandle(keep: (cell: number) => Handle): Codec {
 /** For the runtime's own calls: a `Handle` with no wrapper, or undefined for null. */
 export const handle = bareHandle(retain);
 
-/** As `handle`, for the functions that bindings keep for good. */
-export const permanentHandle: Codec = {
-  ...bareHandle((cell) => {
-    native.retain(cell);
-    return adoptForEver(cell);
-  }),
-  matches: hasTag(Tag.Function),
-};
+/** As `handle`, for the functions and libraries that are kept for good. */
+export const permanentHandle = bareHandle((cell) => {
+  native.retain(cell);
+  return adoptForEver(cell);
+});

@@ -39,7 +39,8 @@ export function openLibraries(paths: readonly string[]): Module[] {
     if (!existsSync(path))
       throw new FfiError("LibraryError", `Cannot open ${path}: there is no such file.`);
     hasOpenedAny = true;
-    return builtins.openLibrary(path, index < paths.length - 1, isFirst);
+    const library = builtins.openLibrary(path, index < paths.length - 1, isFirst);
+    return sharedRealm.wrap(library) as Module;
   });
 }
 

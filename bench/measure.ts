@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { PACKAGE_ROOT } from "../../generator/toolchain/index.js";
+import { PACKAGE_ROOT } from "../generator/toolchain/index.js";
 
 export const COMMAND: string = join(PACKAGE_ROOT, "bin", "ffi-gen.js");
 
@@ -8,7 +8,8 @@ export const COMMAND: string = join(PACKAGE_ROOT, "bin", "ffi-gen.js");
 export interface Row {
   title: string;
   values: number[];
-  target: { atLeast: number } | { atMost: number };
+  /** Absent for a figure that is only reported. */
+  target: { atLeast: number } | { atMost: number } | undefined;
   detail: string;
 }
 
@@ -35,8 +36,16 @@ export function median(values: number[]): number {
   return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
 }
 
+const UNITS = [
+  ["s", 1],
+  ["ms", 1e-3],
+  ["µs", 1e-6],
+] as const;
+
 export function seconds(values: number[]): string {
-  return `${figure(median(values))} s`;
+  const value = median(values);
+  const [unit, size] = UNITS.find(([, least]) => value >= least) ?? ["ns", 1e-9];
+  return `${figure(value / size)} ${unit}`;
 }
 
 /** A row for the ratio of two times that were taken in turn. */
@@ -46,17 +55,28 @@ export function ratioRow(title: string, target: Row["target"], pairs: [number, n
   return { title, target, values, detail: `${seconds(above)} / ${seconds(below)}` };
 }
 
-export function formatRow({ title, values, target, detail }: Row): string {
-  const value = median(values);
+export const TABLE_HEAD = "| Case | Median | Spread | Target | Measured |\n|---|---|---|---|---|";
+
+function verdict(value: number, target: Row["target"]): string {
+  if (!target) return "";
   const [goal, met] =
     "atLeast" in target
       ? [`at least ${target.atLeast}`, value >= target.atLeast]
       : [`at most ${target.atMost}`, value <= target.atMost];
+  return `${goal}: ${met ? "met" : "MISSED"}`;
+}
+
+export function formatRow({ title, values, target, detail }: Row): string {
+  const value = median(values);
   const spread =
     values.length > 1
       ? `${figure(Math.min(...values))} to ${figure(Math.max(...values))}`
       : "one round";
-  return `| ${[title, figure(value), spread, `${goal}: ${met ? "met" : "MISSED"}`, detail].join(" | ")} |`;
+  return `| ${[title, figure(value), spread, verdict(value, target), detail].join(" | ")} |`;
+}
+
+export function printRows(rows: Row[]): void {
+  console.log([TABLE_HEAD, ...rows.map(formatRow)].join("\n"));
 }
 
 function figure(value: number): string {

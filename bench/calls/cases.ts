@@ -1,0 +1,58 @@
+// What is timed. A call is text, so that every binding gets the same loop with feedback of its own.
+
+export interface NativeCall {
+  name: string;
+  args: string;
+}
+
+export interface Case {
+  title: string;
+  /** A statement that JavaScript and Python read alike, unless `python` is given. */
+  statement: string;
+  python?: string;
+  /** The least ratio of Python's time to ours. */
+  speedUp: number;
+  /** The calls that the statement makes, where it is held to the floor. */
+  calls?: NativeCall[];
+}
+
+const NOP = { name: "nop", args: "" };
+const ADD = { name: "add", args: "1, 2" };
+const TENSORS = { name: "tensors", args: "a, b, c" };
+
+/** The names that kernels.cc's macros make: three digits, the last of them below 4. */
+const MANY = Array.from({ length: 36 }, (_, index) =>
+  [Math.floor(index / 12), Math.floor(index / 4) % 3, index % 4].join(""),
+).flatMap((digits) => [NOP, ADD, TENSORS].map(({ name, args }) => ({ name: name + digits, args })));
+
+function nearFloor(title: string, calls: NativeCall[]): Case {
+  const statement = calls.map(({ name, args }) => `bench.${name}(${args})`).join("; ");
+  return { title, statement, speedUp: 5, calls };
+}
+
+export const CASES: Case[] = [
+  // First, so that the others run in a process that has used many functions.
+  nearFloor(`${MANY.length} functions in turn`, MANY),
+  nearFloor("no arguments", [NOP]),
+  nearFloor("two integers", [ADD]),
+  nearFloor("three tensors", [TENSORS]),
+  {
+    title: "attention, 11 parameters",
+    statement: "bench.attention(a, b, c, a, b, 16, c, a, b, c, a)",
+    speedUp: 2.5,
+  },
+  { title: "a 4-byte string", statement: 'bench.text("relu")', speedUp: 1 },
+  { title: "a 20-byte string", statement: 'bench.text("fused_add_rmsnorm_v2")', speedUp: 1 },
+  { title: "an array of 100 integers", statement: "bench.count(integers)", speedUp: 1 },
+  { title: "a callback", statement: "bench.apply(increment, 1)", speedUp: 1 },
+  { title: "a method", statement: "counter.plus(1)", speedUp: 1 },
+  {
+    title: "a returned tensor, disposed of",
+    statement: "bench.make().dispose()",
+    python: "bench.make()",
+    speedUp: 1,
+  },
+];
+
+/** A call of scalars and tensors, which must allocate nothing. */
+export const ALLOCATION_FREE = "bench.scale(a, 0.5, 1, true)";

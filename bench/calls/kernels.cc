@@ -1,0 +1,70 @@
+// Callees that do next to nothing, so that the binding is what is measured.
+#include <tvm/ffi/container/array.h>
+#include <tvm/ffi/container/tensor.h>
+#include <tvm/ffi/reflection/registry.h>
+
+#include <chrono>
+#include <cstdlib>
+
+namespace bench {
+
+using namespace tvm::ffi;
+
+class CounterObj : public Object {
+ public:
+  explicit CounterObj(int count) : count(count) {}
+  int Plus(int other) const { return count + other; }
+  int count;
+
+  TVM_FFI_DECLARE_OBJECT_INFO_FINAL("bench.Counter", CounterObj, Object);
+};
+
+struct Malloc {
+  void AllocData(DLTensor* tensor) { tensor->data = std::malloc(GetDataSize(*tensor)); }
+  void FreeData(DLTensor* tensor) { std::free(tensor->data); }
+};
+
+// (function, count, arguments...): the seconds that `count` calls take from C.
+void TimeFromC(PackedArgs args, Any* seconds) {
+  Function function = args[0].cast<Function>();
+  void* self = const_cast<Object*>(function.get());
+  TVMFFISafeCallType call = TVMFFIFunctionGetCellPtr(self)->safe_call;
+  const auto* cells = reinterpret_cast<const TVMFFIAny*>(args.data()) + 2;
+  const auto started = std::chrono::steady_clock::now();
+  for (int64_t left = args[1].cast<int64_t>(); left > 0; --left) {
+    TVMFFIAny result{};
+    TVM_FFI_CHECK_SAFE_CALL(call(self, cells, args.size() - 2, &result));
+  }
+  *seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+}
+
+#define THREE(n)                                               \
+  def("bench.nop" #n, [] {                                     \
+  }).def("bench.add" #n, [](int64_t a, int64_t b) -> int64_t { \
+      return a + b;                                            \
+    }).def("bench.tensors" #n, [](TensorView a, TensorView b, TensorView c) {})
+#define TWELVE(n) THREE(n##0).THREE(n##1).THREE(n##2).THREE(n##3)
+#define THIRTY_SIX(n) TWELVE(n##0).TWELVE(n##1).TWELVE(n##2)
+
+TVM_FFI_STATIC_INIT_BLOCK() {
+  namespace refl = tvm::ffi::reflection;
+  refl::ObjectDef<CounterObj>().def(refl::init<int>()).def("plus", &CounterObj::Plus);
+  refl::GlobalDef().THIRTY_SIX(0).THIRTY_SIX(1).THIRTY_SIX(2);
+  refl::GlobalDef()
+      .THREE()
+      .def("bench.attention", [](Tensor query, Tensor keys, Tensor values, Tensor tables,
+                                 Tensor lengths, int block_size, Tensor longest, Tensor sums,
+                                 Tensor logits, Tensor partial, Tensor out) {})
+      .def("bench.scale", [](TensorView x, double factor, int axis, bool flag) { return axis; })
+      .def("bench.text", [](String text) { return text; })
+      .def("bench.count", [](Array<int64_t> values) { return static_cast<int>(values.size()); })
+      .def("bench.apply",
+           [](TypedFunction<int(int)> callback, int value) { return callback(value); })
+      .def("bench.make",
+           [] { return Tensor::FromNDAlloc(Malloc(), Shape({4}), {kDLFloat, 32, 1}, {kDLCPU, 0}); })
+      .def("bench.address_of",
+           [](ObjectRef object) { return reinterpret_cast<int64_t>(object.get()); })
+      .def_packed("bench.time_from_c", TimeFromC);
+}
+
+}  // namespace bench

@@ -1,0 +1,126 @@
+// Times generated wrappers beside their peers. `--chart FILE` also draws the result.
+import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { type BoundFunction, getGlobalFunction, type Tensor } from "@ffi-gen/runtime";
+import { median, printRows, ratioRow, repeat, type Row } from "../measure.js";
+import { build } from "./build.js";
+import { ALLOCATION_FREE, type Case, CASES } from "./cases.js";
+import { chartOf } from "./chart.js";
+import { loadPeers } from "./peers.js";
+import { allocationOf, evaluate, samplePython, timerOf } from "./timers.js";
+
+const ROUNDS = 15;
+const FLOOR_FACTOR = 2.5;
+
+interface Sdk {
+  bench: {
+    make(): Tensor;
+    address_of(object: unknown): bigint;
+    time_from_c: BoundFunction;
+    Counter: new (count: number) => object;
+  };
+}
+
+const { values: options } = parseArgs({ options: { chart: { type: "string" } } });
+const built = build();
+const { bench } = createRequire(import.meta.url)(built.sdk) as Sdk;
+const tensors = repeat(3, () => bench.make());
+const [a, b, c] = tensors;
+const scope = {
+  bench,
+  a,
+  b,
+  c,
+  counter: new bench.Counter(1),
+  integers: repeat(100, Number),
+  increment: (value: number) => value + 1,
+};
+const addressOf = (name: string): bigint => bench.address_of(getGlobalFunction(`bench.${name}`));
+const { empty, peers } = loadPeers(built, {
+  functions: { nop: addressOf("nop"), add: addressOf("add"), tensors: addressOf("tensors") },
+  tensors: tensors.map((tensor) => bench.address_of(tensor)),
+});
+
+/** An empty Node-API call for each call that the case makes, plus its callee called from C. */
+function floorOf({ calls = [] }: Case, emptyCall: number, count: number): number {
+  const fromC = calls.map(
+    ({ name, args }) =>
+      evaluate(`bench.time_from_c(bench.${name}, ${count}, ${args})`, scope) as number,
+  );
+  return fromC.reduce((sum, seconds) => sum + emptyCall + seconds / count, 0);
+}
+
+const emptyTimer = timerOf("empty()", { empty });
+const timed = CASES.map((benchmark) => ({
+  ...benchmark,
+  timer: timerOf(benchmark.statement, scope),
+  rivals:
+    benchmark.calls?.length === 1
+      ? [...peers].map(([name, its]) => ({ name, timer: timerOf(benchmark.statement, its) }))
+      : [],
+  samples: [] as { ours: number; python: number; floor: number; rivals: number[] }[],
+}));
+
+for (let round = 0; round < ROUNDS; round++) {
+  const python = samplePython(
+    built,
+    timed.map(({ statement, python, timer, speedUp }) => [
+      python ?? statement,
+      Math.ceil(timer.count / speedUp),
+    ]),
+  );
+  for (const [index, benchmark] of timed.entries()) {
+    const perCall = (seconds: number): number => seconds / (benchmark.calls?.length ?? 1);
+    benchmark.samples.push({
+      ours: perCall(benchmark.timer.sample()),
+      python: perCall(python[index] ?? NaN),
+      floor: perCall(floorOf(benchmark, emptyTimer.sample(), benchmark.timer.count)),
+      rivals: benchmark.rivals.map(({ timer }) => timer.sample()),
+    });
+  }
+}
+
+const rows = timed.flatMap(({ title, speedUp, calls, rivals, samples }): Row[] => [
+  ratioRow(
+    `${title}: Python / ffi-gen`,
+    { atLeast: speedUp },
+    samples.map(({ python, ours }) => [python, ours]),
+  ),
+  ...(calls
+    ? [
+        ratioRow(
+          `${title}: ffi-gen / floor`,
+          { atMost: FLOOR_FACTOR },
+          samples.map(({ ours, floor }) => [ours, floor]),
+        ),
+      ]
+    : []),
+  ...rivals.map(({ name }, index) =>
+    ratioRow(
+      `${title}: ${name} / ffi-gen`,
+      undefined,
+      samples.map(({ rivals: times, ours }) => [times[index] ?? NaN, ours]),
+    ),
+  ),
+]);
+const allocating = timerOf(ALLOCATION_FREE, scope);
+rows.push({
+  title: "JS heap bytes a call of scalars and tensors",
+  values: repeat(5, () => Math.round(allocationOf(allocating))),
+  target: { atMost: 0 },
+  detail: "",
+});
+
+console.log(`${cpus()[0]?.model ?? "Unknown CPU"}, Node ${process.version}, ${ROUNDS} rounds`);
+if (!peers.has("node:ffi")) console.log("This Node has no node:ffi, so that peer was not run.");
+printRows(rows);
+if (options.chart) {
+  const bars = timed.map(({ title, samples }) => ({
+    title,
+    ours: median(samples.map(({ ours }) => ours)),
+    python: median(samples.map(({ python }) => python)),
+  }));
+  writeFileSync(options.chart, chartOf(bars));
+}

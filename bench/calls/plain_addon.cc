@@ -1,0 +1,76 @@
+// The floor's empty call, and a binding as one would write it by hand with Node-API.
+#include <node_api.h>
+#include <tvm/ffi/c_api.h>
+
+#include <cstring>
+
+namespace {
+
+napi_value Empty(napi_env, napi_callback_info) { return nullptr; }
+
+napi_value Refuse(napi_env env) {
+  napi_throw_error(env, nullptr, "The call failed.");
+  return nullptr;
+}
+
+bool ReadInteger(napi_env env, napi_value value, TVMFFIAny* cell) {
+  cell->type_index = kTVMFFIInt;
+  return napi_get_value_int64(env, value, &cell->v_int64) == napi_ok;
+}
+
+bool ReadTensor(napi_env env, napi_value value, TVMFFIAny* cell) {
+  cell->type_index = kTVMFFITensor;
+  return napi_unwrap(env, value, &cell->v_ptr) == napi_ok;
+}
+
+template <size_t kCount, bool (*Read)(napi_env, napi_value, TVMFFIAny*)>
+napi_value Call(napi_env env, napi_callback_info info) {
+  size_t count = kCount;
+  napi_value values[kCount + 1];
+  void* function;
+  napi_get_cb_info(env, info, &count, values, nullptr, &function);
+  TVMFFIAny cells[kCount + 1]{}, result{};
+  for (size_t i = 0; i != kCount; ++i) {
+    if (!Read(env, values[i], &cells[i])) return Refuse(env);
+  }
+  if (TVMFFIFunctionCall(function, cells, kCount, &result) != 0) return Refuse(env);
+  napi_value integer = nullptr;
+  if (result.type_index == kTVMFFIInt) napi_create_bigint_int64(env, result.v_int64, &integer);
+  return integer;
+}
+
+// A wrapper for the tensor object at an address.
+napi_value Wrap(napi_env env, napi_callback_info info) {
+  size_t count = 1;
+  napi_value value, wrapper;
+  uint64_t address;
+  bool lossless;
+  napi_get_cb_info(env, info, &count, &value, nullptr, nullptr);
+  napi_get_value_bigint_uint64(env, value, &address, &lossless);
+  napi_create_object(env, &wrapper);
+  napi_wrap(env, wrapper, reinterpret_cast<void*>(address), nullptr, nullptr, nullptr);
+  return wrapper;
+}
+
+void* Global(const char* name) {
+  TVMFFIByteArray bytes{name, std::strlen(name)};
+  void* function;
+  TVMFFIFunctionGetGlobal(&bytes, &function);
+  return function;
+}
+
+}  // namespace
+
+NAPI_MODULE_INIT() {
+  auto define = [&](const char* name, napi_callback callback, void* data) {
+    napi_value function;
+    napi_create_function(env, name, NAPI_AUTO_LENGTH, callback, data, &function);
+    napi_set_named_property(env, exports, name, function);
+  };
+  define("empty", Empty, nullptr);
+  define("wrap", Wrap, nullptr);
+  define("nop", Call<0, ReadInteger>, Global("bench.nop"));
+  define("add", Call<2, ReadInteger>, Global("bench.add"));
+  define("tensors", Call<3, ReadTensor>, Global("bench.tensors"));
+  return exports;
+}

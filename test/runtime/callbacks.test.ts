@@ -1,0 +1,103 @@
+import {
+  getGlobalFunction,
+  listGlobalFunctions,
+  liveNativeObjects,
+  registerGlobalFunction,
+  removeGlobalFunction,
+} from "@ffi-gen/runtime";
+import { t } from "@ffi-gen/runtime/v1";
+import { expect, test } from "vitest";
+import { floats, liveAfterCollecting, probe, thrownBy } from "./probe.js";
+
+const throwing = (thrown) => () => {
+  throw thrown;
+};
+
+test("a callback's own calls leave the outer call's arguments whole", () => {
+  const factorial = (n) => (n === 0n ? 1n : n * probe.apply(factorial, probe.int64(n - 1n)));
+  expect(probe.apply(factorial, 10)).toBe(3628800n);
+  expect(probe.sumAfter(floats(1, 2), () => void probe.sum(floats(50)))).toBe(3);
+});
+
+test("a typed callback converts both ways, and its result is checked", () => {
+  const wrap = probe.echoAs(t.callback([t.int32, t.string], t.array(t.int8)));
+  expect(wrap((count, text) => [count, text.length])(3, "four")).toEqual([3, 4]);
+  expect(() => wrap(() => [1000])(0, "")).toThrow("A callback: the result[0] must be an int8");
+});
+
+test.each([[new RangeError("mine")], ["text"], [0], [null], [undefined], [{ code: 1 }]])(
+  "%s thrown in a callback comes back as itself",
+  async (thrown) => {
+    expect(thrownBy(() => probe.apply(() => probe.apply(throwing(thrown))))).toBe(thrown);
+    await expect(probe.apply.async(throwing(thrown))).rejects.toBe(thrown);
+  },
+);
+
+test("C++ sees a JS error's name and message, and a native error keeps its kind through JS", () => {
+  expect(probe.try(throwing(new SyntaxError("bad")))).toBe("SyntaxError: bad");
+  expect(probe.try(() => probe.raise("KeyError", "lost"))).toBe("KeyError: lost");
+});
+
+test("runaway recursion is an error, after which calls work", () => {
+  const recurse = () => probe.apply(recurse);
+  expect(recurse).toThrow(/nest more than|call stack/);
+  expect(probe.apply(() => 1.5)).toBe(1.5);
+});
+
+test("a native function is callable, passable and disposable", async () => {
+  const addTwo = probe.adder(2);
+  expect([
+    addTwo(1),
+    await addTwo.async(2),
+    probe.apply(addTwo, 3),
+    probe.apply(probe.int32, 4),
+  ]).toEqual([3, 4, 5n, 4n]);
+  addTwo.dispose();
+  expect(() => addTwo(1)).toThrow("disposed");
+  expect(() => probe.apply(addTwo, 1)).toThrow("disposed");
+});
+
+test("a view that a callback borrows works inside it and nowhere else", () => {
+  let escaped;
+  const sum = probe.lend(floats(1, 2), (view) => {
+    escaped = view;
+    expect(() => probe.exchange(view)).toThrow("clone() it");
+    expect(() => view.slice(0)).toThrow("clone() it");
+    expect([...view.clone().toTypedArray()]).toEqual([1, 2]);
+    return probe.sum(view);
+  });
+  expect(sum).toBe(3n);
+  expect(() => probe.sum(escaped)).toThrow("disposed");
+});
+
+test("a callback on a native thread runs on the JS thread, or fails if that is blocked", async () => {
+  expect(await probe.tryOnThread.async(() => "ran")).toBe("ran");
+  expect(probe.tryOnThread(() => "ran")).toMatch(/^RuntimeError: .*blocked in a native call/);
+});
+
+test("a callback and a buffer can be released on a native thread", async () => {
+  const before = await liveAfterCollecting();
+  probe.exchange([() => 1, new Float32Array(4)]);
+  expect(liveNativeObjects()).toBe(before + 2);
+  probe.dropOnThread();
+  expect(await liveAfterCollecting()).toBe(before);
+});
+
+test("a JS function can be a global", () => {
+  registerGlobalFunction("test.double", (value) => 2n * value);
+  expect(getGlobalFunction("test.double")(4)).toBe(8n);
+  expect(() => registerGlobalFunction("test.double", () => 0)).toThrow("already registered");
+  registerGlobalFunction("test.double", () => "replaced", { override: true });
+  expect(getGlobalFunction("test.double")()).toBe("replaced");
+  removeGlobalFunction("test.double");
+  expect(listGlobalFunctions()).not.toContain("test.double");
+  expect(() => getGlobalFunction("test.double")).toThrow("No global function test.double");
+});
+
+test("an asynchronous call leaves the event loop free, and host calls run side by side", async () => {
+  const slow = probe.takeTicket.async(1000);
+  expect(await probe.takeTicket.async(0)).toBeLessThan(await slow);
+  await expect(probe.raise.async("ValueError", "later")).rejects.toMatchObject({
+    kind: "ValueError",
+  });
+});

@@ -1,0 +1,140 @@
+import { copyFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Module } from "@ffi-gen/runtime";
+import { defineSdk, t } from "@ffi-gen/runtime/v1";
+import { transformSync } from "esbuild";
+import { expect, test } from "vitest";
+import { compileFixture } from "../support/compile.js";
+import { temporaryFolder } from "../support/folders.js";
+import { cudaRoot, PROJECT_ROOT, tvmFfiRoot } from "../support/paths.js";
+import { run } from "../support/processes.js";
+import { fixture, probe, probeLibrary } from "./probe.js";
+
+const answering = (answer) =>
+  compileFixture(fixture("exports.cc"), { flags: [`-DANSWER=${answer}`] });
+
+function sdkOf(...files) {
+  const sdk = defineSdk({ runtime: "0.1.0" });
+  const library = sdk.library("test", files);
+  return { sdk, library, answer: library.symbol("answer", () => t.fn({}, t.int32)) };
+}
+
+function copyOf(file, name) {
+  const copy = join(temporaryFolder(), name);
+  copyFileSync(file, copy);
+  return copy;
+}
+
+function inNewProcess(body, { env, flags = [] } = {}) {
+  const script = `import { bindProbe } from ${JSON.stringify(fixture("bind-probe.mjs"))};
+    const probe = bindProbe(${JSON.stringify(probeLibrary)}); ${body}`;
+  return run(process.execPath, [...flags, "--input-type=module", "-e", script], { env });
+}
+
+test("two libraries can export one name", () => {
+  expect([sdkOf(answering(1)).answer(), sdkOf(answering(2)).answer()]).toEqual([1, 2]);
+});
+
+test("load(path) overrides the SDK's own path, until a function is in use", () => {
+  const { sdk, answer } = sdkOf("/nowhere/libtest.so");
+  expect(answer).toThrow("Cannot open /nowhere/libtest.so");
+  sdk.load(answering(2));
+  expect(answer()).toBe(2);
+  sdk.load(answering(2));
+  expect(() => sdk.load(answering(1))).toThrow("already calls");
+  expect(sdkOf().answer).toThrow("Call load(path)");
+});
+
+test("a module opens under any name, and its functions outlive it", () => {
+  const module = Module.load(copyOf(answering(1), "lib ünï.so.1"));
+  const [answer, failSilently] = [
+    module.getFunction("answer"),
+    module.getFunction("fail_silently"),
+  ];
+  expect([module.kind, module.hasFunction("other")]).toEqual(["library", false]);
+  expect(() => module.getFunction("other")).toThrow("has no function other");
+  module.dispose();
+  expect(answer()).toBe(1n);
+  expect(failSilently).toThrow("failed without raising");
+});
+
+test("a stale SDK names the function that does not fit", () => {
+  const { sdk, library } = sdkOf(probeLibrary);
+  const bind = (name, parameters, result) =>
+    library.global(`probe.${name}`, () => t.fn(parameters, result));
+  expect(bind("gone", {}, t.void)).toThrow(/does not fit .*libprobe\.so: probe\.gone is missing/);
+  expect(bind("int32", {}, t.int32)).toThrow(
+    "probe.int32 has changed (it takes 1 arguments, not 0)",
+  );
+  expect(bind("sum", { x: t.string }, t.float64)).toThrow(
+    "its parameter x is DLTensor*, not a string",
+  );
+  expect(bind("float64", { x: t.float64 }, t.int32)).toThrow("it returns float");
+  expect(() => sdk.load()).toThrow(
+    /answer is missing; probe\.gone is missing; probe\.int32 has changed/,
+  );
+  expect(() => defineSdk({ runtime: "0.10.0" })).toThrow("needs @ffi-gen/runtime 0.10.0 or newer");
+});
+
+test("a library that cannot be opened safely is an error that names the cause", () => {
+  expect(probe.int32(1)).toBe(1);
+  expect(() => Module.load(copyOf(probeLibrary, "libagain.so"))).toThrow(
+    /would end the process.*already registered/,
+  );
+  expect(() =>
+    Module.load(copyOf(join(tvmFfiRoot(), "lib/libtvm_ffi.so"), "libsecond.so")),
+  ).toThrow("second copy of libtvm_ffi");
+  expect(() =>
+    Module.load(compileFixture(fixture("exports.cc"), { flags: ["-DUNDEFINED_SYMBOL"] })),
+  ).toThrow("undefined symbol: defined_nowhere");
+  const damaged = temporaryFolder({
+    "text.so": "not a library",
+    "cut.so": readFileSync(probeLibrary).subarray(0, 20_000),
+  });
+  for (const name of ["text.so", "cut.so"])
+    expect(() => Module.load(join(damaged, name))).toThrow(name);
+  expect(probe.int32(2)).toBe(2);
+});
+
+test("a WebAssembly out-of-bounds access stays a catchable error", async () => {
+  // (module (memory 1) (func (export "f") (drop (i32.load (i32.const -1)))))
+  const wasm =
+    "0061736d0100000001040160000003020100050301000107050101660000" + "0a0a010800417f2802001a0b";
+  const result = await inNewProcess(`probe.int32(1);
+    const { instance } = await WebAssembly.instantiate(Buffer.from("${wasm}", "hex"));
+    try { instance.exports.f(); } catch (error) { console.log(error.name); }`);
+  expect(result).toMatchObject({ status: 0, stdout: "RuntimeError\n" });
+});
+
+test("calls work where making code from text is forbidden", async () => {
+  const result = await inNewProcess("console.log(probe.scale(4))", {
+    flags: ["--disallow-code-generation-from-strings"],
+  });
+  expect(result.stdout).toBe("8\n");
+});
+
+test("a missing or unfit TVM-FFI is named, with the remedy", async () => {
+  const folder = temporaryFolder();
+  const missing = await inNewProcess("probe.int32(1)", { env: { FFI_GEN_TVM_FFI_DIR: folder } });
+  expect(missing.stderr).toMatch(new RegExp(`pip install apache-tvm-ffi[^]*${folder}`));
+  const lacking = compileFixture(fixture("exports.cc"), {
+    flags: ["-DANSWER=1", "-Wl,--as-needed"],
+  });
+  const unfit = temporaryFolder({ "lib/libtvm_ffi.so": readFileSync(lacking) });
+  const refused = await inNewProcess("probe.int32(1)", { env: { FFI_GEN_TVM_FFI_DIR: unfit } });
+  expect(refused.stderr).toContain("needs TVM-FFI 0.1.9 or newer");
+});
+
+test("the addon's declarations agree with TVM-FFI's and CUDA's headers", async () => {
+  const includes = [tvmFfiRoot(), cudaRoot()].map((root) => `-I${root}/include`);
+  expect(
+    await run("c++", ["-std=c++17", "-fsyntax-only", ...includes, fixture("layouts.cc")]),
+  ).toMatchObject({ status: 0, stderr: "" });
+});
+
+test("the runtime's JavaScript is under 50 KB minified", () => {
+  const source = readFileSync(join(PROJECT_ROOT, "runtime/dist/bundle.js"), "utf8");
+  expect(
+    Buffer.byteLength(transformSync(source, { minify: true, format: "cjs" }).code),
+  ).toBeLessThan(50_000);
+});
