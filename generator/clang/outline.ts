@@ -6,6 +6,8 @@ export interface Outline {
   files: Record<string, FileOutline>;
   /** What the command line includes before the main file. */
   forced: string[];
+  /** The macros of the command line and of the compiler itself. */
+  predefined: string[];
 }
 
 export interface FileOutline {
@@ -39,7 +41,7 @@ const RECORD = /^(Struct|Class|Union)/;
  * record. The namespaces of files that are `opaque` are not looked into.
  */
 export function outlineUnit(unit: TranslationUnit, opaque: (file: string) => boolean): Outline {
-  const outline: Outline = { files: {}, forced: [] };
+  const outline: Outline = { files: {}, forced: [], predefined: [] };
   const of = (file: string) =>
     (outline.files[file] ??= {
       entries: 0,
@@ -79,7 +81,11 @@ export function outlineUnit(unit: TranslationUnit, opaque: (file: string) => boo
     if (kind === "macro expansion") return;
     const position = cursor.expansionPosition;
     const included = kind === "inclusion directive" && cursor.includedFile;
-    if (!position) return void (included && outline.forced.push(included));
+    if (!position) {
+      if (included) outline.forced.push(included);
+      else if (kind === "macro definition") outline.predefined.push(cursor.spelling);
+      return;
+    }
     const { file, offset } = position;
     const members = (inner: string) => cursor.children.forEach((child) => visit(child, inner));
     if (included) of(file).includes.push({ offset, file: included, nested: false });

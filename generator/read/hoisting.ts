@@ -9,11 +9,12 @@ import type { Conflict, Giver, Passage } from "./reading-order.js";
  */
 export function findConflict(
   passages: Passage[],
+  predefined: Set<string>,
   mayUseNamespace: LookupTest,
 ): Conflict | undefined {
-  const macros = new Macros(passages);
+  const macros = new Macros(passages, predefined);
   const declarations = new Declarations(passages, mayUseNamespace);
-  for (const passage of movedPassages(passages)) {
+  for (const passage of passages) {
     const { mentions, members } = passage.stretch;
     const expanded = passage.platform ? new Set<string>() : macros.expand(mentions);
     const checks: [Set<string>, (name: string) => Giver[] | undefined][] = [
@@ -36,15 +37,4 @@ export function findConflict(
     }
   }
   return undefined;
-}
-
-/** Leaves out those that have the same passages before them in both orders. */
-function movedPassages(passages: Passage[]): Passage[] {
-  let latest = -1;
-  return passages
-    .toSorted((a, b) => a.hoistedTurn - b.hoistedTurn)
-    .filter(({ hoistedTurn, plainTurn }) => {
-      latest = Math.max(latest, plainTurn);
-      return plainTurn !== hoistedTurn || plainTurn !== latest;
-    });
 }

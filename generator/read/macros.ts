@@ -2,28 +2,34 @@ import { append, differsByOrder, flipped, type Giver, type Passage } from "./rea
 
 /** The platform's headers promise to agree with each other, so their text does not matter. */
 const PLATFORM_DEFINES = "<defined>";
-const PLATFORM_UNDEFINES = "<undefined>";
+const UNDEFINES = "<undefined>";
 
 /** Where each macro of a unit is defined and undefined. */
 export class Macros {
   readonly #givers = new Map<string, Giver[]>();
+  readonly #lines = new Map<string, string[]>();
   readonly #bodies = new Map<string, string[]>();
 
-  constructor(passages: Passage[]) {
+  constructor(passages: Passage[], predefined: Set<string>) {
     const active = new Map<string, Set<string>>();
+    const existing = new Set(predefined);
+    for (const { file, outline } of passages) {
+      if (active.has(file)) continue;
+      active.set(file, new Set(outline.macros));
+      for (const name of outline.macros) existing.add(name);
+    }
     for (const passage of passages) {
-      const defined = active.get(passage.file) ?? new Set(passage.outline.macros);
-      active.set(passage.file, defined);
       for (const [name, all] of passage.stretch.macros) {
-        const lines = defined.has(name) ? all : all.filter((line) => !line.startsWith("define"));
-        const undefines = lines.at(-1)?.startsWith("undef");
-        const temporary = undefines && lines[0]?.startsWith("define");
-        if (lines.length === 0 || temporary) continue;
-        const platformMeaning = undefines ? PLATFORM_UNDEFINES : PLATFORM_DEFINES;
+        const lines = active.get(passage.file)?.has(name)
+          ? all
+          : all.filter((line) => !line.startsWith("define"));
+        // Undefining or saving a macro that never exists does nothing.
+        if (lines.length === 0 || !existing.has(name)) continue;
         append(this.#givers, name, {
           passage,
-          meaning: passage.platform ? platformMeaning : lines.join("\n"),
+          meaning: meaningOf(lines, passage, predefined.has(name)),
         });
+        if (!passage.platform) for (const line of lines) append(this.#lines, name, line);
       }
     }
   }
@@ -32,17 +38,22 @@ export class Macros {
   rivals(passage: Passage, name: string): Giver[] | undefined {
     const all = this.#givers.get(name);
     const givers = passage.platform ? all?.filter((giver) => !giver.passage.platform) : all;
-    const moved = givers && flipped(passage, givers);
-    if (!givers || !moved?.length) return undefined;
-    const { scan, start, stretch, outline } = passage;
-    if (outline.macros.includes(name) && scan.startsByDefining(name, start, stretch.end))
-      return undefined;
+    if (!givers) return undefined;
+    // Definitions that changed places with each other matter as much as one that passed us.
+    const moved = givers.some(({ meaning }) => meaning !== givers[0]?.meaning)
+      ? givers
+      : flipped(passage, givers);
+    if (moved.length === 0) return undefined;
     const history = (meanings: string[]) =>
       meanings
-        .slice(meanings.lastIndexOf(PLATFORM_UNDEFINES) + 1)
+        .slice(meanings.lastIndexOf(UNDEFINES) + 1)
         .filter((meaning, index, kept) => meaning !== kept[index - 1])
         .join("\n");
-    return differsByOrder(passage, givers, history) ? moved : undefined;
+    if (!differsByOrder(passage, givers, history)) return undefined;
+    const { scan, start, stretch, outline } = passage;
+    const redefined =
+      outline.macros.includes(name) && scan.startsByDefining(name, start, stretch.end);
+    return redefined ? undefined : moved;
   }
 
   /** The identifiers that the macros among `mentions` may expand to. */
@@ -50,7 +61,7 @@ export class Macros {
     const names = new Set<string>();
     for (const source of [mentions, names]) {
       for (const name of source) {
-        if (this.#givers.has(name)) for (const inner of this.#body(name)) names.add(inner);
+        if (this.#lines.has(name)) for (const inner of this.#body(name)) names.add(inner);
       }
     }
     return names;
@@ -59,14 +70,17 @@ export class Macros {
   #body(name: string): string[] {
     let body = this.#bodies.get(name);
     if (!body) {
-      const text =
-        this.#givers
-          .get(name)
-          ?.map(({ meaning }) => meaning)
-          .join("\n") ?? "";
-      const bodies = text.replace(/^define\s+\w+(\([^)]*\))?|"[^"\n]*"/gm, "");
+      const text = this.#lines.get(name)?.join("\n") ?? "";
+      const bodies = text.replace(/^\w+\s+\w+(\([^)]*\))?|"[^"\n]*"/gm, "");
       this.#bodies.set(name, (body = [...new Set(bodies.match(/\b[A-Za-z_]\w*/g))]));
     }
     return body;
   }
+}
+
+function meaningOf(lines: string[], { platform }: Passage, predefined: boolean): string {
+  const undefines = lines.at(-1)?.startsWith("undef");
+  if (platform) return undefines ? UNDEFINES : PLATFORM_DEFINES;
+  // For a predefined macro, being undefined is not the same as being left alone.
+  return undefines && !predefined ? UNDEFINES : lines.join("\n");
 }

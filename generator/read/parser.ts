@@ -76,7 +76,7 @@ export class Parser {
         const outcome = this.#readOn(headers, task);
         if ("facts" in outcome) return outcome;
         log("%s: %s (%s)", task.file, outcome.reason, outcome.files.join(", "));
-        const involved = headers.findLastIndex((header) =>
+        const involved = headers.findIndex((header) =>
           outcome.files.some((file) => this.#outline(header).outline.files[file]?.entries),
         );
         headers = headers.slice(0, Math.max(involved, 0));
@@ -106,7 +106,9 @@ export class Parser {
     const layers = headers.map((header) => this.#outline(header));
     const passages = compareOrders(layers, source, this.#scanner, this.#isPlatform);
     if (!Array.isArray(passages)) return passages;
-    return findConflict(passages, (file, offset) => mayUseNamespace(unit, file, offset));
+    return findConflict(passages, new Set(layers[0]?.outline.predefined), (file, offset) =>
+      mayUseNamespace(unit, file, offset),
+    );
   }
 
   #outline({ outline }: BuiltHeader): Parsed {
