@@ -25,7 +25,7 @@ koffi.proto("void CXInclusionVisitor(void *, void *, uint, void *)");
 
 /** What each C type of the table below is in JavaScript. */
 interface Values {
-  void: void;
+  void: undefined;
   int: number;
   uint: number;
   double: number;
@@ -63,7 +63,6 @@ const FUNCTIONS = {
   getFile: ["void *", "void *", "str"],
   getFileName: ["CXString", "void *"],
   getFileContents: ["void *", "void *", "void *", "uint64 *"],
-  isFileMultipleIncludeGuarded: ["uint", "void *", "void *"],
 
   getLocationForOffset: ["CXSourceLocation", "void *", "void *", "uint"],
   getExpansionLocation: ["void", "CXSourceLocation", "uint64 *", "uint *", "uint *", "uint *"],

@@ -12,15 +12,12 @@ export interface ParseOptions {
   forSerialization?: boolean;
   /** Makes `#include` lines and macro expansions appear as cursors. */
   preprocessingRecord?: boolean;
-  /** Goes on after a fatal error, such as a missing header. */
-  keepGoing?: boolean;
 }
 
 const FLAGS = {
   preprocessingRecord: 0x1,
   incomplete: 0x2,
   forSerialization: 0x10,
-  keepGoing: 0x200,
 };
 const FAILURES = [
   "",

@@ -93,11 +93,6 @@ export class TranslationUnit {
     return [...new Set([...files].map((file) => this.fileName(file)))];
   }
 
-  hasIncludeGuard(file: string): boolean {
-    const { c } = this.api;
-    return c.isFileMultipleIncludeGuarded(this.handle, c.getFile(this.handle, file)) !== 0;
-  }
-
   /** The bytes that the compiler saw. */
   contents(file: string): Uint8Array | undefined {
     const { c } = this.api;

@@ -55,24 +55,32 @@ export class Walker {
     if (progress() > before) this.#skipped.delete(key);
   }
 
-  #visit(cursor: Cursor, scope: Scope): void {
-    // A lambda or a local class does nothing until something calls it.
-    if (cursor.kind === "LambdaExpr") return;
-    if (cursor.isDeclaration && cursor.kind !== "VarDecl") return;
-    const parts = cursor.kind === "IfStmt" ? takenParts(cursor, scope) : cursor.children;
-    if (parts !== cursor.children && cursor.children[0]?.evaluate() === undefined)
-      this.#decisions++;
-    for (const part of parts) this.#visit(part, scope);
-    if (cursor.kind === "CallExpr") this.#call(cursor, scope);
-    else if (isUnresolvedRegistration(cursor)) {
-      const fault = new Unbindable("broken-registration", "the call did not compile");
-      this.#effects.registrations.push(fault.toRegistration(undefined, cursor.location));
+  /** Operands come before their call. No recursion: a chain nests as deep as it is long. */
+  #visit(root: Cursor, scope: Scope): void {
+    const pending = [root];
+    const reversed: Cursor[] = [];
+    for (let cursor = pending.pop(); cursor; cursor = pending.pop()) {
+      // A lambda or a local class does nothing until something calls it.
+      if (cursor.kind === "LambdaExpr") continue;
+      if (cursor.isDeclaration && cursor.kind !== "VarDecl") continue;
+      reversed.push(cursor);
+      const parts = cursor.kind === "IfStmt" ? takenParts(cursor, scope) : cursor.children;
+      const pruned = parts !== cursor.children;
+      if (pruned && cursor.children[0]?.evaluate() === undefined) this.#decisions++;
+      for (const part of parts) pending.push(part);
+    }
+    for (const cursor of reversed.reverse()) {
+      if (cursor.kind === "CallExpr") this.#call(cursor, scope);
+      else if (isUnresolvedRegistration(cursor)) {
+        const fault = new Unbindable("broken-registration", "the call did not compile");
+        this.#effects.registrations.push(fault.toRegistration(undefined, cursor.location));
+      }
     }
   }
 
   #call(call: Cursor, scope: Scope): void {
     const callee = calledFunction(call, scope);
-    if (!callee?.equals(call.referenced)) this.#decisions++;
+    if (call.referenced?.kind === "ParmDecl") this.#decisions++;
     if (!callee) return;
     const operands = (): Operand[] => call.arguments.map((cursor) => ({ cursor, scope }));
     const form = formOf(callee);

@@ -48,12 +48,14 @@ export function readExport(types: TypeResolver, symbol: Cursor, broken: boolean)
 }
 
 function readBody(types: TypeResolver, symbol: Cursor): CallableFacts {
-  const unpack = (isWrittenByMacro(symbol) ? symbol.descendants() : []).find(
-    (call) =>
-      call.kind === "CallExpr" &&
-      call.spelling === "unpack_call" &&
-      UNPACK_CALL.has(call.referenced?.qualifiedName ?? ""),
-  );
+  const unpack = symbol
+    .descendants()
+    .find(
+      (call) =>
+        call.kind === "CallExpr" &&
+        call.spelling === "unpack_call" &&
+        UNPACK_CALL.has(call.referenced?.qualifiedName ?? ""),
+    );
   const cursor = unpack?.arguments[2];
   if (!cursor) return callableOf("packed", symbol);
   return readCallable(types, { cursor, scope: NO_SCOPE }, { user: symbol });
