@@ -51,6 +51,7 @@ export default defineConfig(
     ".venv/",
     ".tools/",
     "test/**/expected/",
+    "test/emit/fixtures/frozen-*/",
   ]),
   js.configs.recommended,
   typescript.configs.strict,

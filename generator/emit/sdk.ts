@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../model/diagnostic.js";
 import type { Model } from "../model/model.js";
 import { bindingsSource } from "./bindings/bindings.js";
-import { compileToCommonJs, typeCheck } from "./compiler.js";
+import { typeCheck } from "./compiler.js";
 import { declarationFiles } from "./declarations/declarations.js";
 import { entrySource } from "./entry.js";
 import type { EmitOptions, EmitResult } from "./options.js";
@@ -30,10 +30,7 @@ export function buildSdk(model: Model, options: EmitOptions): EmitResult {
   if (diagnostics.some(isError)) return { files: [], diagnostics };
 
   const code = options.package
-    ? [
-        { path: "index.js", text: compileToCommonJs(bindings.text) },
-        ...packageFiles(plan, options.package, native.copies),
-      ]
+    ? packageFiles(plan, bindings.text, options.package, native.copies)
     : [...entry, bindings];
   const files = [...code, ...declarations, ...native.copies];
   return { files: files.sort((a, b) => compareNames(a.path, b.path)), diagnostics };

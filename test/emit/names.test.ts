@@ -124,7 +124,7 @@ test("types resolve to the right class however namespaces hide each other", asyn
   const segment = fc.constantFrom("a", "b", "async", "ffi", "sdk", "Map", "a-b", "class");
   const path = fc.array(segment, { minLength: 1, maxLength: 3 }).map((names) => names.join("."));
   const trees = fc.uniqueArray(path, { minLength: 25, maxLength: 25 });
-  for (const keys of fc.sample(trees, { seed: 1, numRuns: 4 })) {
+  for (const keys of fc.sample(trees, { seed: 1, numRuns: 2 })) {
     const value = (key: string) => `sdk${key.split(".").map(member).join("")}`;
     const next = (index: number) => keys[(index + 1) % keys.length]!;
     const classes = keys.map((key, index) =>

@@ -31,7 +31,15 @@ function runConsumer(file: string, source: string, env = {}) {
 
 test("the tarball holds the code, the libraries and TVM-FFI's licence", () => {
   expect(Object.keys(readFiles(installed))).toEqual([
-    ...["README.md", "index.d.mts", "index.d.ts", "index.d.ts.map", "index.js", "index.mjs"],
+    ...[
+      "README.md",
+      "bindings.js",
+      "index.d.mts",
+      "index.d.ts",
+      "index.d.ts.map",
+      "index.js",
+      "index.mjs",
+    ],
     ...["native/libtvm_ffi.so", "native/libzoo.so"],
     ...["native/tvm-ffi/LICENSE", "native/tvm-ffi/NOTICE", "package.json"],
   ]);

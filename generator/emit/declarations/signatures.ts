@@ -1,13 +1,14 @@
 import type { Callable, Parameter } from "../../model/model.js";
 import { constructorFields, type ClassPlan, type FieldPlan } from "../plan/classes.js";
 import { memberName, parameterNames } from "../text/identifiers.js";
-import { call, objectType, type Code } from "../text/layout.js";
+import { call, enclosed, objectType, type Code } from "../text/layout.js";
 import type { Scope } from "./symbols.js";
 import { omittableCode, parameterCode, resultCode } from "./types.js";
 
 /** `(a: A, b?: B)` */
 export function parameterList({ signature }: Callable, scope: Scope): Code {
-  if (signature === "packed") return `(...args: ${scope.runtime("Argument")}[])`;
+  if (signature === "packed")
+    return enclosed("(", [`...args: ${scope.runtime("Argument")}[]`], ")");
   const { parameters } = signature;
   const required = parameters.findLastIndex(({ type }) => type.kind !== "optional") + 1;
   return call("", ...declareAll(parameters, required, scope));

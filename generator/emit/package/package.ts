@@ -1,4 +1,5 @@
 import { LEAST_RUNTIME } from "../bindings/bindings.js";
+import { compileToCommonJs } from "../compiler.js";
 import { describeUnbound } from "../declarations/declarations.js";
 import { entrySource } from "../entry.js";
 import type { CopiedFile, PackageOptions, TextFile } from "../options.js";
@@ -8,11 +9,12 @@ import { render } from "../text/templates.js";
 import { referenceSections } from "./reference.js";
 
 /**
- * What a package holds around `index.js` and its declarations. The code is CommonJS with an ES
+ * What a package holds beside its declarations. The code is CommonJS with an ES
  * module in front, so that `require` and `import` in one process see the same classes.
  */
 export function packageFiles(
   plan: SdkPlan,
+  bindings: string,
   options: PackageOptions,
   copies: CopiedFile[],
 ): TextFile[] {
@@ -26,6 +28,9 @@ export function packageFiles(
     unbound: plan.unbound.map((entry) => markdownText(describeUnbound(entry).replace(/\s+/g, " "))),
   });
   return [
+    { path: "bindings.js", text: compileToCommonJs(bindings) },
+    // Node scans a CommonJS file for its exports before an ES module imports it, so this is short.
+    { path: "index.js", text: compileToCommonJs(entrySource(plan, "./bindings.js")) },
     { path: "index.mjs", text: entrySource(plan, "./index.js") },
     { path: "index.d.mts", text: render("package/index.d.mts", {}) },
     { path: "package.json", text: manifest(plan, options, copies) },
@@ -50,7 +55,7 @@ function manifest(plan: SdkPlan, options: PackageOptions, copies: CopiedFile[]):
       "./package.json": "./package.json",
     },
     files: [
-      ...["index.js", "index.mjs", "index.d.ts", "index.d.ts.map", "index.d.mts"],
+      ...["index.js", "index.mjs", "index.d.ts", "index.d.ts.map", "index.d.mts", "bindings.js"],
       ...(copies.length > 0 ? ["native"] : []),
     ],
     // Later runtimes keep running today's SDKs, so the range has no upper end.

@@ -46,13 +46,17 @@ export function objectType(items: Code[]): Code {
   return bracketed("{", items, "}", " ", ";");
 }
 
-export function generic(name: string, ...items: Code[]): Code {
-  if (items.length === 0) return name;
+/** For the lists that allow no comma after their last item. */
+export function enclosed(open: string, items: Code[], close: string): Code {
   return {
     items,
-    flat: { open: `${name}<`, between: ", ", close: ">" },
-    broken: { open: `${name}<\n  `, between: ",\n  ", close: "\n>" },
+    flat: { open, between: ", ", close },
+    broken: { open: `${open}\n  `, between: ",\n  ", close: `\n${close}` },
   };
+}
+
+export function generic(name: string, ...items: Code[]): Code {
+  return items.length === 0 ? name : enclosed(`${name}<`, items, ">");
 }
 
 export function union(items: Code[]): Code {
