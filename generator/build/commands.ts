@@ -1,9 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Library } from "../config/project.js";
-import { loadCompileCommands, findHostCompiler, findNvcc, findTvmFfi } from "../toolchain/index.js";
 import { searchCuda, type Cuda } from "../toolchain/cuda.js";
 import { translateFlags } from "../toolchain/flags.js";
+import { findHostCompiler, findNvcc, findTvmFfi, loadCompileCommands } from "../toolchain/index.js";
 import { outputOf } from "../toolchain/places.js";
 
 /** A program and its arguments, without those that name what it writes. */
@@ -14,87 +14,98 @@ export interface BuildCommands {
   link(objects: string[]): Command;
 }
 
-const isCuda = (source: string): boolean => source.endsWith(".cu");
+const ARCHITECTURE = /^--?(arch|gpu-architecture|code|gpu-code|gencode|generate-code)(=|$)/;
+const NVCC_OPTION =
+  /^--?(Xptxas|Xfatbin|Xcudafe|maxrregcount|threads|default-stream|diag-\w+)(=|$)/;
+const NVCC_SWITCH = /^--?(expt-.*|extended-lambda|use_fast_math|lineinfo|generate-line-info|G)$/;
 
-export function buildCommands(library: Library, sources: string[]): BuildCommands {
-  const { compile, build } = library;
+const isCuda = (source: string): boolean => source.endsWith(".cu");
+const systemFolders = (folders: string[] = []): string[] =>
+  folders.flatMap((folder) => ["-isystem", folder]);
+
+export function buildCommands(
+  { compile, build, files }: Library,
+  sources: string[],
+): BuildCommands {
   const host = findHostCompiler();
   const tvmFfi = findTvmFfi();
   const nvcc = sources.some(isCuda) ? findNvcc() : undefined;
   const cuda = searchCuda(nvcc).found;
-  const database = compile.compileCommands
-    ? loadCompileCommands(compile.compileCommands)
-    : undefined;
-  const architecture = nvcc ? architectureFlags([...compile.flags, ...build.nvccFlags]) : [];
-  const needed = library.files.slice(0, -1);
+  const database = compile.compileCommands && loadCompileCommands(compile.compileCommands);
+  const hostFlags = [...forHostCompiler(compile.flags), ...build.hostFlags];
+  const nvccFlags = [...compile.flags, ...build.nvccFlags];
+  if (nvcc && !nvccFlags.some((flag) => ARCHITECTURE.test(flag))) nvccFlags.push(...localGpus());
+  const dependencies = files.slice(0, -1);
 
-  function common(source: string): string[] {
-    const listed = database?.commandFor(source);
-    const stated = translateFlags(compile.flags, process.cwd(), false).standard;
-    const standard = stated || source.endsWith(".c") ? [] : [`-std=${listed?.standard ?? "c++17"}`];
+  /** The defaults and the shared settings, before a compiler's own `flags`. */
+  function argumentsFor(source: string, flags: string[]): string[] {
+    const listed = database ? database.commandFor(source) : undefined;
+    const hasStandard = source.endsWith(".c") || translateFlags(flags, ".", false).standard;
     return [
-      ...standard,
+      ...(hasStandard ? [] : [`-std=${listed?.standard ?? "c++17"}`]),
+      ...(flags.some((flag) => flag.startsWith("-O")) ? [] : ["-O2"]),
       // `verify` and closed-library SDKs read the signatures that this embeds.
       "-DTVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1",
       ...compile.includeDirectories.flatMap((folder) => ["-I", folder]),
       ...(listed?.arguments ?? []),
-      ...compile.defines.map((macro) => `-D${macro}`),
-      ...tvmFfi.includeDirectories.flatMap((folder) => ["-isystem", folder]),
+      // nvcc would split a macro at its commas.
+      ...compile.defines.map(
+        (macro) => `-D${isCuda(source) ? macro.replaceAll(",", "\\,") : macro}`,
+      ),
+      ...systemFolders(tvmFfi.includeDirectories),
+      ...[...flags, "-c", source],
     ];
   }
 
   return {
     compile(source) {
-      const optimized = [...compile.flags, ...build[isCuda(source) ? "nvccFlags" : "hostFlags"]];
-      const level = optimized.some((flag) => /^-O/.test(flag)) ? [] : ["-O2"];
       if (nvcc && isCuda(source)) {
         const driver = ["-ccbin", host, "--forward-unknown-to-host-compiler", "-Xcompiler=-fPIC"];
-        return [
-          nvcc,
-          ...driver,
-          ...architecture,
-          ...level,
-          ...common(source),
-          ...optimized,
-          "-c",
-          source,
-        ];
+        return [nvcc, ...driver, ...argumentsFor(source, nvccFlags)];
       }
       const language = source.endsWith(".c") ? ["-x", "c"] : [];
-      const toolkit = (cuda?.includeDirectories ?? []).flatMap((folder) => ["-isystem", folder]);
+      const flags = [...hostFlags, ...systemFolders(cuda?.includeDirectories)];
+      return [host, "-fPIC", ...language, ...argumentsFor(source, flags)];
+    },
+    link(objects) {
+      const shared = hostFlags.filter((flag) =>
+        /^-(fopenmp|fsanitize|flto|stdlib=|-coverage)/.test(flag),
+      );
       return [
         host,
-        "-fPIC",
-        ...language,
-        ...level,
-        ...common(source),
-        ...toolkit,
-        ...optimized,
-        "-c",
-        source,
+        ...["-shared", "-pthread", ...shared, ...objects],
+        // A function that nothing defines would otherwise end the process at its first call.
+        ...(shared.some((flag) => flag.startsWith("-fsanitize")) ? [] : ["-Wl,-z,defs"]),
+        ...(dependencies.length > 0 ? ["-Wl,-rpath,$ORIGIN"] : []),
+        ...dependencies.flatMap((file) => [`-L${dirname(file)}`, `-l:${basename(file)}`]),
+        // No run path to TVM-FFI: the runtime has opened it by then, and there must be only one.
+        ...[`-L${tvmFfi.libraryDirectory}`, "-ltvm_ffi"],
+        ...build.linkFlags,
+        ...cudaRuntime(cuda, nvcc !== undefined),
+        ...["-ldl", "-lrt"],
       ];
     },
-    link: (objects) => [
-      host,
-      ...["-shared", "-pthread", ...objects],
-      ...(needed.length > 0 ? ["-Wl,-rpath,$ORIGIN"] : []),
-      ...needed.flatMap((file) => [
-        `-L${dirname(file)}`,
-        `-l:${file.slice(dirname(file).length + 1)}`,
-      ]),
-      // No run path to TVM-FFI: the runtime has opened it by then, and there must be only one.
-      ...[`-L${tvmFfi.libraryDirectory}`, "-ltvm_ffi"],
-      ...(nvcc ? cudaRuntimeFlags(nvcc, cuda) : []),
-      ...compile.flags.filter((flag) => /^-(fopenmp|fsanitize|flto|stdlib=|-coverage)/.test(flag)),
-      ...build.linkFlags,
-    ],
   };
 }
 
-/** The GPUs of this machine, unless the user chose; without one, nvcc's default with its PTX. */
-function architectureFlags(flags: string[]): string[] {
-  if (flags.some((flag) => /^--?(arch|gpu-architecture|gencode|generate-code)\b/.test(flag)))
-    return [];
+/** One list of flags serves both compilers, so the host's drops what is only nvcc's. */
+function forHostCompiler(flags: string[]): string[] {
+  const kept: string[] = [];
+  const pending = [...flags];
+  for (let flag = pending.shift(); flag !== undefined; flag = pending.shift()) {
+    const forwarded = /^(-Xcompiler|--compiler-options)(=|$)/.test(flag);
+    if (forwarded || ARCHITECTURE.test(flag) || NVCC_OPTION.test(flag)) {
+      const value = flag.includes("=") ? flag.slice(flag.indexOf("=") + 1) : pending.shift();
+      if (forwarded && value) kept.push(...value.split(","));
+    } else if (!NVCC_SWITCH.test(flag)) {
+      kept.push(flag);
+    }
+  }
+  return kept;
+}
+
+/** Without a GPU there are none, and nvcc's default holds, whose PTX runs on later GPUs too. */
+function localGpus(): string[] {
   const listed = outputOf("nvidia-smi", ["--query-gpu=compute_cap", "--format=csv,noheader"]) ?? "";
   const versions = new Set(
     listed.match(/^\d+\.\d+$/gm)?.map((version) => version.replace(".", "")),
@@ -104,9 +115,12 @@ function architectureFlags(flags: string[]): string[] {
     .map((sm) => `-gencode=arch=compute_${sm},code=[sm_${sm},compute_${sm}]`);
 }
 
-/** Static, as nvcc links it. NVIDIA's wheels keep it in lib/, where nvcc itself would not look. */
-function cudaRuntimeFlags(nvcc: string, cuda: Cuda | undefined): string[] {
-  const root = dirname(dirname(realpathSync(nvcc)));
-  const folder = cuda?.libraryDirectory ?? [join(root, "lib64")].find((path) => existsSync(path));
-  return [...(folder ? [`-L${folder}`] : []), "-lcudart_static", "-ldl", "-lrt"];
+/**
+ * Static, as nvcc links it, and so of no weight where nothing calls it. NVIDIA's wheels keep it in
+ * lib/, where nvcc itself would not look.
+ */
+function cudaRuntime(cuda: Cuda | undefined, required: boolean): string[] {
+  const archive = cuda?.libraryDirectory && join(cuda.libraryDirectory, "libcudart_static.a");
+  if (archive && existsSync(archive)) return [`-L${dirname(archive)}`, "-lcudart_static"];
+  return required ? ["-lcudart_static"] : [];
 }

@@ -90,7 +90,12 @@ function formatDiagnostic(diagnostic: Diagnostic, sources: Map<string, string[]>
   const { severity, message, location, notes = [], remedy } = diagnostic;
   const lines = [
     ...entry(severity, message, location),
-    ...notes.flatMap((note) => entry("note", note.message, note.location)),
+    ...notes.flatMap(({ message, location }) =>
+      // A chain of includes would bury the error under its excerpts.
+      location && message.startsWith("in file included from")
+        ? [printable(`  included from ${shown(location.file)}:${location.line}`)]
+        : entry("note", message, location),
+    ),
     ...(remedy ? [`  ${paint(32, "help:")} ${printable(remedy)}`] : []),
   ];
   return `${lines.join("\n")}\n`;

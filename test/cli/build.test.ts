@@ -69,6 +69,12 @@ describe("build, with two libraries", () => {
     expect(await printed()).toBe("1.5 bigint\n");
   });
 
+  test("refuses to link a call that nothing defines", async () => {
+    writeFiles(cwd, { "src/plain.cc": "int Forgotten();\nint Caller() { return Forgotten(); }\n" });
+    const { status, stderr } = await ffiGen(["build"], { cwd });
+    expect([status, stderr]).toEqual([1, expect.stringContaining("Forgotten()")]);
+  });
+
   test.each(["more/shim.cc", "libtheirs.so"])("does not overwrite the user's %s", async (name) => {
     writeFiles(cwd, { [name]: "mine" });
     const args = name.endsWith(".so") ? ["src", "--lib", name] : [];
@@ -80,11 +86,16 @@ describe("build, with two libraries", () => {
 
 test("init --cuda and build give a library that loads and checks, with no GPU", async () => {
   const cwd = temporaryProject({
+    "kernels/host.c": "int pair[] = {PAIR};\n",
     "host.ts": `import { axpy } from "./sdk/index.js";
       try { axpy(1, new Float32Array(1), new Float32Array(1)); } catch (error) { console.log(error.message); }`,
   });
   await ffiGen(["init", "--cuda"], { cwd });
-  expect(await ffiGen(["build", "--", "-O0"], { cwd })).toMatchObject({ status: 0, stderr: "" });
+  const flags = ["-O0", "--expt-relaxed-constexpr", "-arch", "sm_80", "-Xcompiler=-Wall,-g0"];
+  expect(await ffiGen(["build", "-DPAIR=1,2", "--", ...flags], { cwd })).toMatchObject({
+    status: 0,
+    stderr: "",
+  });
   expect(readFiles(join(cwd, "sdk"))["api.d.ts"]).toContain('TensorLike<"float32", 1, "cuda">');
   expect((await runScript("host.ts", [], { cwd })).stdout).toContain("expected GPU memory");
 });
