@@ -7,7 +7,7 @@ import { runScript } from "../support/processes.js";
 import { compilerErrors } from "./compiler.js";
 import { emitInto } from "./models.js";
 import { testZoo } from "./zoo-behaviour.js";
-import { zooLibrary, zooModel } from "./zoo.js";
+import { ZOO_RECENT, zooLibrary, zooModel } from "./zoo.js";
 
 const model = await zooModel();
 const libraryFiles = { zoo: [zooLibrary()] };
@@ -62,7 +62,7 @@ describe("an SDK finds its library relative to itself, from any working folder",
   });
 });
 
-test("camel case, int64 as number and renames reach the same C++", async () => {
+test.runIf(ZOO_RECENT)("camel case, int64 as number and renames reach the same C++", async () => {
   const main = `
     import { animals, zoo } from "./sdk/index.js";
     const cage = new zoo.Cage({ width: 1, caption: "big" });

@@ -1,6 +1,7 @@
 import { FfiObject, Stream, Tensor, withStream } from "@ffi-gen/runtime";
 import { expect, test } from "vitest";
 import type * as Zoo from "./fixtures/frozen-0.1.0/index.js";
+import { ZOO_RECENT } from "./zoo.js";
 
 /** What an SDK of fixtures/zoo.cc must do, whether it was emitted now or long ago. */
 export function testZoo(sdk: typeof Zoo) {
@@ -57,22 +58,28 @@ export function testZoo(sdk: typeof Zoo) {
     expect(zoo.Bird.capacity("May")).toBe("many in May");
   });
 
-  test("the constructor made from fields takes places, names and defaults", () => {
-    const sizes = ({ width, height, label }: Zoo.zoo.Cage) => [width, height, label];
-    expect(sizes(new zoo.Cage(1))).toEqual([1, 2.5, "none"]);
-    expect(sizes(new zoo.Cage(1, 3))).toEqual([1, 3, "none"]);
-    expect(sizes(new zoo.Cage(1, undefined, { label: "a" }))).toEqual([1, 2.5, "a"]);
-    expect(sizes(new zoo.Cage({ height: 4, width: 2 }))).toEqual([2, 4, "none"]);
-  });
+  test.runIf(ZOO_RECENT)(
+    "the constructor made from fields takes places, names and defaults",
+    () => {
+      const sizes = ({ width, height, label }: Zoo.zoo.Cage) => [width, height, label];
+      expect(sizes(new zoo.Cage(1))).toEqual([1, 2.5, "none"]);
+      expect(sizes(new zoo.Cage(1, 3))).toEqual([1, 3, "none"]);
+      expect(sizes(new zoo.Cage(1, undefined, { label: "a" }))).toEqual([1, 2.5, "a"]);
+      expect(sizes(new zoo.Cage({ height: 4, width: 2 }))).toEqual([2, 4, "none"]);
+    },
+  );
 
   test("overloads are chosen by their arguments", () => {
     const keeper = new zoo.Keeper();
     expect([keeper.feed("hay"), keeper.feed(2, 3)]).toEqual(["fed hay", 6n]);
   });
 
-  test("enums, plain and reflected", () => {
+  test("a C++ enum", () => {
     expect(zoo.other_diet(zoo.Diet.kMeat)).toBe(zoo.Diet.kPlants);
     expect(zoo.Diet[zoo.Diet.kMeat]).toBe("kMeat");
+  });
+
+  test.runIf(ZOO_RECENT)("a reflected enum", () => {
     expect(zoo.Season.Summer).toBeInstanceOf(zoo.Season);
     expect(zoo.Season.Summer.sameAs(zoo.Season.Winter)).toBe(false);
   });

@@ -1,10 +1,14 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readSources } from "../../generator/read/index.js";
 import { compileFixture } from "../support/compile.js";
-import { PROJECT_ROOT } from "../support/paths.js";
+import { PROJECT_ROOT, tvmFfiRoot } from "../support/paths.js";
 import { modelOf } from "./models.js";
 
 export const ZOO_SOURCE = join(import.meta.dirname, "fixtures/zoo.cc");
+
+/** Whether zoo.cc has its reflected enum and its keyword field under this TVM-FFI. */
+export const ZOO_RECENT = existsSync(join(tvmFfiRoot(), "include/tvm/ffi/enum.h"));
 
 export function zooLibrary() {
   return compileFixture(ZOO_SOURCE);
