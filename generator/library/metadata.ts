@@ -48,8 +48,15 @@ function readNode(node: unknown, depth: number): Schema {
   if (!isRecord(node) || typeof node["type"] !== "string") {
     throw new SchemaFault("a type has no name");
   }
-  const { type, args } = node;
-  if (args === undefined) return { type };
+  const { type } = node;
+  const args = node["args"] ?? flattenNamed(node["named_args"]);
+  if (args === undefined) {
+    // Taking a later release's form for an untyped function would weaken it in silence.
+    if (type === "ffi.Function" && Object.keys(node).length > 1) {
+      throw new SchemaFault("a function is described in an unknown form");
+    }
+    return { type };
+  }
   if (!Array.isArray(args)) throw new SchemaFault(`the arguments of ${type} are not a list`);
   const readAll = (nodes: unknown[]): Schema[] => nodes.map((each) => readNode(each, depth + 1));
   const [first, second] = args as unknown[];
@@ -61,6 +68,14 @@ function readNode(node: unknown, depth: number): Schema {
     return { type, args: readAll([first].concat(second)) };
   }
   return { type, args: readAll(args) };
+}
+
+/** Newer releases name a function's parts, where older ones list the result first. */
+function flattenNamed(named: unknown): unknown[] | undefined {
+  if (!isRecord(named)) return undefined;
+  const { return: results, params } = named;
+  const isWhole = Array.isArray(results) && results.length === 1 && Array.isArray(params);
+  return isWhole ? (results as unknown[]).concat(params) : undefined;
 }
 
 function parseJson(text: string): unknown {

@@ -35,8 +35,8 @@ const LEAST_PERCENT_FOUND = 99;
 
 /** The files that the wheel's build compiles into each library, as its CMake files list them. */
 const RUNTIME_SOURCES = [
-  "src/runtime/{.,vm,memory,rpc}/*.cc",
-  "src/runtime/extra/disco/{.,distributed}/*.cc",
+  "src/runtime/*.cc",
+  "src/runtime/{vm,memory,rpc,extra/disco,extra/disco/distributed}/*.cc",
   "src/runtime/extra/contrib/{random/random,sort/sort}.cc",
 ];
 const COMPILER_SOURCES = [
@@ -91,7 +91,7 @@ async function readWheel(
   const expected = comparisons.filter(
     ({ status, name }) => status !== "not-in-sources" || written.has(name),
   );
-  const outcome = judge("apache-tvm, wheel's sources only:", expected, read);
+  const outcome = judge("apache-tvm (wheel only)", expected, read);
   outcome.notes.push(
     `NOT RUN on all of TVM: only ${files.length} of the wheel's ${shipped.length} runtime sources ` +
       "have their headers. The SDK takes the rest from metadata. Give --tvm-sources.",

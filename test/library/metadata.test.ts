@@ -23,9 +23,19 @@ test.each([
   ["[]", true],
   ['{"type_schema":7}', true],
   [wrap({ args: [] }), true],
+  [wrap({ type: "ffi.Function", named_args: { params: [] } }), true],
+  [wrap({ type: "ffi.Function", overloads: [] }), true],
   [wrap({ type: "Optional", args: "int" }), true],
 ])("%j has no schema, and says whether it is damaged", (text, damaged) => {
   expect(parseMetadata(text)).toEqual({ damaged, problem: expect.stringMatching(/metadata/) });
+});
+
+test.each(["ffi.Function", "std::function"])("reads %s with named parts", (type) => {
+  const named_args = { return: [node("bool")], params: [node("DataType"), node("Device")] };
+  expect(read({ type, named_args }).type).toEqual({
+    kind: "function",
+    signature: { result: { kind: "bool" }, parameters: [{ kind: "dtype" }, { kind: "device" }] },
+  });
 });
 
 test("names the limit on nesting", () => {
@@ -70,7 +80,11 @@ test("any text gives a schema or a stated problem, and only a schema can agree",
     ...["ffi.Array", "ffi.Function", "std::array", "std::function", "__proto__", ""],
   );
   const { schema } = fc.letrec((tie) => ({
-    schema: fc.record({ type: names, args: tie("args") }, { requiredKeys: ["type"] }),
+    schema: fc.record(
+      { type: names, args: tie("args"), named_args: tie("named") },
+      { requiredKeys: ["type"] },
+    ),
+    named: fc.record({ return: tie("argument"), params: tie("argument") }),
     argument: fc.oneof({ maxDepth: 4 }, fc.integer(), tie("schema"), tie("schema"), tie("args")),
     args: fc.array(tie("argument"), { maxLength: 3 }),
   }));

@@ -50,9 +50,7 @@ test("a missing dependency is named", async () => {
 test("two libraries that register the same names are refused with the cause", async () => {
   const copy = join(temporaryFolder(), "libcopy.so");
   copyFileSync(shopLibrary(), copy);
-  expect(JSON.stringify(await fault([shopLibrary(), copy]))).toMatch(
-    /libcopy\.so.*already registered/,
-  );
+  expect(JSON.stringify(await fault([shopLibrary(), copy]))).toMatch(/libcopy\.so.*shop\.Item/);
 });
 
 test("a library with nothing to bind is an error, not an empty SDK", async () => {
