@@ -78,7 +78,8 @@ export function compareOrders(
   const roots = layers.flatMap(
     ({ main }) => files.get(main)?.includes.map(({ file }) => file) ?? [],
   );
-  const repeats = (file: string) => !isPlatform(file) && (files.get(file)?.entries ?? 0) > 1;
+  const repeats = (file: string) =>
+    !isPlatform(file) && (files.get(file)?.entries ?? 0) > 1 && !scanner.scan(file)?.guarded;
   const repeated = roots.find(repeats);
   if (repeated) return { files: [repeated], reason: "it is read more than once" };
 

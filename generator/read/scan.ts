@@ -69,10 +69,7 @@ export class Scan {
     );
 
     const directives = [...this.#code.matchAll(DIRECTIVE)];
-    const [first, second] = directives.filter(([, keyword]) => keyword !== "pragma");
-    const guard = second?.[1] === "define" && /\w+/.exec(second[2] ?? "")?.[0];
-    const hasGuard =
-      !!guard && /^\s*(!\s*defined\W+)?(\w+)\W*$/.exec(first?.[2] ?? "")?.[2] === guard;
+    const hasGuard = isEnclosedByGuard(directives, this.#code);
     this.guarded = hasGuard || /^\s*#\s*pragma\s+once/m.test(text);
 
     let depth = hasGuard ? -1 : 0;
@@ -141,6 +138,20 @@ export class Scan {
     );
     return this.#namespaceUses.has(`${alias}=${target}`);
   }
+}
+
+/** Whether one `#ifndef X`, followed by `#define X`, holds all the rest. */
+function isEnclosedByGuard(directives: RegExpExecArray[], code: string): boolean {
+  const [first, second] = directives.filter(([, keyword]) => keyword !== "pragma");
+  const guard = second?.[1] === "define" && /\w+/.exec(second[2] ?? "")?.[0];
+  if (!guard || /^\s*(!\s*defined\W+)?(\w+)\W*$/.exec(first?.[2] ?? "")?.[2] !== guard)
+    return false;
+  let depth = 0;
+  const closing = directives.find(([, keyword = ""]) => {
+    if (keyword.startsWith("if")) depth++;
+    return keyword === "endif" && --depth === 0;
+  });
+  return closing !== undefined && code.slice(closing.index + closing[0].length).trim() === "";
 }
 
 function headerName(text: string): HeaderName | undefined {
