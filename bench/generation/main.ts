@@ -8,18 +8,26 @@ import { findHostCompiler, findLibclang, findTvmFfi } from "../../generator/tool
 import { getRelease, TVM } from "../../scripts/corpus/releases.js";
 import { cold, memory, plain, scaling, small, watch } from "./cases.js";
 import { formatRow, TABLE_HEAD } from "../measure.js";
-import type { Corpus } from "./project.js";
+import { preprocesses, syntheticCorpus, type Corpus } from "./project.js";
 
 const CASES = { cold, small, watch, scaling, memory, plain };
 
-/** TVM's runtime and TVM-FFI, as their wheels ship them, less what needs other libraries. */
-function defaultCorpus(): Corpus {
-  const tvm = getRelease(TVM);
+const LEAST_FILES = 40;
+
+/**
+ * TVM-FFI's sources, and those of TVM's runtime whose headers are all in its wheel. They are a few
+ * short of the number that the target is stated for, so generated sources make up the rest.
+ */
+function defaultCorpus(scratch: string): Corpus {
+  const [tvm, tvmFfi] = [getRelease(TVM), findTvmFfi().root];
+  const flags = [`-I${join(tvm, "include")}`];
   const ignore = ["**/{contrib,nccl,cuda_ipc}/**", "**/backtrace*"];
-  const files = [tvm, findTvmFfi().root].flatMap((cwd) =>
-    globSync("src/{runtime,ffi}/**/*.cc", { cwd, absolute: true, ignore }),
-  );
-  return { files: files.sort(), flags: [`-I${join(tvm, "include")}`] };
+  const real = [tvm, tvmFfi]
+    .flatMap((cwd) => globSync("src/{runtime,ffi}/**/*.cc", { cwd, absolute: true, ignore }))
+    .filter((file) => preprocesses(file, flags));
+  const generated = syntheticCorpus(scratch, Math.max(LEAST_FILES - real.length, 0), 10).files;
+  console.log(`${real.length} sources from the wheels and ${generated.length} generated ones`);
+  return { files: [...real.sort(), ...generated], flags };
 }
 
 const words = process.argv.slice(2);
@@ -42,11 +50,13 @@ const given = globSync(positionals, { absolute: true }).filter((file) =>
 );
 if (positionals.length > 0 && given.length === 0)
   throw new Error("those names match no C++ source");
-const corpus =
-  given.length > 0 ? { files: given.sort(), flags: words.slice(split + 1) } : defaultCorpus();
 
 const scratch = mkdtempSync(join(tmpdir(), "ffi-gen-bench-"));
 try {
+  const corpus =
+    given.length > 0
+      ? { files: given.sort(), flags: words.slice(split + 1) }
+      : defaultCorpus(scratch);
   console.log(
     `${cpus()[0]?.model}, ${cpus().length} cores; Node ${process.versions.node}; libclang ${findLibclang().version}; ${findHostCompiler()} -fsyntax-only; one job\n`,
   );

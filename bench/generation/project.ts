@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findHostCompiler, findTvmFfi } from "../../generator/toolchain/index.js";
@@ -47,8 +48,18 @@ export class Project {
 
 /** The seconds that the compiler takes to parse a file. */
 export function compilerParse(file: string, { flags }: Corpus): number {
+  return time(findHostCompiler(), ["-fsyntax-only", ...compilerArguments(file, flags)]);
+}
+
+/** Whether all the headers of a file are there. */
+export function preprocesses(file: string, flags: string[]): boolean {
+  const args = ["-M", ...compilerArguments(file, flags)];
+  return spawnSync(findHostCompiler(), args, { stdio: "ignore" }).status === 0;
+}
+
+function compilerArguments(file: string, flags: string[]): string[] {
   const includes = findTvmFfi().includeDirectories.flatMap((folder) => ["-isystem", folder]);
-  return time(findHostCompiler(), ["-std=c++17", "-fsyntax-only", ...flags, ...includes, file]);
+  return ["-std=c++17", ...flags, ...includes, file];
 }
 
 export function syntheticSource(name: string, registrations: number): string {

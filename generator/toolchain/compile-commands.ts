@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, extname, join, resolve, sep } from "node:path";
+import { parse, type ParseError } from "jsonc-parser";
 import { inputError } from "../model/diagnostic.js";
 import { translateFlags, type ParseFlags } from "./flags.js";
 import { readBuildFile } from "./text-file.js";
@@ -51,7 +52,7 @@ function parseEntries(text: string, path: string): Entry[] {
     inputError({ code: "bad-compile-commands", message: `${path} ${what}`, remedy: REMEDY });
   let json: unknown;
   try {
-    json = JSON.parse(text);
+    json = parseJson(text);
   } catch (error) {
     throw fault(`is not valid JSON: ${(error as Error).message}`);
   }
@@ -69,6 +70,18 @@ function parseEntries(text: string, path: string): Entry[] {
     const folder = resolve(dirname(path), directory);
     return { file: resolve(folder, file), directory: folder, command };
   });
+}
+
+/** A database that was edited by hand may have comments and trailing commas. */
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (strictError) {
+    const errors: ParseError[] = [];
+    const json: unknown = parse(text, errors, { allowTrailingComma: true });
+    if (errors.length > 0) throw strictError;
+    return json;
+  }
 }
 
 function isWordList(value: unknown): value is string[] {

@@ -16,6 +16,7 @@ const clean = JSON.stringify([entry("../é.cc", "-I../inc")], null, 2);
 
 test.each([
   ["as it is", clean],
+  ["with a comment and a trailing comma", `// mine\n${clean.replace(/]$/, ",]")}`],
   ["with a BOM and CRLF", `\uFEFF${clean.replaceAll("\n", "\r\n")}`],
   ["as UTF-16", Buffer.from(`\uFEFF${clean}`, "utf16le")],
   ["as big-endian UTF-16 with no BOM", Buffer.from(clean, "utf16le").swap16()],
