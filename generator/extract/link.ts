@@ -79,6 +79,7 @@ function withHelpers(units: UnitFacts[]): Registration[] {
     ...[...called].flatMap((usr) => helpers.get(usr)?.registrations ?? []),
   ];
   const reached = new Set(loaded.map(({ location }) => placeKey(location)));
+  const described = new Set(loaded.flatMap((each) => (each.kind === "class" ? each.typeKey : [])));
   const idle = [...helpers.values()].flatMap(({ name, registrations }) => {
     const fault = new Unbindable(
       "not-registered-at-load",
@@ -87,7 +88,11 @@ function withHelpers(units: UnitFacts[]): Registration[] {
     return registrations
       .filter(({ location }) => !reached.has(placeKey(location)))
       .flatMap((idle) => {
-        if (idle.kind === "class") return fault.toRegistration(idle.typeKey, idle.location);
+        if (idle.kind === "class") {
+          return described.has(idle.typeKey)
+            ? []
+            : fault.toRegistration(idle.typeKey, idle.location);
+        }
         const named = idle.kind === "function" || idle.kind === "unbound";
         return named ? fault.toRegistration(idle.name, idle.location) : [];
       });
