@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { Argument, Command } from "commander";
 import type { ReadOptions } from "../../generator/read/index.js";
 import { checkContracts } from "./contracts.js";
@@ -41,7 +41,10 @@ if (jobs !== undefined && !/^[1-9]\d*$/.test(jobs)) {
   command.error(`error: --jobs takes a count, not ${jobs}`, { exitCode: 2 });
 }
 
-const options: Partial<ReadOptions> = jobs === undefined ? {} : { jobs: Number(jobs) };
+const options: Partial<ReadOptions> = {
+  ...(jobs !== undefined && { jobs: Number(jobs) }),
+  onProgress: (done, total, file) => console.error(`[${done}/${total}] ${basename(file)}`),
+};
 const checks: Record<(typeof ROWS)[number], () => Promise<Outcome>> = {
   "tvm-ffi": () => checkTvmFfi(options),
   tvm: () => checkTvm(options, folder ? { folder, flags: tvmFlag } : undefined),
@@ -62,7 +65,8 @@ for (const row of ROWS.filter((each) => command.args.length === 0 || command.arg
   outcomes.push(outcome);
 }
 
-console.log(`\n${formatTable(outcomes.flatMap(({ counts }) => counts))}\n`);
+const counts = outcomes.flatMap((outcome) => outcome.counts);
+if (counts.length > 0) console.log(`\n${formatTable(counts)}\n`);
 const missed = outcomes.flatMap(({ faults }) => faults).length;
 console.log(missed === 0 ? "Every target that was run is met." : `Missed: ${missed}; see above.`);
 process.exitCode = missed === 0 ? 0 : 1;
