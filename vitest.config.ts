@@ -4,6 +4,10 @@ import { defineConfig } from "vitest/config";
 // Suites that need a GPU or minutes of installing run only under their own mode: `--mode gpu`.
 const SEPARATE_SUITES = ["gpu", "install", "soak"];
 
+// Set by scripts/sanitizers.ts. The tests' own processes inherit this; vitest does not need it.
+const preload = process.env["FFI_GEN_SANITIZER_PRELOAD"];
+if (preload) process.env["LD_PRELOAD"] = preload;
+
 export default defineConfig(({ mode }) => {
   const separate = SEPARATE_SUITES.includes(mode);
   return {
@@ -16,7 +20,8 @@ export default defineConfig(({ mode }) => {
       ],
       // A process for each file, because a native library's registrations are never undone.
       pool: "forks",
-      maxWorkers: 2,
+      // The GPU tests measure the device's memory, so they take turns.
+      maxWorkers: mode === "gpu" ? 1 : 2,
       execArgv: ["--expose-gc"],
       // Not the user's own cache, which would fill up with temporary projects.
       env: { FFI_GEN_CACHE_DIR: fileURLToPath(new URL("build/cache", import.meta.url)) },

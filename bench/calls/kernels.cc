@@ -27,7 +27,7 @@ struct Malloc {
 // (function, count, arguments...): the seconds that `count` calls take from C.
 void TimeFromC(PackedArgs args, Any* seconds) {
   Function function = args[0].cast<Function>();
-  void* self = const_cast<Object*>(function.get());
+  void* self = const_cast<FunctionObj*>(function.get());
   TVMFFISafeCallType call = TVMFFIFunctionGetCellPtr(self)->safe_call;
   const auto* cells = reinterpret_cast<const TVMFFIAny*>(args.data()) + 2;
   const auto started = std::chrono::steady_clock::now();

@@ -8,6 +8,8 @@ import type { Scope } from "./peers.js";
 
 const SAMPLE_SECONDS = 0.04;
 const WARM_UP_SECONDS = 0.4;
+/** Enough for V8 to optimise every function that the statement calls. */
+const WARM_UP_RUNS = 200_000;
 
 export function evaluate(expression: string, scope: Scope): unknown {
   // eslint-disable-next-line @typescript-eslint/no-implied-eval -- see cases.ts
@@ -36,8 +38,12 @@ export function timerOf(statement: string, scope: Scope): Timer {
     loop(count);
     return (performance.now() - started) / 1000 / count;
   };
-  let each = 0;
-  for (let spent = 0; spent < WARM_UP_SECONDS; spent += 200 * each) each = timeOf(200);
+  let each = Infinity;
+  for (let runs = 0, spent = 0; runs < WARM_UP_RUNS || spent < WARM_UP_SECONDS; runs += 200) {
+    const latest = timeOf(200);
+    spent += 200 * latest;
+    each = Math.min(each, latest);
+  }
   const count = Math.ceil(SAMPLE_SECONDS / each);
   return { count, sample: () => timeOf(count) };
 }

@@ -14,7 +14,6 @@ class Callback {
   explicit Callback(JsReference function) : function_(std::move(function)) {}
 
   Value operator()(const Any* args, int32_t count) const {
-    using namespace std::chrono_literals;
     JsThread& thread = function_.thread();
     Outcome outcome;
     if (thread.IsCurrent()) {
@@ -23,7 +22,7 @@ class Callback {
       // A blocked JavaScript thread rarely waits for one of our threads, but often for the
       // callee's.
       thread.RunAndWait([&] { outcome = Run(args, count, /*posted=*/true); },
-                        IsPoolThread() ? 10000ms : 500ms);
+                        /*may_be_awaited=*/!IsPoolThread());
     }
     if (!outcome.failed) return std::move(outcome.value);
     tvm.ErrorSetRaised(outcome.value->object);

@@ -27,6 +27,10 @@ void Context::Attach(napi_env env, napi_value shared_buffer, bool is_main, bool 
   napi_ref keep_buffer;
   napi_create_reference(env, shared_buffer, 1, &keep_buffer);
   context->thread = JsThread::Attach(env, is_main);
+  if (is_main) {
+    main_ = context.get();
+    main_env_ = env;
+  }
   napi_add_env_cleanup_hook(
       env, [](void* self) { static_cast<Context*>(self)->Close(); }, context.get());
   napi_set_instance_data(
@@ -112,6 +116,7 @@ void Context::Forget(Tracked* tracked) {
 
 // A worker gives back all that it held. The main thread leaves that to the operating system.
 void Context::Close() {
+  if (thread->is_main()) main_env_ = nullptr;
   thread->Close();
   GuardExit(thread->is_main());
   std::vector<Object*> held = std::move(deferred_);

@@ -18,6 +18,8 @@ class Context {
   static void Attach(napi_env env, napi_value shared_buffer, bool is_main, bool has_v8);
 
   static Context& Of(napi_env env) {
+    // Asking Node costs a tenth of a whole call.
+    if (env == main_env_.load(std::memory_order_relaxed)) return *main_;
     void* context;
     napi_get_instance_data(env, &context);
     return *static_cast<Context*>(context);
@@ -64,6 +66,9 @@ class Context {
   bool IsInUse(Object* object, int32_t limit);
   void Forget(Tracked* tracked);
   void Close();
+
+  static inline std::atomic<napi_env> main_env_{nullptr};
+  static inline Context* main_ = nullptr;
 
   std::vector<Object*> deferred_;
   std::unordered_set<Tracked*> tracked_;

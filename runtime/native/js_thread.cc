@@ -1,15 +1,30 @@
 #include "js_thread.h"
 
+#include <pthread.h>
+
 #include "exit.h"
 #include "tvm_ffi.h"
 
 namespace ffi_gen {
+namespace {
+
+constexpr std::chrono::milliseconds kTick{1000};
+constexpr int kMostTicks = 20;
+
+std::chrono::nanoseconds CpuTime(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+}  // namespace
 
 std::shared_ptr<JsThread> JsThread::Attach(napi_env env, bool is_main) {
   using Owner = std::shared_ptr<JsThread>;
   auto thread = std::make_shared<JsThread>();
   thread->env_ = env;
   thread->is_main_ = is_main;
+  pthread_getcpuclockid(pthread_self(), &thread->cpu_clock_);
   napi_value name;
   napi_create_string_utf8(env, "ffi-gen", NAPI_AUTO_LENGTH, &name);
   napi_finalize close = [](napi_env, void* owner, void*) {
@@ -50,7 +65,7 @@ void JsThread::RunPosted() {
   task();
 }
 
-void JsThread::RunAndWait(const Task& task, std::chrono::milliseconds patience) {
+void JsThread::RunAndWait(const Task& task, bool may_be_awaited) {
   enum State { kQueued, kRunning, kDone, kAbandoned };
   const Failure ended{"RuntimeError", "The JavaScript thread of this callback has ended."};
   if (std::this_thread::get_id() == id_ && is_main_) throw ended;
@@ -72,11 +87,16 @@ void JsThread::RunAndWait(const Task& task, std::chrono::milliseconds patience) 
   // The process is on its way out when the main thread closes. An error then would abort callers
   // that catch nothing, so they stay parked.
   auto is_over = [&] { return *state == kDone || (*state == kQueued && closed_ && !is_main_); };
-  for (;;) {
-    uint32_t activity = activity_.load(std::memory_order_relaxed);
-    if (changed_.wait_for(lock, patience, is_over)) break;
-    bool stuck = (activity & 1) && activity == activity_.load(std::memory_order_relaxed);
-    if (stuck && *state == kQueued && !IsExitPlanned()) {
+  for (int ticks_in_call = 0;;) {
+    const uint32_t activity = activity_.load(std::memory_order_relaxed);
+    const std::chrono::nanoseconds worked = CpuTime(cpu_clock_);
+    if (changed_.wait_for(lock, kTick, is_over)) break;
+    bool in_same_call = (activity & 1) && activity == activity_.load(std::memory_order_relaxed);
+    ticks_in_call = in_same_call ? ticks_in_call + 1 : 0;
+    // A call that computes is probably unrelated and will end, though it may be spinning.
+    bool is_asleep = CpuTime(cpu_clock_) - worked < kTick / 1000;
+    bool is_stuck = ticks_in_call >= (is_asleep && may_be_awaited ? 1 : kMostTicks);
+    if (is_stuck && *state == kQueued && !IsExitPlanned()) {
       *state = kAbandoned;
       throw Failure{"RuntimeError",
                     "A JavaScript callback was called on another thread while its own thread is "

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <ctime>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -28,9 +29,9 @@ class JsThread : public std::enable_shared_from_this<JsThread> {
   // Queues a task for the event loop. It is dropped unrun if the thread ends first.
   void Post(Task task);
 
-  // Runs a task on the event loop and waits for it. Throws if the thread has ended, or has been
-  // inside one native call for `patience`: that call may be waiting for the caller.
-  void RunAndWait(const Task& task, std::chrono::milliseconds patience);
+  // Runs a task on the event loop and waits for it. Throws if the thread has ended, or stays inside
+  // one native call, which may be waiting for the caller: sooner when that is `may_be_awaited`.
+  void RunAndWait(const Task& task, bool may_be_awaited);
 
   // Pending asynchronous calls keep the event loop alive.
   void HoldLoop();
@@ -61,6 +62,7 @@ class JsThread : public std::enable_shared_from_this<JsThread> {
   napi_env env_;
   bool is_main_;
   std::thread::id id_ = std::this_thread::get_id();
+  clockid_t cpu_clock_;
   napi_threadsafe_function wake_;
   int loop_holds_ = 0;
   // Odd while in native code; changes with every call.

@@ -143,6 +143,13 @@ napi_value KeepResult(const Operands& in) {
   return nullptr;
 }
 
+// Whether anybody else holds the object.
+napi_value IsShared(const Operands& in) {
+  constexpr uint64_t kOneStrongAndOneWeak = uint64_t{1} << 32 | 1;
+  return in.Number(__atomic_load_n(&in.Cell(0).object->counts, __ATOMIC_ACQUIRE) !=
+                   kOneStrongAndOneWeak);
+}
+
 napi_value Unwind(const Operands& in) {
   in.context().Unwind(in.Int(0), in.Int(1));
   return nullptr;
@@ -160,6 +167,7 @@ void ExportValues(napi_env env, napi_value exports) {
   Export<GetChunk>(env, exports, "getChunk");
   Export<Retain>(env, exports, "retain");
   Export<KeepResult>(env, exports, "keepResult");
+  Export<IsShared>(env, exports, "isShared");
   Export<Unwind>(env, exports, "unwind");
 }
 

@@ -108,10 +108,6 @@ export function retain(cell: number): Handle {
   return adopt(cell);
 }
 
-/**
- * Counts the native objects that this thread's JavaScript holds, and the JavaScript functions,
- * errors and buffers that native code holds. Tests can compare it before and after their work.
- */
-export function liveNativeObjects(): number {
+export function countHandles(): number {
   return nursery.length + native.countLive();
 }

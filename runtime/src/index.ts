@@ -1,4 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+export { liveNativeObjects } from "./call/lent-callback.js";
 export { cuda, type DeviceInfo, type MemoryInfo } from "./cuda/devices.js";
 export { Event } from "./cuda/event.js";
 export { Graph } from "./cuda/graph.js";
@@ -6,7 +7,6 @@ export { type ForeignStream, Stream, type StreamLike, withStream } from "./cuda/
 export type { Device, DeviceLike, DeviceType } from "./device.js";
 export type { DType, DTypeLike } from "./dtype.js";
 export { FfiError } from "./errors.js";
-export { liveNativeObjects } from "./handle.js";
 export { Dict } from "./objects/dict.js";
 export { List } from "./objects/list.js";
 export { Module } from "./objects/module.js";

@@ -23,6 +23,7 @@ interface Addon {
   getError(cell: number): { thrown: unknown } | [kind: string, text: string, stack: string];
   getTensorBuffer(cell: number): ArrayBuffer;
   retain(cell: number): void;
+  isShared(cell: number): number;
   keepResult(cell: number): void;
   unwind(temporaryMark: number, spillMark: number): void;
   release(low: number, high: number): void;

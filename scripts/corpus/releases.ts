@@ -15,6 +15,8 @@ export interface Release {
 
 /** The newest TVM that runs on the pinned TVM-FFI. */
 export const TVM: Release = { name: "apache-tvm", version: "0.26.0", sources: "tvm" };
+/** In the order to open them. */
+export const TVM_LIBRARIES = ["libtvm_runtime.so", "libtvm_runtime_extra.so", "libtvm_compiler.so"];
 export const FLASHINFER: Release = {
   name: "flashinfer-python",
   version: "0.7.8",

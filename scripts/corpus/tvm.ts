@@ -10,7 +10,7 @@ import {
 import type { Bindings } from "../../generator/model/model.js";
 import { readSources, type ReadOptions, type ReadResult } from "../../generator/read/index.js";
 import { createPreprocessor } from "./preprocessor.js";
-import { getRelease, TVM } from "./releases.js";
+import { getRelease, TVM, TVM_LIBRARIES } from "./releases.js";
 import {
   countComparisons,
   describeComparisons,
@@ -47,12 +47,11 @@ const NOT_BUILT = [
   "src/relax/backend/contrib/**",
   "src/backend/vulkan/codegen/!(target_kind|vulkan_fallback_module).cc",
 ];
-const LIBRARIES = ["libtvm_runtime.so", "libtvm_runtime_extra.so", "libtvm_compiler.so"];
 
 /** Targets: 99% of the registered names are found, none differs, and the SDK compiles and runs. */
 export async function checkTvm(options: Partial<ReadOptions>, full?: TvmSources): Promise<Outcome> {
   const wheel = getRelease(TVM);
-  const libraries = LIBRARIES.map((name) => join(wheel, "lib", name));
+  const libraries = TVM_LIBRARIES.map((name) => join(wheel, "lib", name));
   const { outcome, bindings } = full
     ? await readWholeTree(full, libraries, options)
     : await readWheel(wheel, libraries, options);

@@ -101,3 +101,10 @@ test("an asynchronous call leaves the event loop free, and host calls run side b
     kind: "ValueError",
   });
 });
+
+test("a callback that the callee kept is not mistaken for a later one", () => {
+  probe.exchange([() => "kept"]);
+  expect(probe.apply(() => "later")).toBe("later");
+  const [first, second] = probe.echo([() => "first", () => "second"]);
+  expect([probe.exchange(null)[0](), first(), second()]).toEqual(["kept", "first", "second"]);
+});

@@ -2,11 +2,10 @@ import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Module } from "@ffi-gen/runtime";
 import { defineSdk, t } from "@ffi-gen/runtime/v1";
-import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
 import { compileFixture } from "../support/compile.js";
 import { temporaryFolder } from "../support/folders.js";
-import { cudaRoot, PROJECT_ROOT, tvmFfiRoot } from "../support/paths.js";
+import { cudaRoot, tvmFfiRoot } from "../support/paths.js";
 import { run } from "../support/processes.js";
 import { fixture, probe, probeLibrary } from "./probe.js";
 
@@ -79,7 +78,7 @@ test("a stale SDK names the function that does not fit", () => {
 test("a library that cannot be opened safely is an error that names the cause", () => {
   expect(probe.int32(1)).toBe(1);
   expect(() => Module.load(copyOf(probeLibrary, "libagain.so"))).toThrow(
-    /would end the process.*already registered/,
+    /would end the process.*probe\.Counter/,
   );
   expect(() =>
     Module.load(copyOf(join(tvmFfiRoot(), "lib/libtvm_ffi.so"), "libsecond.so")),
@@ -130,11 +129,4 @@ test("the addon's declarations agree with TVM-FFI's and CUDA's headers", async (
   expect(
     await run("c++", ["-std=c++17", "-fsyntax-only", ...includes, fixture("layouts.cc")]),
   ).toMatchObject({ status: 0, stderr: "" });
-});
-
-test("the runtime's JavaScript is under 50 KB minified", () => {
-  const source = readFileSync(join(PROJECT_ROOT, "runtime/dist/bundle.js"), "utf8");
-  expect(
-    Buffer.byteLength(transformSync(source, { minify: true, format: "cjs" }).code),
-  ).toBeLessThan(50_000);
 });

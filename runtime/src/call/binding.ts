@@ -4,10 +4,12 @@ import type { BoundFunction } from "../values.js";
 import type { Signature } from "./codec.js";
 import { invoke, invokeAsync, type Target } from "./invoke.js";
 import { type Call, specialize } from "./specialize.js";
+import { stubFor } from "./stubs.js";
 
 /** A native function that is looked up and compiled when first used, and then kept for good. */
 export class Binding {
   #target: Target | undefined;
+  #call: Call | undefined;
 
   constructor(
     readonly label: string,
@@ -23,11 +25,8 @@ export class Binding {
     return (this.#target = { label: this.label, realm: this.realm, signature, handle });
   }
 
-  /** Becomes a field that never changes, which V8 can inline through. */
   get call(): Call {
-    const call = specialize(this.target);
-    Object.defineProperty(this, "call", { value: call });
-    return call;
+    return (this.#call ??= specialize(this.target));
   }
 }
 
@@ -46,7 +45,7 @@ function publish(call: Call, label: string, source: { readonly target: Target })
 }
 
 export function functionOf(binding: Binding): BoundFunction {
-  return publish((...args) => binding.call(...args), binding.label, binding);
+  return publish(stubFor(binding), binding.label, binding);
 }
 
 /** A function that owns its handle. It is not specialised, since such functions come and go. */

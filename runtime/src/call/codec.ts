@@ -13,6 +13,8 @@ export interface Codec {
   /** A trailing argument of this type may be left out. */
   readonly optional?: boolean;
   readonly holdsTensors?: boolean;
+  /** Lets a long array of small integers skip `write`. */
+  readonly takesEveryInt32?: boolean;
   /** Writes a value, or refuses it. May run user code, such as getters. */
   write(value: unknown, cell: number, call: Encoding): void;
   /** Whether a cell is of exactly this type, which is how a variant chooses. */
@@ -23,16 +25,22 @@ export interface Codec {
   inlineWrite?: ((value: string, offset: number, code: Code) => string) | undefined;
   /** Statements that may `break fast` before anything is written, and so may make calls. */
   inlineCheck?: ((value: string, code: Code) => string) | undefined;
-  /** Statements that return the common results, given `tag` and the owned `cell`. */
+  /** Statements that return the common results, given the `tag` of the owned cell at `RESULT`. */
   inlineRead?: ((code: Code) => string) | undefined;
 }
 
-/** The specialised wrapper that is being written. Offsets count words from its frame, `at`. */
+/** The specialised wrapper that is being written. Offsets count words from its frame's start. */
 export interface Code {
   readonly realm: Realm;
   /** Names a constant. */
   use(value: unknown): string;
-  put(offset: number, tag: number | string, low: number | string, high: number | string): string;
+  /** The position in the shared memory, and what stands there as each type. */
+  at(offset: number): string;
+  word(offset: number): string;
+  long(offset: number): string;
+  real(offset: number): string;
+  putTag(offset: number, tag: Tag): string;
+  put(offset: number, tag: Tag, low: number | string, high: number | string): string;
   /** The offset of spare cells in the frame. */
   scratch(cells: number): number;
 }
@@ -49,8 +57,8 @@ export class Encoding {
 
   constructor(
     readonly realm: Realm,
-    /** The values outlast the statement that passes them: a callback's result, or `.async`. */
-    readonly escapes: boolean,
+    /** The frame of a blocking call. A callback's result has none, nor has `.async`: those outlast it. */
+    readonly blockingFrame?: number,
   ) {}
 }
 

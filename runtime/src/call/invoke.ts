@@ -19,6 +19,7 @@ import type { Handle } from "../handle.js";
 import { native, unwind } from "../native.js";
 import type { Realm } from "../objects/realm.js";
 import { type Codec, Encoding, type Signature } from "./codec.js";
+import { reclaimCallback } from "./lent-callback.js";
 import { readError } from "./native-errors.js";
 import { askForeignTensor, putStreams } from "./stream-choice.js";
 
@@ -36,11 +37,7 @@ export class Rejection {
 }
 
 /** Builds a call's frame at the top of the stack, and leaves the top at the frame's end. */
-function prepare(
-  target: Target,
-  args: ArrayLike<unknown>,
-  escapes: boolean,
-): Rejection | undefined {
+function prepare(target: Target, args: ArrayLike<unknown>, blocks: boolean): Rejection | undefined {
   const { handle, signature } = target;
   const { parameters, rest } = signature;
   if (args.length < signature.required || (!rest && args.length > parameters.length)) {
@@ -52,7 +49,7 @@ function prepare(
   words[frame] = handle.low;
   words[frame + 1] = handle.high;
   if (handle.isReleased) throw new TypeError(`${target.label} has been disposed of`);
-  const call = new Encoding(target.realm, escapes);
+  const call = new Encoding(target.realm, blocks ? frame : undefined);
   let index = 0;
   try {
     for (; index < count; index++) {
@@ -119,13 +116,14 @@ export function attempt(target: Target, args: ArrayLike<unknown>): unknown {
   const temporaries = word(TEMPORARIES);
   const spilled = word(SPILLED);
   try {
-    const rejection = prepare(target, args, false);
+    const rejection = prepare(target, args, true);
     if (rejection) return rejection;
     words[TOP] = frame;
     native.call();
     return takeResult(target, frame + RESULT);
   } finally {
     unwind(frame, temporaries, spilled);
+    reclaimCallback(frame);
   }
 }
 
@@ -143,7 +141,7 @@ export function invokeAsync(findTarget: () => Target, args: ArrayLike<unknown>):
     const temporaries = word(TEMPORARIES);
     const spilled = word(SPILLED);
     try {
-      const rejection = prepare(target, args, true);
+      const rejection = prepare(target, args, false);
       if (rejection) throw rejection.toError();
       native.callAsync(frame, temporaries, () => {
         try {

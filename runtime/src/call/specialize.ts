@@ -8,6 +8,7 @@ import {
   longs,
   reals,
   RESULT,
+  STACK_START,
   STREAM_COUNT,
   TOP,
   words,
@@ -24,6 +25,10 @@ const MOST_PARAMETERS = 64;
 
 let serial = 0;
 
+/**
+ * Outside callbacks a frame always starts at the same word, so its stores need no bounds checks.
+ * A second wrapper, made when first needed, serves every other depth.
+ */
 export function specialize(target: Target): Call {
   const general: Call = (...args) => invoke(target, args);
   const { parameters, rest } = target.signature;
@@ -31,61 +36,91 @@ export function specialize(target: Target): Call {
     rest ||
     parameters.length > MOST_PARAMETERS ||
     parameters.some(({ codec }) => !codec.inlineWrite)
-  ) {
+  )
     return general;
-  }
-  const constants: unknown[] = [words, reals, longs];
-  const source = wrapperSource(target, general, constants);
+  let nested: Call | undefined;
+  return compile(target, true, (...args) =>
+    words[TOP] === STACK_START
+      ? invoke(target, args)
+      : (nested ??= compile(target, false, general))(...args),
+  );
+}
+
+function compile(target: Target, isOutermost: boolean, fallback: Call): Call {
+  const constants = new Map<unknown, string>([
+    [words, "words"],
+    [reals, "reals"],
+    [longs, "longs"],
+  ]);
+  const source = wrapperSource(target, isOutermost, fallback, constants);
+  return (fromText(constants, source) as Call | undefined) ?? ((...args) => invoke(target, args));
+}
+
+/** Evaluates an expression over named constants. Undefined where the host forbids that. */
+export function fromText(constants: Map<unknown, string>, expression: string): unknown {
   try {
+    // The serial number keeps V8 from sharing code between equal texts.
     // eslint-disable-next-line @typescript-eslint/no-implied-eval -- the purpose of this file
-    return (new Function("constants", source) as (constants: unknown[]) => Call)(constants);
+    const make = new Function(
+      ...constants.values(),
+      `"use strict"; ${serial++}; return ${expression}`,
+    );
+    return (make as Call)(...constants.keys());
   } catch (error) {
-    // The host forbids making code from text.
-    if (error instanceof EvalError) return general;
+    if (error instanceof EvalError) return undefined;
     throw error;
   }
 }
 
-function wrapperSource(target: Target, general: Call, constants: unknown[]): string {
+function wrapperSource(
+  target: Target,
+  isOutermost: boolean,
+  fallback: Call,
+  constants: Map<unknown, string>,
+): string {
   const { parameters, required, result } = target.signature;
   let cells = 2 + parameters.length;
+  const at = (offset: number): string =>
+    isOutermost ? `${STACK_START + offset}` : `top + ${offset}`;
+  const wideAt = (offset: number): string =>
+    isOutermost ? `${(STACK_START + offset) / 2}` : `(top >> 1) + ${offset / 2}`;
+  const use = (value: unknown): string => {
+    if (!constants.has(value)) constants.set(value, `k${constants.size}`);
+    return constants.get(value) as string;
+  };
   const code: Code = {
     realm: target.realm,
-    use: (value) =>
-      `k${constants.includes(value) ? constants.indexOf(value) : constants.push(value) - 1}`,
-    put: (offset, ...[tag, low, high]) =>
-      [tag, 0, low, high]
-        .map((value, index) => `words[at + ${offset + index}] = ${value};`)
-        .join(" "),
+    use,
+    at,
+    word: (offset) => `words[${at(offset)}]`,
+    long: (offset) => `longs[${wideAt(offset)}]`,
+    real: (offset) => `reals[${wideAt(offset)}]`,
+    putTag: (offset, tag) => `${code.long(offset)} = ${tag}n;`,
+    put: (offset, tag, low, high) =>
+      `${code.putTag(offset, tag)} ${code.word(offset + 2)} = ${low}; ${code.word(offset + 3)} = ${high};`,
     scratch: (count) => CELL * ((cells += count) - count),
   };
-  const names = parameters.map((_, index) => `a${index}`);
+  const checks = parameters.map(({ codec }, index) => codec.inlineCheck?.(`a${index}`, code) ?? "");
   const writes = parameters.map(
     ({ codec }, index) =>
       `{ ${codec.inlineWrite?.(`a${index}`, ARGUMENTS + CELL * index, code) ?? ""} }`,
   );
-  const checks = parameters.map(({ codec }, index) => codec.inlineCheck?.(`a${index}`, code) ?? "");
-  const wrapper = `function call(${names.join(", ")}) {
+  const address = (BigInt(target.handle.high) << 32n) | BigInt(target.handle.low >>> 0);
+  return `function call(${parameters.map((_, index) => `a${index}`).join()}) {
     fast: if (arguments.length >= ${required} && arguments.length <= ${parameters.length}) {
       ${checks.join("")}
-      const at = words[${TOP}] & 0xfffffc;
+      const top = words[${TOP}];
+      ${isOutermost ? `if (top !== ${STACK_START}) break fast;` : ""}
       let device = 0;
-      ${writes.join("\n")}
-      words[at] = ${target.handle.low};
-      words[at + 1] = ${target.handle.high};
-      words[at + ${COUNTS}] = ${parameters.length | (cells << 16)};
-      words[at + ${STREAM_COUNT}] = (device | ${code.use(scopesInUse)}[0]) === 0
-        ? 0 : ${code.use(putCurrentStreams)}(at + ${CELL * cells}, device);
-      ${code.use(native.call)}();
-      const cell = at + ${RESULT}, tag = words[cell];
+      ${writes.join("")}
+      ${code.long(0)} = ${address}n;
+      ${code.word(COUNTS)} = ${parameters.length | (cells << 16)};
+      ${code.word(STREAM_COUNT)} = device | ${use(scopesInUse)}[0] && ${use(putCurrentStreams)}(${at(CELL * cells)}, device);
+      ${use(native.call)}();
+      const tag = ${code.word(RESULT)};
       ${result.inlineRead?.(code) ?? ""}
-      return ${code.use(takeResult)}(${code.use(target)}, cell);
+      return ${use(takeResult)}(${use(target)}, ${at(RESULT)});
     }
-    return ${code.use(general)}.apply(undefined, arguments);
+    return ${use(fallback)}.apply(undefined, arguments);
   }`;
-  const declared = constants.map(
-    (_, index) => `${["words", "reals", "longs"][index] ?? `k${index}`} = constants[${index}]`,
-  );
-  // The serial number keeps V8 from sharing code between functions of one signature.
-  return `"use strict"; /* ${serial++} */ const ${declared.join(", ")}; return ${wrapper}`;
 }

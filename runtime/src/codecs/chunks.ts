@@ -1,7 +1,7 @@
 // Moves a container's elements through the stack, a chunk at a time.
 import type { Codec, Encoding } from "../call/codec.js";
 import { Mismatch, refuse } from "../errors.js";
-import { CELL, CHUNK_CELLS, reserve, type Tag, TOP, words } from "../frame.js";
+import { CELL, CHUNK_CELLS, putCell, reserve, Tag, TOP, words } from "../frame.js";
 import { native } from "../native.js";
 import type { Realm } from "../objects/realm.js";
 
@@ -38,7 +38,13 @@ export function writeElements(
   try {
     for (; index < count; index++) {
       const place = index % CHUNK_CELLS;
-      layout.codecAt(index).write(elements[index], chunk + CELL * place, call);
+      const codec = layout.codecAt(index);
+      const element = elements[index];
+      if (typeof element === "number" && (element | 0) === element && codec.takesEveryInt32) {
+        putCell(chunk + CELL * place, Tag.Int, element, element >> 31);
+      } else {
+        codec.write(element, chunk + CELL * place, call);
+      }
       if (place === CHUNK_CELLS - 1) native.spill(chunk);
     }
   } catch (error) {

@@ -1,12 +1,12 @@
 import { ownedFunction, targetOf } from "../call/binding.js";
 import { type Codec, Encoding, hasTag, refuseCell, type Signature } from "../call/codec.js";
+import { putCallback, type RunCallback } from "../call/lent-callback.js";
 import { putError } from "../call/native-errors.js";
 import type { Call } from "../call/specialize.js";
 import { currentScope, runInScope } from "../call/stream-choice.js";
 import { Mismatch, refuse, refuseValue } from "../errors.js";
 import { ARGUMENTS, CELL, COUNTS, RESULT, Tag, tagAt, word, words } from "../frame.js";
 import { retain } from "../handle.js";
-import { native } from "../native.js";
 import type { Realm } from "../objects/realm.js";
 import { borrowTensor, type Tensor } from "../tensor/tensor.js";
 import { none } from "./scalars.js";
@@ -33,7 +33,7 @@ function runCallback(callback: Call, signature: Signature, realm: Realm, frame: 
     const result = callback(...args);
     subject = "the result";
     if (signature.result !== none)
-      signature.result.write(result, frame + RESULT, new Encoding(realm, true));
+      signature.result.write(result, frame + RESULT, new Encoding(realm));
   } catch (thrown) {
     putError(frame + RESULT, Mismatch.is(thrown) ? thrown.toError("A callback", subject) : thrown);
     words[frame + RESULT] = Tag.Raised;
@@ -46,18 +46,19 @@ export function callable(describe: () => Signature): Codec {
   return {
     name: "a function",
     family: "function",
-    write(value, cell, { realm }) {
+    write(value, cell, { realm, blockingFrame }) {
       if (typeof value !== "function") refuseValue(this.name, value);
       const handle = targetOf(value)?.handle;
       if (handle?.isReleased) refuse("a live function", "one that has been disposed of");
       if (handle) return handle.put(cell);
       const signature = describe();
       const scope = currentScope();
-      native.putCallback(cell, (frame, posted) => {
+      const run: RunCallback = (frame, posted) => {
         if (!posted) return runCallback(value as Call, signature, realm, frame);
         // A call from another thread arrives through the event loop, outside every scope.
         runInScope(scope, () => runCallback(value as Call, signature, realm, frame));
-      });
+      };
+      putCallback(cell, run, blockingFrame);
     },
     matches: hasTag(Tag.Function),
     read(cell, realm) {

@@ -1,6 +1,6 @@
 import { type Codec, hasTag, refuseCell } from "../call/codec.js";
 import { describeValue, refuse, refuseValue } from "../errors.js";
-import { longAt, payloadOf, putCell, putLong, Tag, tagAt, word } from "../frame.js";
+import { longAt, putCell, putLong, RESULT, Tag, tagAt, word } from "../frame.js";
 
 const TWO_TO_32 = 2 ** 32;
 
@@ -17,18 +17,26 @@ export function integer(bits: number, signed: boolean, result: "number" | "bigin
     refuse(`${type}, an integer from ${least} to ${most}${hint}`, describeValue(value), RangeError);
   };
 
+  const put = (value: unknown, cell: number): boolean => {
+    if (typeof value === "number") {
+      if (!Number.isInteger(value) || value < leastNumber || value > mostNumber) return false;
+      putCell(cell, Tag.Int, value | 0, Math.floor(value / TWO_TO_32));
+    } else {
+      if (typeof value !== "bigint" || bits !== 64 || value < least || value > most) return false;
+      putLong(cell, Tag.Int, value);
+    }
+    return true;
+  };
+
   return {
     name,
     family: "int",
+    takesEveryInt32: signed && bits >= 32,
     write(value, cell) {
-      if (typeof value === "number") {
-        if (!putNumber(cell, value, leastNumber, mostNumber)) refuseRange(value);
-      } else if (typeof value === "bigint" && bits === 64) {
-        if (value < least || value > most) refuseRange(value);
-        putLong(cell, Tag.Int, value);
-      } else {
-        refuseValue(name, value);
-      }
+      if (put(value, cell)) return;
+      if (typeof value === "number" || (typeof value === "bigint" && bits === 64))
+        refuseRange(value);
+      refuseValue(name, value);
     },
     matches: hasTag(Tag.Int),
     read(cell) {
@@ -47,32 +55,20 @@ export function integer(bits: number, signed: boolean, result: "number" | "bigin
         (leastNumber > -(2 ** 31) ? ` && ${value} >= ${leastNumber}` : "") +
         (mostNumber < 2 ** 31 - 1 ? ` && ${value} <= ${mostNumber}` : "");
       const putSmall = `if (${small}) { ${code.put(offset, Tag.Int, value, `${value} >> 31`)} }`;
-      if (mostNumber < 2 ** 31) return `${putSmall} else break fast;`;
-      const wrap = signed ? "BigInt.asIntN" : "BigInt.asUintN";
-      const putBig = `else if (typeof ${value} === "bigint" && ${wrap}(64, ${value}) === ${value}) {
-        words[at + ${offset}] = ${Tag.Int}; words[at + ${offset + 1}] = 0;
-        longs[(at >> 1) + ${payloadOf(offset)}] = ${value}; }`;
-      return `${putSmall} ${bits === 64 ? putBig : ""}
-        else if (!${code.use(putNumber)}(at + ${offset}, ${value}, ${leastNumber}, ${mostNumber})) break fast;`;
+      // Out of line, since V8 inlines only short wrappers.
+      return `${putSmall} else if (!${code.use(put)}(${value}, ${code.at(offset)})) break fast;`;
     },
-    inlineRead() {
-      const inRange = signed ? "" : " && words[cell + 3] >= 0";
+    inlineRead(code) {
+      const inRange = signed ? "" : ` && ${code.word(RESULT + 3)} >= 0`;
       return result === "bigint"
-        ? `if (tag === ${Tag.Int}${inRange}) return longs[(cell >> 1) + 1];`
+        ? `if (tag === ${Tag.Int}${inRange}) return ${code.long(RESULT + 2)};`
         : `if (tag === ${Tag.Int}${inRange}) {
-             const low = words[cell + 2], high = words[cell + 3];
+             const low = ${code.word(RESULT + 2)}, high = ${code.word(RESULT + 3)};
              if (high === low >> 31) return low;
              if (high > -0x200000 && high < 0x200000) return high * ${TWO_TO_32} + (low >>> 0);
            }`;
     },
   };
-}
-
-function putNumber(cell: number, value: unknown, least: number, most: number): boolean {
-  if (typeof value !== "number" || !Number.isInteger(value) || value < least || value > most)
-    return false;
-  putCell(cell, Tag.Int, value | 0, Math.floor(value / TWO_TO_32));
-  return true;
 }
 
 export const int64 = integer(64, true, "bigint");

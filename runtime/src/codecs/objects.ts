@@ -1,6 +1,6 @@
 import { type Codec, refuseCell } from "../call/codec.js";
 import { refuse, refuseValue } from "../errors.js";
-import { Tag, tagAt } from "../frame.js";
+import { RESULT, Tag, tagAt } from "../frame.js";
 import { adopt, adoptForEver, type Handle, retain } from "../handle.js";
 import { native } from "../native.js";
 import { lineageOf } from "../objects/lineage.js";
@@ -38,9 +38,9 @@ function instanceOf(typeKey: string): Codec {
     inlineWrite: (value, offset, code) =>
       `const handle = ${code.use(handleOf)}(${value});
        if (handle.probe.length === 0 || ${code.use(verdicts)}.get(handle.tag) !== true) break fast;
-       ${code.put(offset, "handle.tag", "handle.low", "handle.high")}`,
+       ${code.put(offset, Tag.None, "handle.low", "handle.high")} ${code.word(offset)} = handle.tag;`,
     inlineRead: (code) =>
-      `if (tag >= ${FIRST_DYNAMIC_TAG} && ${code.use(verdicts)}.get(tag) === true) return ${code.use(take)}(cell, ${code.use(code.realm)});`,
+      `if (tag >= ${FIRST_DYNAMIC_TAG} && ${code.use(verdicts)}.get(tag) === true) return ${code.use(take)}(${code.at(RESULT)}, ${code.use(code.realm)});`,
   };
 }
 

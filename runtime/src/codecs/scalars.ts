@@ -3,7 +3,7 @@ import { addressOf } from "../call/stream-choice.js";
 import { deviceName, packDevice } from "../device.js";
 import { dtypeName, packDType } from "../dtype.js";
 import { refuseValue } from "../errors.js";
-import { longAt, payloadOf, putCell, putLong, reals, Tag, tagAt, word } from "../frame.js";
+import { longAt, payloadOf, putCell, putLong, reals, RESULT, Tag, tagAt, word } from "../frame.js";
 
 /** As a result it ignores what came; as a parameter it is `std::nullptr_t`. */
 export const none: Codec = {
@@ -32,7 +32,7 @@ export const bool: Codec = {
   },
   inlineWrite: (value, offset, code) =>
     `if (typeof ${value} !== "boolean") break fast; ${code.put(offset, Tag.Bool, `${value} ? 1 : 0`, 0)}`,
-  inlineRead: () => `if (tag === ${Tag.Bool}) return words[cell + 2] !== 0;`,
+  inlineRead: (code) => `if (tag === ${Tag.Bool}) return ${code.word(RESULT + 2)} !== 0;`,
 };
 
 export const float: Codec = {
@@ -49,11 +49,11 @@ export const float: Codec = {
     if (tag === Tag.Float) return reals[payloadOf(cell)];
     return tag === Tag.Int || tag === Tag.Bool ? Number(longAt(cell)) : refuseCell(this.name, cell);
   },
-  inlineWrite: (value, offset) =>
+  inlineWrite: (value, offset, code) =>
     `if (typeof ${value} !== "number") break fast;
-     words[at + ${offset}] = ${Tag.Float}; words[at + ${offset + 1}] = 0;
-     reals[(at >> 1) + ${payloadOf(offset)}] = ${value};`,
-  inlineRead: () => `if (tag === ${Tag.Float}) return reals[(cell >> 1) + 1];`,
+     ${code.putTag(offset, Tag.Float)}
+     ${code.real(offset + 2)} = ${value};`,
+  inlineRead: (code) => `if (tag === ${Tag.Float}) return ${code.real(RESULT + 2)};`,
 };
 
 export const pointer: Codec = {

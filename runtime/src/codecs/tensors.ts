@@ -1,6 +1,6 @@
 import { type Codec, type Encoding, hasTag, refuseCell } from "../call/codec.js";
 import { refuse, refuseValue } from "../errors.js";
-import { longAt, putLong, Tag, tagAt } from "../frame.js";
+import { longAt, putLong, RESULT, Tag, tagAt } from "../frame.js";
 import { adopt, retain } from "../handle.js";
 import { native } from "../native.js";
 import { isTypedArray, putTypedArray } from "../tensor/buffers.js";
@@ -63,7 +63,8 @@ export const tensor: Codec = {
   name: NAME,
   family: "tensor",
   holdsTensors: true,
-  write: (value, cell, call) => putTensor(value, cell, call, call.depth === 0 && !call.escapes),
+  write: (value, cell, call) =>
+    putTensor(value, cell, call, call.depth === 0 && call.blockingFrame !== undefined),
   matches: hasTag(Tag.Tensor, Tag.TensorPointer),
   read(cell) {
     if (tagAt(cell) === Tag.Tensor) return wrapTensor(retain(cell));
@@ -82,7 +83,7 @@ export const tensor: Codec = {
      ${code.put(offset, Tag.Tensor, "handle.low", "handle.high")}
      device ||= handle.device;`,
   inlineRead: (code) =>
-    `if (tag === ${Tag.Tensor}) return ${code.use(wrapTensor)}(${code.use(adopt)}(cell));`,
+    `if (tag === ${Tag.Tensor}) return ${code.use(wrapTensor)}(${code.use(adopt)}(${code.at(RESULT)}));`,
 };
 
 function meets({ dtypes, ranks, devices, contiguous }: TensorContract, value: Tensor): boolean {

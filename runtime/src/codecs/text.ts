@@ -1,7 +1,16 @@
 import { types } from "node:util";
 import { type Codec, hasTag, refuseCell } from "../call/codec.js";
 import { describeValue, refuse, refuseValue } from "../errors.js";
-import { bytes as frameBytes, FRAME_ADDRESS, putCell, Tag, tagAt, word, words } from "../frame.js";
+import {
+  bytes as frameBytes,
+  FRAME_ADDRESS,
+  putCell,
+  RESULT,
+  Tag,
+  tagAt,
+  word,
+  words,
+} from "../frame.js";
 import { native } from "../native.js";
 import { isDetached } from "../tensor/buffers.js";
 
@@ -63,11 +72,11 @@ function stringCodec(raw: boolean): Codec {
       return this.matches(cell) ? native.getString(cell, false) : refuseCell(this.name, cell);
     },
     inlineWrite: (value, offset, code) =>
-      `if (typeof ${value} !== "string" || !(${raw ? "" : `${code.use(putSmall)}(${value}, at + ${offset}) ||`}
-         ${code.use(putInScratch)}(${value}, at + ${offset}, at + ${code.scratch(SCRATCH_CELLS)}))) break fast;`,
+      `if (typeof ${value} !== "string" || !(${raw ? "" : `${code.use(putSmall)}(${value}, ${code.at(offset)}) ||`}
+         ${code.use(putInScratch)}(${value}, ${code.at(offset)}, ${code.at(code.scratch(SCRATCH_CELLS))}))) break fast;`,
     inlineRead: (code) =>
-      `if (tag === ${Tag.SmallString}) return ${code.use(readSmall)}(cell);
-       if (tag === ${Tag.String}) return ${code.use(native.getString)}(cell, true);`,
+      `if (tag === ${Tag.SmallString}) return ${code.use(readSmall)}(${code.at(RESULT)});
+       if (tag === ${Tag.String}) return ${code.use(native.getString)}(${code.at(RESULT)}, true);`,
   };
 }
 

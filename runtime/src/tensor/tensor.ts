@@ -384,6 +384,7 @@ export class Tensor<
 
   /** The address of a `DLManagedTensorVersioned`, which the caller then owns. */
   __dlpack__(): bigint {
+    this.#describeLive();
     return builtins.toDlpack(this);
   }
 
