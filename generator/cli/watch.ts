@@ -74,7 +74,8 @@ async function startWatching({ files, folders }: Inputs, onChange: () => void): 
   for (const file of files) {
     let folder = dirname(file);
     for (; !existsSync(folder); folder = dirname(folder)) onTheWay.add(folder);
-    roots.add(folder);
+    // Given the file system's root, chokidar takes everything below it for deleted.
+    if (folder !== dirname(folder)) roots.add(folder);
   }
   const inSourceFolder = (path: string): boolean =>
     folders.some(
