@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import type { SourceFile } from "ts-morph";
 import type { Diagnostic } from "../model/diagnostic.js";
 import type { TextFile } from "./options.js";
 
@@ -11,24 +12,28 @@ const RUNTIME = dirname(require.resolve("@ffi-gen/runtime/package.json"));
 /** The SDK is checked in memory, as if it stood here, so that no user's setting bears on it. */
 const FOLDER = join(RUNTIME, "sdk-under-check");
 
+/** One for the process, so that under --watch the declarations around an SDK are parsed once. */
+const project = new Project({
+  skipFileDependencyResolution: true,
+  compilerOptions: {
+    target: ts.ScriptTarget.ES2022,
+    module: ts.ModuleKind.ES2022,
+    moduleResolution: ts.ModuleResolutionKind.Bundler,
+    lib: ["lib.es2020.d.ts"],
+    types: [],
+    paths: { "@ffi-gen/runtime/v1": [join(RUNTIME, "dist/v1.d.ts")] },
+    strict: true,
+    noUnusedLocals: true,
+    verbatimModuleSyntax: true,
+    noEmit: true,
+  },
+});
+let sources: SourceFile[] = [];
+
 /** Type-checks emitted files against the runtime that is installed with the generator. */
 export function typeCheck(files: TextFile[]): Diagnostic[] {
-  const project = new Project({
-    skipFileDependencyResolution: true,
-    compilerOptions: {
-      target: ts.ScriptTarget.ES2022,
-      module: ts.ModuleKind.ES2022,
-      moduleResolution: ts.ModuleResolutionKind.Bundler,
-      lib: ["lib.es2020.d.ts"],
-      types: [],
-      paths: { "@ffi-gen/runtime/v1": [join(RUNTIME, "dist/v1.d.ts")] },
-      strict: true,
-      noUnusedLocals: true,
-      verbatimModuleSyntax: true,
-      noEmit: true,
-    },
-  });
-  const sources = files
+  for (const earlier of sources) earlier.forget();
+  sources = files
     .filter(({ path }) => path.endsWith(".ts"))
     .map(({ path, text }) => project.createSourceFile(join(FOLDER, path), text));
   const program = project.getProgram().compilerObject;
