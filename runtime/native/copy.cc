@@ -3,47 +3,15 @@
 #include <cstring>
 
 #include "builtins.h"
+#include "copy_plan.h"
 #include "cuda/driver.h"
+#include "cuda/graph.h"
 #include "cuda/stream_use.h"
+#include "cuda/strided_copy.h"
 #include "tensor.h"
 
 namespace ffi_gen {
 namespace {
-
-// Steps are in bytes.
-struct Axis {
-  int64_t extent;
-  int64_t target_step;
-  int64_t source_step;
-};
-
-// A copy as runs of adjacent bytes, repeated along axes.
-struct CopyPlan {
-  char* target;
-  const char* source;
-  int64_t run;
-  std::vector<Axis> axes;
-
-  template <typename Visit>
-  void ForEachRun(Visit visit) const {
-    std::vector<int64_t> index(axes.size());
-    int64_t target_offset = 0, source_offset = 0;
-    for (;;) {
-      visit(target + target_offset, source + source_offset);
-      size_t axis = axes.size();
-      while (axis > 0 && index[axis - 1] + 1 == axes[axis - 1].extent) {
-        --axis;
-        target_offset -= index[axis] * axes[axis].target_step;
-        source_offset -= index[axis] * axes[axis].source_step;
-        index[axis] = 0;
-      }
-      if (axis-- == 0) return;
-      ++index[axis];
-      target_offset += axes[axis].target_step;
-      source_offset += axes[axis].source_step;
-    }
-  }
-};
 
 CopyPlan PlanCopy(const TensorCell& target, const TensorCell& source) {
   CopyPlan plan{FirstByte(target), FirstByte(source), ByteSize(source), {}};
@@ -80,9 +48,13 @@ Axis TakeRows(CopyPlan& plan) {
   return rows;
 }
 
-void EnqueueCopy(CopyPlan plan, void* stream) {
+void CopyOnHost(const TensorCell& target, const TensorCell& source) {
+  const CopyPlan plan = PlanCopy(target, source);
+  plan.ForEachRun([&](char* to, const char* from) { std::memmove(to, from, plan.run); });
+}
+
+void EnqueueRows(const CopyPlan& plan, Axis rows, void* stream) {
   const cuda::Driver& driver = cuda::RequireDriver();
-  const Axis rows = TakeRows(plan);
   plan.ForEachRun([&](char* target, const char* source) {
     if (rows.extent == 1)
       return cuda::Check(driver.cuMemcpyAsync(target, source, plan.run, stream));
@@ -93,14 +65,52 @@ void EnqueueCopy(CopyPlan plan, void* stream) {
   });
 }
 
+void EnqueueCopy(const TensorCell& target, const TensorCell& source, Device device, void* stream);
+
+// No kernel can reach pageable memory, so a strided side is packed where it lies. A copy with
+// such memory is never asynchronous on the host's side anyway.
+void EnqueueStaged(const TensorCell& target, const TensorCell& source, Device device,
+                   void* stream) {
+  TensorCell prototype = source.device.type == kCpu ? source : target;
+  if (IsContiguous(prototype)) prototype.device = {kCuda, device.id};
+  const Value staging = AllocateTensor(prototype);
+  const TensorCell& packed = TensorOf(*staging);
+  if (IsHost(packed.device) && IsHost(source.device)) {
+    CopyOnHost(packed, source);
+  } else {
+    EnqueueCopy(packed, source, device, stream);
+  }
+  if (IsHost(packed.device) && IsHost(target.device)) {
+    cuda::Synchronize(stream);
+    CopyOnHost(target, packed);
+  } else {
+    EnqueueCopy(target, packed, device, stream);
+    if (IsHost(packed.device))
+      cuda::Retire(std::make_shared<Value>(staging), cuda::Now(), device.id, 0);
+  }
+}
+
+void EnqueueCopy(const TensorCell& target, const TensorCell& source, Device device, void* stream) {
+  // The driver spends about as long on a call as on this many short rows.
+  constexpr int64_t kRowsPerCall = 256, kFewCalls = 8;
+  const CopyPlan whole = PlanCopy(target, source);
+  CopyPlan plan = whole;
+  const Axis rows = TakeRows(plan);
+  if (plan.RunCount() + whole.RunCount() / kRowsPerCall > kFewCalls) {
+    if (target.device.type == kCpu || source.device.type == kCpu) {
+      // A graph would not replay the host's part.
+      if (!cuda::IsCapturing()) return EnqueueStaged(target, source, device, stream);
+    } else if (IsHost(source.device) || source.device.id == device.id) {
+      if (cuda::LaunchStridedCopy(whole, device.id, stream)) return;
+    }
+  }
+  EnqueueRows(plan, rows, stream);
+}
+
 void CopyTensor(const Any& target_value, const Any& source_value, bool wait) {
   const TensorCell& target = TensorOf(target_value);
   const TensorCell& source = TensorOf(source_value);
   if (ByteSize(source) == 0) return;
-  CopyPlan plan = PlanCopy(target, source);
-  if (IsHost(target.device) && IsHost(source.device)) {
-    return plan.ForEachRun([&](char* to, const char* from) { std::memmove(to, from, plan.run); });
-  }
   for (Device device : {target.device, source.device}) {
     if (!IsHost(device) && !cuda::IsCudaMemory(device)) {
       throw Failure{"ValueError",
@@ -108,6 +118,14 @@ void CopyTensor(const Any& target_value, const Any& source_value, bool wait) {
                         std::to_string(device.type) + "."};
     }
   }
+  if (PlanCopy(target, source).Overlaps()) {
+    TensorCell prototype = source;
+    prototype.device = IsHost(source.device) ? Device{kCpu, 0} : Device{kCuda, source.device.id};
+    const Value staging = AllocateTensor(prototype);
+    CopyTensor(*staging, source_value, false);
+    return CopyTensor(target_value, *staging, wait);
+  }
+  if (IsHost(target.device) && IsHost(source.device)) return CopyOnHost(target, source);
   const Device device = IsHost(target.device) ? source.device : target.device;
   cuda::DeviceScope scope(device.id);
   void* stream = tvm.EnvGetStream(device.type, device.id);
@@ -118,7 +136,7 @@ void CopyTensor(const Any& target_value, const Any& source_value, bool wait) {
             .Record(tvm.EnvGetStream(source.device.type, source.device.id)),
         0));
   }
-  EnqueueCopy(std::move(plan), stream);
+  EnqueueCopy(target, source, device, stream);
   if (wait) return cuda::Synchronize(stream);
   cuda::Retire(std::make_shared<std::pair<Value, Value>>(target_value, source_value), cuda::Now(),
                device.id, 0);

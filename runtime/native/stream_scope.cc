@@ -1,7 +1,5 @@
 #include "stream_scope.h"
 
-#include "cuda/stream_use.h"
-
 namespace ffi_gen {
 namespace {
 
@@ -16,11 +14,11 @@ int CudaOrdinalToEnter(const StreamCell& first) {
 StreamScope::StreamScope(StreamCell* cells, int count)
     : cells_(cells),
       count_(count),
-      first_use_(cuda::OpenUses()),
-      device_(CudaOrdinalToEnter(cells[0])) {
+      device_(CudaOrdinalToEnter(cells[0])),
+      first_use_(cells[0].device(), cells[0].stream) {
+  for (int i = 1; i < count; ++i) other_uses_.emplace_front(cells[i].device(), cells[i].stream);
   for (StreamCell* cell = cells; cell != cells + count; ++cell) {
     Device device = cell->device();
-    if (cuda::IsCudaMemory(device)) cuda::BeginUse(device.id, cell->stream);
     if (cell->role != kArgumentStream) {
       tvm.EnvSetStream(device.type, device.id, cell->stream, &cell->stream);
     }
@@ -33,7 +31,6 @@ StreamScope::~StreamScope() {
     if (cell->role != kArgumentStream)
       tvm.EnvSetStream(device.type, device.id, cell->stream, nullptr);
   }
-  cuda::EndUses(first_use_);
 }
 
 }  // namespace ffi_gen

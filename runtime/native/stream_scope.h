@@ -1,6 +1,9 @@
 #pragma once
 
+#include <forward_list>
+
 #include "cuda/driver.h"
+#include "cuda/stream_use.h"
 #include "frame.h"
 #include "tvm_ffi.h"
 
@@ -17,8 +20,10 @@ class StreamScope {
  private:
   StreamCell* cells_;
   int count_;
-  size_t first_use_;
   cuda::DeviceScope device_;
+  // Most calls have one stream, and allocate nothing for it.
+  cuda::StreamUse first_use_;
+  std::forward_list<cuda::StreamUse> other_uses_;
 };
 
 }  // namespace ffi_gen

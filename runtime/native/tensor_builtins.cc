@@ -98,7 +98,8 @@ Value FromDlpack(const Any* args) {
     throw Failure{"ValueError", "TVM-FFI cannot represent a padded sub-byte DLPack tensor."};
   }
   ByteSize(managed->tensor);
-  return MakeTensor(managed->tensor, owner);
+  return MakeTensor(managed->tensor,
+                    cuda::OutlastQueuedWork(owner, managed->tensor.device, managed->tensor.data));
 }
 
 Value ToDlpack(const Any* args) {

@@ -45,48 +45,53 @@ struct Copy2D {
 };
 
 // Contexts, streams, events, pools, graphs and device addresses are all pointers here.
-#define FFI_GEN_CUDA_FUNCTIONS(X)                          \
-  X(cuInit, unsigned)                                      \
-  X(cuDriverGetVersion, int*)                              \
-  X(cuGetErrorName, int, const char**)                     \
-  X(cuGetErrorString, int, const char**)                   \
-  X(cuDeviceGetCount, int*)                                \
-  X(cuDeviceGetName, char*, int, int)                      \
-  X(cuDeviceGetAttribute, int*, int, int)                  \
-  X(cuDeviceTotalMem_v2, size_t*, int)                     \
-  X(cuDevicePrimaryCtxRetain, void**, int)                 \
-  X(cuCtxGetCurrent, void**)                               \
-  X(cuCtxSetCurrent, void*)                                \
-  X(cuCtxGetDevice, int*)                                  \
-  X(cuMemGetInfo_v2, size_t*, size_t*)                     \
-  X(cuMemPoolCreate, void**, const PoolProperties*)        \
-  X(cuMemPoolSetAttribute, void*, int, void*)              \
-  X(cuMemPoolGetAttribute, void*, int, void*)              \
-  X(cuMemPoolTrimTo, void*, size_t)                        \
-  X(cuMemAllocFromPoolAsync, void**, size_t, void*, void*) \
-  X(cuMemFreeAsync, void*, void*)                          \
-  X(cuMemHostAlloc, void**, size_t, unsigned)              \
-  X(cuMemFreeHost, void*)                                  \
-  X(cuMemcpyAsync, void*, const void*, size_t, void*)      \
-  X(cuMemcpy2DAsync_v2, const Copy2D*, void*)              \
-  X(cuMemsetD8Async, void*, unsigned char, size_t, void*)  \
-  X(cuStreamCreate, void**, unsigned)                      \
-  X(cuStreamQuery, void*)                                  \
-  X(cuStreamSynchronize, void*)                            \
-  X(cuStreamWaitEvent, void*, void*, unsigned)             \
-  X(cuStreamGetCtx, void*, void**)                         \
-  X(cuStreamIsCapturing, void*, int*)                      \
-  X(cuStreamBeginCapture_v2, void*, int)                   \
-  X(cuStreamEndCapture, void*, void**)                     \
-  X(cuGraphInstantiateWithFlags, void**, void*, uint64_t)  \
-  X(cuGraphLaunch, void*, void*)                           \
-  X(cuGraphDestroy, void*)                                 \
-  X(cuGraphExecDestroy, void*)                             \
-  X(cuEventCreate, void**, unsigned)                       \
-  X(cuEventRecord, void*, void*)                           \
-  X(cuEventQuery, void*)                                   \
-  X(cuEventSynchronize, void*)                             \
-  X(cuEventElapsedTime, float*, void*, void*)              \
+#define FFI_GEN_CUDA_FUNCTIONS(X)                                                                \
+  X(cuInit, unsigned)                                                                            \
+  X(cuDriverGetVersion, int*)                                                                    \
+  X(cuGetErrorName, int, const char**)                                                           \
+  X(cuGetErrorString, int, const char**)                                                         \
+  X(cuDeviceGetCount, int*)                                                                      \
+  X(cuDeviceGetName, char*, int, int)                                                            \
+  X(cuDeviceGetAttribute, int*, int, int)                                                        \
+  X(cuDeviceTotalMem_v2, size_t*, int)                                                           \
+  X(cuDevicePrimaryCtxRetain, void**, int)                                                       \
+  X(cuCtxGetCurrent, void**)                                                                     \
+  X(cuCtxSetCurrent, void*)                                                                      \
+  X(cuCtxGetDevice, int*)                                                                        \
+  X(cuMemGetInfo_v2, size_t*, size_t*)                                                           \
+  X(cuMemPoolCreate, void**, const PoolProperties*)                                              \
+  X(cuMemPoolSetAttribute, void*, int, void*)                                                    \
+  X(cuMemPoolGetAttribute, void*, int, void*)                                                    \
+  X(cuMemPoolTrimTo, void*, size_t)                                                              \
+  X(cuMemAllocFromPoolAsync, void**, size_t, void*, void*)                                       \
+  X(cuMemFreeAsync, void*, void*)                                                                \
+  X(cuMemHostAlloc, void**, size_t, unsigned)                                                    \
+  X(cuMemFreeHost, void*)                                                                        \
+  X(cuMemcpyAsync, void*, const void*, size_t, void*)                                            \
+  X(cuMemcpy2DAsync_v2, const Copy2D*, void*)                                                    \
+  X(cuMemsetD8Async, void*, unsigned char, size_t, void*)                                        \
+  X(cuPointerGetAttribute, void*, int, const void*)                                              \
+  X(cuModuleLoadData, void**, const void*)                                                       \
+  X(cuModuleGetFunction, void**, void*, const char*)                                             \
+  X(cuLaunchKernel, void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    void*, void**, void**)                                                                       \
+  X(cuStreamCreate, void**, unsigned)                                                            \
+  X(cuStreamQuery, void*)                                                                        \
+  X(cuStreamSynchronize, void*)                                                                  \
+  X(cuStreamWaitEvent, void*, void*, unsigned)                                                   \
+  X(cuStreamGetCtx, void*, void**)                                                               \
+  X(cuStreamIsCapturing, void*, int*)                                                            \
+  X(cuStreamBeginCapture_v2, void*, int)                                                         \
+  X(cuStreamEndCapture, void*, void**)                                                           \
+  X(cuGraphInstantiateWithFlags, void**, void*, uint64_t)                                        \
+  X(cuGraphLaunch, void*, void*)                                                                 \
+  X(cuGraphDestroy, void*)                                                                       \
+  X(cuGraphExecDestroy, void*)                                                                   \
+  X(cuEventCreate, void**, unsigned)                                                             \
+  X(cuEventRecord, void*, void*)                                                                 \
+  X(cuEventQuery, void*)                                                                         \
+  X(cuEventSynchronize, void*)                                                                   \
+  X(cuEventElapsedTime, float*, void*, void*)                                                    \
   X(cuEventDestroy_v2, void*)
 
 struct Driver {

@@ -6,6 +6,7 @@
 #include "../tvm_ffi.h"
 #include "driver.h"
 #include "graph.h"
+#include "pinned.h"
 #include "stream_use.h"
 
 namespace ffi_gen::cuda {
@@ -68,17 +69,11 @@ std::shared_ptr<void> AllocateOnDevice(int ordinal, size_t bytes) {
   return memory;
 }
 
-std::shared_ptr<void> AllocatePinned(size_t bytes) {
-  constexpr unsigned kForAllDevices = 1;
-  const Driver& driver = RequireDriver();
-  void* data;
-  int status = driver.cuMemHostAlloc(&data, bytes, kForAllDevices);
-  if (status == kOutOfMemory) {
-    throw Failure{"MemoryError", "CUDA_ERROR_OUT_OF_MEMORY: cannot pin " + std::to_string(bytes) +
-                                     " bytes of host memory."};
-  }
-  Check(status);
-  return {data, driver.cuMemFreeHost};
+std::shared_ptr<void> Retiring(std::shared_ptr<void> block, int ordinal, size_t bytes) {
+  void* data = block.get();
+  return {data, [block = std::move(block), birth = Now(), ordinal, bytes](void*) mutable {
+            Retire(std::move(block), birth, ordinal, bytes);
+          }};
 }
 
 }  // namespace
@@ -90,15 +85,23 @@ std::shared_ptr<void> Allocate(Device device, size_t bytes) {
   DeviceScope scope(device.id);
   if (bytes == 0) return nullptr;
   Collect(std::max(kRetiredBudget, 2 * bytes));
-  std::shared_ptr<void> block =
-      device.type == kCuda ? AllocateOnDevice(device.id, bytes) : AllocatePinned(bytes);
-  void* data = block.get();
-  std::shared_ptr<void> memory(
-      data, [block = std::move(block), birth = Now(), device, bytes](void*) mutable {
-        Retire(std::move(block), birth, device.id, bytes);
-      });
+  std::shared_ptr<void> memory =
+      Retiring(device.type == kCuda ? AllocateOnDevice(device.id, bytes) : AllocatePinned(bytes),
+               device.id, bytes);
   KeepForCapture(memory);
   return memory;
+}
+
+std::shared_ptr<void> OutlastQueuedWork(std::shared_ptr<void> owner, Device device,
+                                        const void* data) {
+  constexpr int kMemoryType = 2;
+  const bool is_cuda = IsCudaMemory(device) || device.type == kCudaHost;
+  if (!is_cuda || device.id < 0 || device.id >= DeviceCount()) return owner;
+  DeviceScope scope(device.id);
+  unsigned type;
+  // No kernel can be using an address that the driver has never heard of.
+  if (RequireDriver().cuPointerGetAttribute(&type, kMemoryType, data) != kSuccess) return owner;
+  return Retiring(std::move(owner), device.id, 0);
 }
 
 void Zero(int ordinal, void* data, size_t bytes) {
@@ -126,6 +129,7 @@ MemoryUse MeasureMemory(int ordinal) {
 void Trim(int ordinal) {
   DeviceScope device(ordinal);
   Collect(0);
+  TrimPinned();
   const Pool& pool = PoolOf(ordinal);
   Check(RequireDriver().cuStreamSynchronize(pool.stream));
   Check(RequireDriver().cuMemPoolTrimTo(pool.handle, 0));

@@ -10,6 +10,10 @@ namespace ffi_gen::cuda {
 // The memory is ready for every stream at once. Dropping it retires it.
 std::shared_ptr<void> Allocate(Device device, size_t bytes);
 
+// Puts off dropping the owner of another library's memory until the work queued on it has run.
+std::shared_ptr<void> OutlastQueuedWork(std::shared_ptr<void> owner, Device device,
+                                        const void* data);
+
 // Zeroes memory that no stream has used yet.
 void Zero(int ordinal, void* data, size_t bytes);
 

@@ -10,19 +10,20 @@
 #include "driver.h"
 
 namespace ffi_gen::cuda {
-namespace {
 
 struct KnownStream {
-  int ordinal;
-  void* handle;
+  const int ordinal;
+  void* const handle;
   // Ours or the default stream. A foreign one may be destroyed whenever no call is using it.
-  bool is_lasting;
+  std::atomic<bool> is_lasting;
   bool is_leased = false;
-  int open_uses = 0;
-  uint64_t last_use = 0;
+  std::atomic<int> open_uses{0};
+  std::atomic<uint64_t> last_use{0};
   // For a foreign stream: the end of its last use.
-  std::shared_ptr<Fence> fence;
+  std::shared_ptr<Fence> fence{};
 };
+
+namespace {
 
 struct Retired {
   std::shared_ptr<void> resource;
@@ -53,7 +54,12 @@ Ledger& TheLedger() {
   return *ledger;
 }
 
-thread_local std::vector<KnownStream*> open_uses;
+// Lasting streams are never forgotten, so a call can find them here without the ledger's lock.
+std::atomic<KnownStream*>& RecentSlot(int ordinal, void* handle) {
+  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  static std::atomic<KnownStream*> recent[256];
+  return recent[(reinterpret_cast<uintptr_t>(handle) + ordinal) * kGoldenRatio >> 56];
+}
 
 KnownStream& Lookup(Ledger& ledger, int ordinal, void* handle) {
   constexpr size_t kCrowded = 64;
@@ -68,18 +74,19 @@ KnownStream& Lookup(Ledger& ledger, int ordinal, void* handle) {
     ledger.streams.erase(std::remove_if(ledger.streams.begin(), ledger.streams.end(), is_spent),
                          ledger.streams.end());
   }
-  return *ledger.streams.emplace_back(
-      new KnownStream{ordinal, handle, handle == nullptr, false, 0, 0, nullptr});
+  return *ledger.streams.emplace_back(new KnownStream{ordinal, handle, handle == nullptr});
 }
 
-// Null while somebody captures the stream, and once the device has failed.
+// Records nothing while somebody captures the stream, and once the device has failed.
 std::shared_ptr<Fence> FenceNow(const KnownStream& stream,
                                 std::shared_ptr<Fence> reused = nullptr) noexcept {
   try {
     DeviceScope device(stream.ordinal);
     int capturing = 0;
-    if (stream.handle) RequireDriver().cuStreamIsCapturing(stream.handle, &capturing);
-    if (capturing) return reused;
+    // It fails for the default stream while a stream that synchronises with it is captured.
+    if (RequireDriver().cuStreamIsCapturing(stream.handle, &capturing) != kSuccess || capturing) {
+      return reused;
+    }
     if (!reused) reused = std::make_shared<Fence>(stream.ordinal);
     reused->Record(stream.handle);
     return reused;
@@ -90,7 +97,7 @@ std::shared_ptr<Fence> FenceNow(const KnownStream& stream,
 
 void Enlist(Ledger& ledger, Retired retired) {
   // Some kernels launch on the default stream, whatever stream they were given.
-  Lookup(ledger, retired.ordinal, nullptr).last_use = ledger.clock;
+  Lookup(ledger, retired.ordinal, nullptr).last_use = ledger.clock.load();
   for (auto& stream : ledger.streams) {
     if (stream->open_uses == 0 && stream->last_use < retired.birth) continue;
     bool is_alive = stream->is_lasting || stream->open_uses > 0;
@@ -119,27 +126,34 @@ bool Fence::HasPassed() const { return RequireDriver().cuEventQuery(event_) != k
 
 void Fence::Wait() const { RequireDriver().cuEventSynchronize(event_); }
 
-void BeginUse(int ordinal, void* stream) {
-  if (!IsDriverOpen() || ordinal >= DeviceCount()) return;
-  Ledger& ledger = TheLedger();
-  std::lock_guard lock(ledger.mutex);
-  KnownStream& known = Lookup(ledger, ordinal, stream);
-  open_uses.push_back(&known);
-  ++known.open_uses;
+StreamUse::StreamUse(Device device, void* stream) {
+  if (!IsCudaMemory(device)) return;
+  std::atomic<KnownStream*>& slot = RecentSlot(device.id, stream);
+  KnownStream* known = slot;
+  std::unique_lock<std::mutex> lock;
+  if (!known || known->handle != stream || known->ordinal != device.id) {
+    if (!IsDriverOpen() || device.id >= DeviceCount()) return;
+    lock = std::unique_lock(TheLedger().mutex);
+    known = &Lookup(TheLedger(), device.id, stream);
+    if (known->is_lasting) slot = known;
+  }
+  ++known->open_uses;
+  known_ = known;
 }
 
-size_t OpenUses() { return open_uses.size(); }
-
-void EndUses(size_t count) {
-  if (open_uses.size() == count) return;
+StreamUse::~StreamUse() {
+  if (!known_) return;
   Ledger& ledger = TheLedger();
-  std::lock_guard lock(ledger.mutex);
-  for (; open_uses.size() > count; open_uses.pop_back()) {
-    KnownStream& stream = *open_uses.back();
-    --stream.open_uses;
-    stream.last_use = ledger.clock;
-    if (!stream.is_lasting && stream.last_use > 0) stream.fence = FenceNow(stream, stream.fence);
+  std::unique_lock<std::mutex> lock;
+  if (!known_->is_lasting) {
+    lock = std::unique_lock(ledger.mutex);
+    if (ledger.clock > 0) known_->fence = FenceNow(*known_, known_->fence);
   }
+  // Another thread's use may end in between, with a later time.
+  const uint64_t now = ledger.clock;
+  uint64_t last = known_->last_use;
+  while (last < now && !known_->last_use.compare_exchange_weak(last, now)) continue;
+  --known_->open_uses;
 }
 
 std::shared_ptr<void> LeaseStream(int ordinal) {
@@ -154,7 +168,8 @@ std::shared_ptr<void> LeaseStream(int ordinal) {
   void* handle = idle == ledger.streams.end() ? nullptr : (*idle)->handle;
   if (!handle) Check(driver.cuStreamCreate(&handle, kNonBlockingStream));
   KnownStream& leased = Lookup(ledger, ordinal, handle);
-  leased.is_lasting = leased.is_leased = true;
+  leased.is_lasting = true;
+  leased.is_leased = true;
   lock.unlock();
   return {handle, [&ledger, &leased](void*) {
             std::lock_guard lock(ledger.mutex);
@@ -183,7 +198,7 @@ void Collect(size_t bytes) {
   for (;;) {
     std::unique_lock lock(ledger.mutex);
     if (ledger.retired.empty()) break;
-    if (ledger.retired_bytes <= bytes && !ledger.retired.front().HasPassed()) break;
+    if (ledger.retired_bytes < bytes && !ledger.retired.front().HasPassed()) break;
     Retired oldest = std::move(ledger.retired.front());
     ledger.retired.pop_front();
     ledger.retired_bytes -= oldest.bytes;

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "../abi.h"
+
 namespace ffi_gen::cuda {
 
 // A point in a stream's queue.
@@ -28,11 +30,19 @@ class Fence {
   void* event_;
 };
 
-// Brackets a call that may queue work on a stream. EndUses closes this thread's uses back to an
-// earlier count of OpenUses.
-void BeginUse(int ordinal, void* stream);
-size_t OpenUses();
-void EndUses(size_t count);
+struct KnownStream;
+
+// Brackets a call that may queue work on a stream.
+class StreamUse {
+ public:
+  // Does nothing for a device that is not one of the driver's.
+  StreamUse(Device device, void* stream);
+  StreamUse(const StreamUse&) = delete;
+  ~StreamUse();
+
+ private:
+  KnownStream* known_ = nullptr;
+};
 
 // A stream of ours. They are reused and never destroyed, so a fence can be put in one at any time.
 std::shared_ptr<void> LeaseStream(int ordinal);
@@ -43,7 +53,7 @@ uint64_t Now();
 // Drops `resource` once all work that was queued since `birth` has run.
 void Retire(std::shared_ptr<void> resource, uint64_t birth, int ordinal, size_t bytes) noexcept;
 
-// Drops the retired resources whose work has run, and waits until at most `bytes` remain.
+// Drops the retired resources whose work has run, and waits until less than `bytes` remain.
 void Collect(size_t bytes = SIZE_MAX);
 
 // While a graph is captured, a fence would become part of it, so retiring is put off.
