@@ -1,0 +1,25 @@
+// The native libraries of the GPU tests, each built by `ffi-gen build` when first asked for.
+import { join } from "node:path";
+import { sourcesOf, WITH_CUDA } from "../../cuda-samples/samples.js";
+import { FLASHINFER, flashinferFlags, getRelease } from "../../scripts/corpus/releases.js";
+import { buildSdk } from "../support/build-sdk.js";
+import { PROJECT_ROOT } from "../support/paths.js";
+
+export function buildTools() {
+  return buildSdk("tools", [join(PROJECT_ROOT, "test/gpu/fixtures/tools.cu")]);
+}
+
+export function buildSample(sample) {
+  return buildSdk(sample, [...sourcesOf(sample, true), WITH_CUDA]);
+}
+
+export function buildFlashInferNorm() {
+  const root = getRelease(FLASHINFER);
+  const { includeDirectories, defines } = flashinferFlags(root);
+  return buildSdk("norm", [
+    ...["flashinfer_norm_binding.cu", "norm.cu"].map((file) => join(root, "csrc", file)),
+    ...includeDirectories.map((folder) => `-I${folder}`),
+    ...defines.map((name) => `-D${name}`),
+    ...["--", "--expt-relaxed-constexpr"],
+  ]);
+}
