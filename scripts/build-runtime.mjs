@@ -1,6 +1,6 @@
 // Builds runtime/: the addon, the JavaScript and its declarations, each only when its inputs changed.
 // `--addon FILE [flags...]` builds just an addon with extra compiler flags, for the sanitizers.
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import {
   existsSync,
@@ -18,6 +18,21 @@ import { build } from "esbuild";
 const require = createRequire(import.meta.url);
 const runtime = fileURLToPath(new URL("../runtime", import.meta.url));
 const dist = join(runtime, "dist");
+
+/**
+ * A tool that fails has said why, so this adds no stack trace.
+ * @param {string[]} command
+ * @param {string} [input]
+ */
+function run([program = "", ...args], input = "") {
+  const { status, error } = spawnSync(program, args, {
+    input,
+    stdio: ["pipe", "inherit", "inherit"],
+  });
+  if (status === 0) return;
+  console.error(`Cannot build the runtime: ${error?.message ?? `${program} failed`}`);
+  process.exit(1);
+}
 
 /** @param {string} folder */
 function sourcesIn(folder) {
@@ -91,10 +106,7 @@ async function buildAddon(output, extraFlags) {
   await whenStale(output, sources, flags, () => {
     replace(output, (staged) => {
       const args = [...flags, "-x", "c++", "-", "-o", staged, "-ldl"];
-      execFileSync(process.env.CXX ?? "c++", args, {
-        input,
-        stdio: ["pipe", "inherit", "inherit"],
-      });
+      run([...(process.env.CXX || "c++").split(" "), ...args], input);
     });
   });
 }
@@ -150,9 +162,7 @@ async function buildJavaScript() {
 }
 
 function buildDeclarations() {
-  execFileSync(process.execPath, [require.resolve("typescript/bin/tsc"), "-p", runtime], {
-    stdio: "inherit",
-  });
+  run([process.execPath, require.resolve("typescript/bin/tsc"), "-p", runtime]);
 }
 
 const [option, output, ...extraFlags] = process.argv.slice(2);

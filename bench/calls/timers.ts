@@ -12,7 +12,6 @@ const WARM_UP_SECONDS = 0.4;
 const WARM_UP_RUNS = 200_000;
 
 export function evaluate(expression: string, scope: Scope): unknown {
-  // eslint-disable-next-line @typescript-eslint/no-implied-eval -- see cases.ts
   const make = new Function(
     "scope",
     `const { ${Object.keys(scope).join(", ")} } = scope; return ${expression};`,

@@ -99,7 +99,7 @@ export const builtins = {
   toDlpack: builtin<[Tensor], bigint>("toDlpack", "Tensor.__dlpack__", () =>
     fn({ tensor: t.any }, pointer),
   ),
-  copy: builtin<[Tensor, Tensor, boolean], void>("copy", "Tensor copy", () =>
+  copy: builtin<[Tensor, Tensor, boolean], undefined>("copy", "Tensor copy", () =>
     fn({ target: tensor, source: tensor, wait: bool }, t.void),
   ),
   firstDevice: builtin<[Handle], number>("firstDevice", "a call", () =>
@@ -115,8 +115,10 @@ export const builtins = {
   getOwnedGlobal: builtin<[string], Handle | undefined>("getGlobal", "getGlobalFunction", () =>
     fn({ name: string }, handle),
   ),
-  setGlobal: builtin<[string, Callback, boolean], void>("setGlobal", "registerGlobalFunction", () =>
-    fn({ name: string, fn: t.function, override: bool }, t.void),
+  setGlobal: builtin<[string, Callback, boolean], undefined>(
+    "setGlobal",
+    "registerGlobalFunction",
+    () => fn({ name: string, fn: t.function, override: bool }, t.void),
   ),
   globalNames: builtin<[], string[]>("globalNames", "listGlobalFunctions", () =>
     fn({}, t.array(string)),
@@ -158,7 +160,7 @@ export const builtins = {
     "cuda.memoryInfo",
     () => fn({ ordinal }, shape),
   ),
-  trimMemory: builtin<[number], void>("trimMemory", "cuda.trimMemory", () =>
+  trimMemory: builtin<[number], undefined>("trimMemory", "cuda.trimMemory", () =>
     fn({ ordinal }, t.void),
   ),
   createStream: builtin<[number], [Handle, bigint]>("createStream", "new Stream", () =>
@@ -167,7 +169,7 @@ export const builtins = {
   streamDevice: builtin<[bigint], number>("streamDevice", "Stream.from", () =>
     fn({ stream: pointer }, int32),
   ),
-  synchronizeStream: builtin<[number, Stream], void>(
+  synchronizeStream: builtin<[number, Stream], undefined>(
     "synchronizeStream",
     "Stream.synchronize",
     () => fn({ ordinal, stream }, t.void),
@@ -178,11 +180,13 @@ export const builtins = {
   recordEvent: builtin<[number, Stream, boolean], Handle>("recordEvent", "Stream.record", () =>
     fn({ ordinal, stream, timing: bool }, handle),
   ),
-  waitForEvent: builtin<[number, Stream, Handle], void>("waitForEvent", "Stream.waitFor", () =>
+  waitForEvent: builtin<[number, Stream, Handle], undefined>("waitForEvent", "Stream.waitFor", () =>
     fn({ ordinal, stream, event: handle }, t.void),
   ),
-  synchronizeEvent: builtin<[number, Handle], void>("synchronizeEvent", "Event.synchronize", () =>
-    fn({ ordinal, event: handle }, t.void),
+  synchronizeEvent: builtin<[number, Handle], undefined>(
+    "synchronizeEvent",
+    "Event.synchronize",
+    () => fn({ ordinal, event: handle }, t.void),
   ),
   queryEvent: builtin<[number, Handle], boolean>("queryEvent", "Event.isDone", () =>
     fn({ ordinal, event: handle }, bool),
@@ -192,11 +196,11 @@ export const builtins = {
     "Event.millisecondsSince",
     () => fn({ ordinal, start: handle, end: handle }, t.float64),
   ),
-  beginCapture: builtin<[number, Stream], void>("beginCapture", "Graph.capture", () =>
+  beginCapture: builtin<[number, Stream], undefined>("beginCapture", "Graph.capture", () =>
     fn({ ordinal, stream }, t.void),
   ),
   endCapture: builtin<[], Handle>("endCapture", "Graph.capture", () => fn({}, handle)),
-  replay: builtin<[Handle, Stream], void>("replay", "Graph.replay", () =>
+  replay: builtin<[Handle, Stream], undefined>("replay", "Graph.replay", () =>
     fn({ graph: handle, stream }, t.void),
   ),
 };

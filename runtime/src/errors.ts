@@ -43,7 +43,6 @@ export function refuse(
   actual: string,
   Kind?: new (text: string) => Error,
 ): never {
-  // eslint-disable-next-line @typescript-eslint/only-throw-error -- see Mismatch
   throw new Mismatch(expected, actual, Kind);
 }
 

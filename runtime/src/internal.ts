@@ -4,9 +4,10 @@ import type * as Reflection from "./reflection.js";
 export { searchTvmFfi, type TvmFfiSearch } from "./locate.js";
 export type { DriverProbe, MemberInfo, TypeInfo } from "./reflection.js";
 
-// eslint-disable-next-line @typescript-eslint/no-require-imports -- the bundle, loaded on demand
-const load = (): typeof Reflection =>
-  (require("./bundle.js") as { reflection: typeof Reflection }).reflection;
+function load(): typeof Reflection {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- the bundle, loaded on demand
+  return (require("./bundle.js") as { reflection: typeof Reflection }).reflection;
+}
 
 export const listTypeKeys: typeof Reflection.listTypeKeys = () => load().listTypeKeys();
 export const describeType: typeof Reflection.describeType = (typeKey) =>

@@ -42,7 +42,10 @@ export function compileFixture(sources: string | string[], options: FixtureOptio
   if (!existsSync(library)) {
     mkdirSync(folder, { recursive: true });
     const staged = `${library}.${process.pid}.tmp`;
-    execFileSync(compiler, [...files, ...flags, "-o", staged], { stdio: "pipe" });
+    execFileSync(compiler, [...files, ...flags, "-o", staged], {
+      stdio: "pipe",
+      env: { ...process.env, LD_PRELOAD: "" },
+    });
     renameSync(staged, library);
   }
   return library;

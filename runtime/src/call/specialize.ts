@@ -60,7 +60,6 @@ function compile(target: Target, isOutermost: boolean, fallback: Call): Call {
 export function fromText(constants: Map<unknown, string>, expression: string): unknown {
   try {
     // The serial number keeps V8 from sharing code between equal texts.
-    // eslint-disable-next-line @typescript-eslint/no-implied-eval -- the purpose of this file
     const make = new Function(
       ...constants.values(),
       `"use strict"; ${serial++}; return ${expression}`,

@@ -89,7 +89,6 @@ export function variant(...options: Codec[]): Codec {
         // A fault deep inside, or of range, says more than the list of options.
         if (fault.path || fault.Kind === RangeError) closest ??= fault;
       }
-      // eslint-disable-next-line @typescript-eslint/only-throw-error -- see Mismatch
       throw closest ?? refuseValue(name, value);
     },
     matches: (cell) => options.some((option) => option.matches(cell)),

@@ -15,7 +15,6 @@ import type { BoundFunction, Value } from "../values.js";
 import { findMisfit } from "./schema.js";
 
 /** Where an SDK's descriptors come from. The SDK's declarations supply the type arguments. */
-/* eslint-disable @typescript-eslint/no-unnecessary-type-parameters */
 export interface Library {
   /** A function from `GlobalDef`. */
   global<F = BoundFunction>(name: string, signature: () => Signature): F;

@@ -1,5 +1,4 @@
 // The small pieces from which an SDK builds its namespaces.
-/* eslint-disable @typescript-eslint/no-unnecessary-type-parameters -- its declarations supply them */
 import { sharedRealm } from "../builtins.js";
 import { ownedFunction } from "../call/binding.js";
 import { describeValue, FfiError } from "../errors.js";

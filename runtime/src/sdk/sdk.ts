@@ -27,7 +27,6 @@ export interface Sdk {
 
 /** Emitted code cannot name its own file in a way that compiles both as ESM and as CommonJS. */
 function fileOfCaller(): string {
-  // eslint-disable-next-line @typescript-eslint/unbound-method -- only put back, never called
   const { prepareStackTrace, stackTraceLimit } = Error;
   try {
     Error.stackTraceLimit = 1;

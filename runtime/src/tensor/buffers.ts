@@ -22,9 +22,7 @@ const DTYPES = new Map<string, DType>([
   ["BigUint64Array", "uint64"],
 ]);
 
-// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- names the result
 function getter<T>(prototype: unknown, key: PropertyKey): (self: unknown) => T {
-  // eslint-disable-next-line @typescript-eslint/unbound-method
   const get = Object.getOwnPropertyDescriptor(prototype, key)?.get;
   return (self) => get?.call(self) as T;
 }

@@ -1,5 +1,6 @@
-// Tensors over JavaScript's own memory.
+// Making tensors.
 import { builtins } from "../builtins.js";
+import { packDevice, unpackDevice } from "../device.js";
 import { type DType, dtypeName, elementBits, packDType } from "../dtype.js";
 import { checking, FfiError, refuse, refuseValue } from "../errors.js";
 import { reserve, SPILLED, TEMPORARIES, TOP, word } from "../frame.js";
@@ -71,7 +72,7 @@ export function tensorOver(data: unknown, shape: unknown, dtype: unknown): Tenso
 }
 
 /** Zeroed, and in a JavaScript buffer so that `toTypedArray` can share it with no finalizer. */
-export function allocateOnCpu(shape: number[], dtype: DType): Tensor {
+function allocateOnCpu(shape: number[], dtype: DType): Tensor {
   const size = byteSizeOf(shape, dtype);
   let buffer: ArrayBuffer;
   try {
@@ -85,4 +86,19 @@ export function allocateOnCpu(shape: number[], dtype: DType): Tensor {
   );
   const padding = -address & (ALIGNMENT - 1);
   return setMemory(reinterpret(tensor, shape, dtype, padding), buffer, padding);
+}
+
+export function allocate(
+  label: string,
+  shape: unknown,
+  dtype: unknown,
+  device: unknown = "cpu",
+  zeroed: boolean,
+): Tensor {
+  const extents = checking(label, "parameter shape", () => checkedShape(shape));
+  const type = checking(label, "parameter dtype", () => dtypeName(packDType(dtype)));
+  const place = checking(label, "parameter device", () => unpackDevice(packDevice(device)));
+  return place === "cpu"
+    ? allocateOnCpu(extents, type)
+    : builtins.allocate(extents, type, place, zeroed);
 }

@@ -1,19 +1,13 @@
 import { builtins } from "../builtins.js";
-import {
-  type Device,
-  type DeviceLike,
-  type DeviceType,
-  packDevice,
-  typeOfDevice,
-  unpackDevice,
-} from "../device.js";
-import { type DType, type DTypeLike, dtypeName, elementBits, packDType } from "../dtype.js";
+import { type Device, type DeviceLike, type DeviceType, typeOfDevice } from "../device.js";
+import { type DType, type DTypeLike, elementBits } from "../dtype.js";
 import { checking, describeValue } from "../errors.js";
-import { Tag, TOP, word } from "../frame.js";
+import { TOP, word } from "../frame.js";
 import { Handle, NO_HANDLE, UNUSABLE } from "../handle.js";
 import { native } from "../native.js";
 import { isTypedArray } from "./buffers.js";
-import { allocateOnCpu, tensorOver } from "./create.js";
+import { type CopySource, copyOfBytes, withSource } from "./copy.js";
+import { allocate, tensorOver } from "./create.js";
 import { importTensor, isForeignTensor } from "./foreign.js";
 import { previewOf } from "./format.js";
 import {
@@ -36,6 +30,8 @@ import type {
   TypedArray,
 } from "./tensor-types.js";
 
+const DISPOSED = "This Tensor has been disposed of.";
+
 interface Description {
   readonly shape: readonly number[];
   readonly strides: readonly number[];
@@ -55,6 +51,7 @@ export let tensorHandle: (value: unknown) => Handle;
 export let wrapTensor: (handle: Handle) => Tensor;
 /** A tensor over a view that lasts for one callback. */
 export let borrowTensor: (handle: Handle) => Tensor;
+export let describeLive: (tensor: Tensor) => Description;
 export let isBorrowed: (tensor: Tensor) => boolean;
 export let setMemory: (tensor: Tensor, buffer: ArrayBuffer, byteOffset: number) => Tensor;
 
@@ -85,6 +82,7 @@ export class Tensor<
     tensorHandle = (value) =>
       typeof value === "object" && value !== null && #handle in value ? value.#handle : NO_HANDLE;
     wrapTensor = (handle) => new Tensor(handle);
+    describeLive = (tensor) => tensor.#describeLive();
     isBorrowed = (tensor) => tensor.#memory === "borrowed";
     borrowTensor = (handle) => {
       const tensor = new Tensor(handle);
@@ -160,7 +158,7 @@ export class Tensor<
 
   #describe(): Description {
     if (this.#description) return this.#description;
-    if (this.#handle.isReleased) throw new TypeError("This Tensor has been disposed of.");
+    if (this.#handle.isReleased) throw new TypeError(DISPOSED);
     const [shape, strides, dtype, device, data] = builtins.describe(this.#handle);
     const layout = { shape: Object.freeze(shape), strides: Object.freeze(strides) };
     return (this.#description = {
@@ -174,7 +172,7 @@ export class Tensor<
   }
 
   #describeLive(): Description {
-    if (this.#handle.isReleased) throw new TypeError("This Tensor has been disposed of.");
+    if (this.#handle.isReleased) throw new TypeError(DISPOSED);
     if (this.#handle.probe.length === 0 && this.#memory !== "borrowed")
       throw new TypeError("This Tensor's buffer is detached.");
     return this.#describe();
@@ -313,40 +311,21 @@ export class Tensor<
     return this.to(this.device);
   }
 
-  #withSource<T>(source: Tensor | TypedArray | ForeignTensor, copy: (source: Tensor) => T): T {
-    const { shape, dtype } = this.#describeLive();
-    const isTensor = tensorHandle(source).tag === Tag.Tensor;
-    const tensor = isTensor
-      ? (source as Tensor)
-      : isTypedArray(source)
-        ? tensorOver(source, shape, dtype)
-        : Tensor.from(source);
-    try {
-      const its = tensor.#describeLive();
-      if (its.dtype !== dtype || its.shape.join() !== shape.join()) {
-        throw new TypeError(`Cannot copy ${tensor.toString()} into ${this.toString()}`);
-      }
-      return copy(tensor);
-    } finally {
-      if (!isTensor) tensor.dispose();
-    }
-  }
-
   /** Copies values of the same shape and dtype on the current stream, and waits for that. */
-  copyFrom(source: Tensor | TypedArray | ForeignTensor): this {
-    this.#withSource(source, (tensor) => builtins.copy(this, tensor, true));
+  copyFrom(source: CopySource): this {
+    withSource(this, source, (tensor) => builtins.copy(this, tensor, true));
     return this;
   }
 
   /** As `copyFrom`, off the JS thread. */
-  async copyFromAsync(source: Tensor | TypedArray | ForeignTensor): Promise<this> {
-    await this.#withSource(source, (tensor) => builtins.copy.async(this, tensor, true));
+  async copyFromAsync(source: CopySource): Promise<this> {
+    await withSource(this, source, (tensor) => builtins.copy.async(this, tensor, true));
     return this;
   }
 
   /** Queues the copy on the current stream, like a kernel. Both tensors live until it has run. */
-  enqueueCopyFrom(source: Tensor | TypedArray | ForeignTensor): this {
-    this.#withSource(source, (tensor) => builtins.copy(this, tensor, false));
+  enqueueCopyFrom(source: CopySource): this {
+    withSource(this, source, (tensor) => builtins.copy(this, tensor, false));
     return this;
   }
 
@@ -363,14 +342,7 @@ export class Tensor<
       setMemory(this, native.getTensorBuffer(word(TOP)), 0);
       return this.toBytes();
     }
-    const bytes = new Uint8Array(size);
-    const copy = tensorOver(bytes, shape, dtype);
-    try {
-      copy.copyFrom(this);
-    } finally {
-      copy.dispose();
-    }
-    return bytes;
+    return copyOfBytes(this, size);
   }
 
   /**
@@ -413,19 +385,4 @@ export class Tensor<
       return this.toString();
     }
   }
-}
-
-function allocate(
-  label: string,
-  shape: unknown,
-  dtype: unknown,
-  device: unknown = "cpu",
-  zeroed: boolean,
-): Tensor {
-  const extents = checking(label, "parameter shape", () => checkedShape(shape));
-  const type = checking(label, "parameter dtype", () => dtypeName(packDType(dtype)));
-  const place = checking(label, "parameter device", () => unpackDevice(packDevice(device)));
-  return place === "cpu"
-    ? allocateOnCpu(extents, type)
-    : builtins.allocate(extents, type, place, zeroed);
 }
