@@ -76,6 +76,18 @@ export default defineConfig(
       "max-lines": ["error", 400],
     },
   },
+  {
+    files: ["runtime/src/**"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "Literal[regex]",
+          message: "V8 aborts if it compiles a regular expression on a nearly full stack.",
+        },
+      ],
+    },
+  },
   { files: ["test/**"], rules: { "@typescript-eslint/no-non-null-assertion": "off" } },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   ...importDirections,

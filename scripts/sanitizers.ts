@@ -13,7 +13,8 @@ interface Sanitizer {
 
 const SANITIZERS: Record<string, Sanitizer> = {
   address: {
-    flags: ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+    // Node is built without the type information that the vptr check reads.
+    flags: ["-fsanitize=address,undefined", "-fno-sanitize=vptr", "-fno-sanitize-recover=all"],
     runtime: "libasan.so",
     // Node leaks by design and owns SIGSEGV. Our own leaks show in liveNativeObjects().
     options: "detect_leaks=0:handle_segv=0:handle_sigbus=0:allocator_may_return_null=1",
@@ -39,14 +40,14 @@ function isClean(name: string, { flags, runtime, options, tests }: Sanitizer): b
   rmSync(reports, { recursive: true, force: true });
   mkdirSync(reports, { recursive: true });
   const script = join(PACKAGE_ROOT, "scripts/build-runtime.mjs");
-  execFileSync(process.execPath, [script, "--addon", addon, "-O1", "-g", ...flags], {
+  execFileSync(process.execPath, [script, "--addon", addon, "-O1", "-g1", ...flags], {
     stdio: "inherit",
   });
   const settings = `${options}:log_path=${join(reports, "report")}`;
   const env = {
     ...process.env,
     FFI_GEN_ADDON: addon,
-    FFI_GEN_SANITIZER_FLAGS: ["-g", ...flags].join(" "),
+    FFI_GEN_SANITIZER_FLAGS: ["-g1", ...flags].join(" "),
     // vitest.config.ts preloads these into the tests' processes alone. libstdc++ must be there
     // from the start, for the sanitizer to follow exceptions.
     FFI_GEN_SANITIZER_PRELOAD: [runtime, "libstdc++.so"].map(pathOf).join(":"),
@@ -59,8 +60,10 @@ function isClean(name: string, { flags, runtime, options, tests }: Sanitizer): b
     env,
     stdio: "inherit",
   });
-  const found = readdirSync(reports);
-  for (const report of found) console.error(readFileSync(join(reports, report), "utf8"));
+  const logs = readdirSync(reports).map((log) => readFileSync(join(reports, log), "utf8"));
+  // A test asks for more memory than there is, which is logged too.
+  const found = logs.filter((log) => /SUMMARY|ERROR|runtime error/.test(log));
+  for (const report of found) console.error(report);
   console.log(
     `${name}: tests ${status === 0 ? "passed" : "failed"}, ${found.length} processes with reports`,
   );

@@ -78,6 +78,8 @@ void JsThread::RunAndWait(const Task& task, bool may_be_awaited) {
       *state = kRunning;
     }
     task();
+    // Node still drains this queue as it shuts down, but no longer runs JavaScript.
+    if (is_main_ && IsExitPlanned()) return;
     std::lock_guard lock(mutex_);
     *state = kDone;
     changed_.notify_all();

@@ -36,15 +36,18 @@ export const CUDA_MANAGED = CODES.cuda_managed;
 export function packDevice(value: unknown): number {
   let type: unknown, id: unknown;
   if (typeof value === "string") {
-    const match = /^(\w+)(?::(\d+))?$/.exec(value);
-    [type, id] = [match?.[1], Number(match?.[2] ?? 0)];
+    const [name, index = "0", extra] = value.split(":");
+    [type, id] = [
+      name,
+      extra === undefined && String(Number(index)) === index ? Number(index) : NaN,
+    ];
   } else if (typeof value === "object" && value !== null) {
     ({ type, id = 0 } = value as Record<string, unknown>);
   }
   if (typeof type === "string" && isBelow(0x10000, id)) {
     const code = Object.hasOwn(CODES, type)
       ? CODES[type as DeviceType]
-      : Number(/^device(\d+)$/.exec(type)?.[1]);
+      : parseInt(type.split("device")[1] ?? "");
     if (isBelow(0x8000, code)) return (code << 16) | id;
   }
   return refuseValue('a device such as "cpu" or "cuda:1"', value);

@@ -33,7 +33,6 @@ export type DTypeLike =
   DType | { readonly code: number; readonly bits: number; readonly lanes?: number };
 
 const VOID = SIZED_CODES.handle;
-const NAME = /^(?:([a-z]+|custom\[\d+\])(\d+)|(handle|bool|float\d_\w+?))(?:x(vscalex)?(\d+))?$/;
 const packedByName = new Map<string, number>([["void", VOID]]);
 
 export function isBelow(limit: number, value: unknown): value is number {
@@ -45,20 +44,24 @@ function pack(code: unknown, bits: unknown, lanes: unknown): number | undefined 
   return fits ? code | (bits << 8) | (lanes << 16) : undefined;
 }
 
+/** Guesses at the parts, and lets the way back to a name prove them. */
 function parse(name: string): number | undefined {
-  const [, family = "", width, fixed = "", scalable, laneText = "1"] = NAME.exec(name) ?? [];
-  const count = Number(laneText);
-  if (count < 1 || count > 0x7fff || Number(width) === 0) return undefined;
+  const starts = ([prefix]: [string, unknown]): boolean => name.startsWith(prefix);
+  const [family = "", sizedCode = parseInt(name.slice("custom[".length))] =
+    Object.entries(SIZED_CODES).find(starts) ?? [];
+  const width = parseInt(name.slice(family.length || name.indexOf("]") + 1));
+  const scalars = [
+    [sizedCode, width],
+    ...Object.entries(FIXED)
+      .filter(starts)
+      .map(([, its]) => its),
+  ];
+  const count = parseInt(name.slice(name.lastIndexOf("x") + 1));
   // TVM keeps the lanes of a scalable vector as a negative number.
-  const lanes = scalable ? 0x10000 - count : count;
-  if (Object.hasOwn(FIXED, fixed)) {
-    const [code, bits] = FIXED[fixed as keyof typeof FIXED];
-    return pack(code, bits, lanes);
-  }
-  const code = family.startsWith("custom[")
-    ? Number(family.slice("custom[".length, -1))
-    : SIZED_CODES[family as keyof typeof SIZED_CODES];
-  return pack(code, Number(width), lanes);
+  const guesses = scalars.flatMap(([code, bits]) =>
+    [1, count || 1, 0x10000 - count].map((lanes) => pack(code, bits || NaN, lanes)),
+  );
+  return guesses.find((packed) => packed !== undefined && dtypeName(packed) === name);
 }
 
 /** The four bytes of a `DLDataType`. */

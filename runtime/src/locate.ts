@@ -55,7 +55,9 @@ function* candidates(tried: string[]): Generator<string> {
 
 function* installationsUnder(prefix: string): Generator<string> {
   const lib = join(prefix, "lib");
-  const pythons = existsSync(lib) ? readdirSync(lib).filter((name) => /^python3/.test(name)) : [];
+  const pythons = existsSync(lib)
+    ? readdirSync(lib).filter((name) => name.startsWith("python3"))
+    : [];
   for (const python of pythons.sort()) yield join(lib, python, "site-packages", "tvm_ffi");
   yield prefix;
 }

@@ -108,3 +108,24 @@ test("a callback that the callee kept is not mistaken for a later one", () => {
   const [first, second] = probe.echo([() => "first", () => "second"]);
   expect([probe.exchange(null)[0](), first(), second()]).toEqual(["kept", "first", "second"]);
 });
+
+test("calls survive a stack that is full at any point in them", () => {
+  const tensor = floats(1, 2);
+  const work = () => {
+    probe.try(() => probe.halve(1));
+    return [
+      probe.dtypeName("int8x2"),
+      probe.sumAfter(tensor, () => void probe.echo(["a longer string"])),
+    ];
+  };
+  // Overflows, then tries again one frame higher each time.
+  const atTheEdge = () => {
+    try {
+      return atTheEdge();
+    } catch {
+      return work();
+    }
+  };
+  expect(atTheEdge()).toEqual(["int8x2", 3]);
+  expect(work()).toEqual(["int8x2", 3]);
+});

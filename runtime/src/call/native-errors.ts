@@ -8,11 +8,18 @@ export function readError(cell: number): unknown {
   if (!Array.isArray(parts)) return parts.thrown;
   const [kind, message, nativeStack] = parts;
   const error = new FfiError(kind, message, nativeStack);
-  const frames = nativeStack.replace(/^ *File "(.*)", line (\d+), in (.*)$/gm, "    at $3 ($1:$2)");
+  const frames = nativeStack.split("\n").map(asStackLine).join("\n");
   const title = `${error.name}: ${message}\n`;
   if (error.stack?.startsWith(title))
     error.stack = title + frames + error.stack.slice(title.length);
   return error;
+}
+
+/** Rewrites `File "a.cc", line 1, in f` as V8 would show it. */
+function asStackLine(line: string): string {
+  const [place = "", symbol] = line.split(", in ");
+  const [, file, number] = place.split('"');
+  return symbol && number ? `    at ${symbol} (${file}:${number.slice(", line ".length)})` : line;
 }
 
 export function putError(cell: number, thrown: unknown): void {
