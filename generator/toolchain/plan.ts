@@ -136,8 +136,9 @@ function choosesStandardHeaders(word: string): boolean {
 }
 
 function cudaArguments(cuda: Cuda | undefined): string[] {
-  // nvcc declares `assert` unasked.
-  const hostOnly = ["--cuda-host-only", "-nocudalib", "-include", "assert.h"];
+  // nvcc declares `assert` unasked, and its cooperative groups have clusters.
+  const asNvcc = ["-include", "assert.h", "-D_CG_CLUSTER_INTRINSICS_AVAILABLE"];
+  const hostOnly = ["--cuda-host-only", "-nocudalib", ...asNvcc];
   if (!cuda) {
     const standIns = join(OWN_HEADERS, "cuda-absent");
     return [

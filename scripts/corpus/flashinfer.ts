@@ -16,6 +16,9 @@ const MODULE_INCLUDES = [
   "nv_internal/tensorrt_llm/kernels/cutlass_kernels",
 ];
 
+/** Its build names the folder of downloaded kernels, which one module insists on. */
+const MODULE_DEFINES = ['CUDNN_SDPA_CUBIN_PATH=""'];
+
 /**
  * Targets: each binding file that the preprocessor can read has exactly its exports bound, and each
  * that lacks an include is refused with that include's name.
@@ -68,7 +71,7 @@ export function compileOptions(root: string, folder: string): CompileOptions {
     includeDirectories.push(above);
   }
   includeDirectories.push(...MODULE_INCLUDES.map((each) => join(csrc, each)));
-  return { includeDirectories, defines, flags: [] };
+  return { includeDirectories, defines: [...defines, ...MODULE_DEFINES], flags: [] };
 }
 
 class Tally {

@@ -23,11 +23,16 @@ const REMEDIES: [RegExp, string, string][] = [
 
 /** After these the parser has lost its place, and may have skipped whole declarations. */
 const LOST_PLACE = /^(expected '\}'|function definition is not allowed here|extraneous closing)/;
+/** g++ and nvcc accept this, and it leaves the declaration whole. */
+const CLANG_ONLY = /^requested alignment is less than minimum/;
 const MAX_NOTES = 4;
 const DEVICE_ATTRIBUTES = new Set(["attribute(device)", "attribute(global)"]);
 
 export function errorsOf(unit: TranslationUnit): ClangDiagnostic[] {
-  return unit.diagnostics().filter(({ severity }) => severity === "error" || severity === "fatal");
+  return unit
+    .diagnostics()
+    .filter(({ severity }) => severity === "error" || severity === "fatal")
+    .filter(({ message }) => !CLANG_ONLY.test(message));
 }
 
 /**
