@@ -38,7 +38,7 @@ function lossNote(name: string): Diagnostic {
     severity: "note",
     code: "closed-library",
     message:
-      `${name} is bound from its metadata, which has no parameter names, C++ comments, C++ enums, ` +
+      `only the metadata of ${name} was read. It has no parameter names, C++ comments, C++ enums, ` +
       "module functions or tensor contracts. It does not tell integer widths (all are 64-bit, so " +
       "a narrower one is not range-checked), a stream from any other void* or integer, or which " +
       "references can be null.",
