@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import { setTimeout } from "node:timers/promises";
 import { cuda, Dict, List, Stream, withStream } from "@ffi-gen/runtime";
 import { t } from "@ffi-gen/runtime/v1";
@@ -94,6 +95,19 @@ test("a scope holds across await, and concurrent tasks keep their own", async ()
     [5, 5, 5, 5n],
   ]);
   expect(await probe.stream.async(on("cuda:1"))).toBe(0);
+});
+
+test("a scope follows the async context within one turn too", async () => {
+  await setTimeout(0);
+  const seen = () => probe.stream(on("cuda:1"));
+  const bound = withStream(streamOn("cuda:1", 4), () => AsyncResource.bind(seen));
+  const inner = () => withStream(streamOn("cuda:1", 6), seen);
+  const within = () => [seen(), bound(), seen(), inner(), seen()];
+  expect([seen(), withStream(streamOn("cuda:1", 5), within), seen()]).toEqual([
+    0,
+    [5, 4, 5, 6, 5],
+    0,
+  ]);
 });
 
 test("asynchronous calls on one stream run in the order they were made", async () => {

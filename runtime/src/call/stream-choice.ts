@@ -1,5 +1,5 @@
 // Which streams a call runs on.
-import { AsyncLocalStorage } from "node:async_hooks";
+import { AsyncLocalStorage, executionAsyncId } from "node:async_hooks";
 import { CUDA, CUDA_MANAGED } from "../device.js";
 import { describeValue } from "../errors.js";
 import { CELL, words } from "../frame.js";
@@ -39,14 +39,29 @@ const storage = new AsyncLocalStorage<Scope>();
 /** Whether any scope was ever entered. Until then a call has no need to look. */
 export const scopesInUse = new Uint8Array(1);
 
+// Up to Node 22 a store lives on the running task's resource, and finding that costs as much as
+// a call. There a task's id names its resource, so the last answer holds until the id changes.
+const isStoredByTask = "kResourceStore" in storage;
+const NO_TASK = -1;
+const last = { task: NO_TASK, scope: NO_SCOPE };
+
 export function currentScope(): Scope {
-  return scopesInUse[0] === 0 ? NO_SCOPE : (storage.getStore() ?? NO_SCOPE);
+  if (scopesInUse[0] === 0) return NO_SCOPE;
+  const task = executionAsyncId();
+  if (task === last.task) return last.scope;
+  last.task = isStoredByTask && task > 0 ? task : NO_TASK;
+  return (last.scope = storage.getStore() ?? NO_SCOPE);
 }
 
 export function runInScope<T>(scope: Scope, body: () => T): T {
   if (scope === currentScope()) return body();
   scopesInUse[0] = 1;
-  return storage.run(scope, body);
+  last.task = NO_TASK;
+  try {
+    return storage.run(scope, body);
+  } finally {
+    last.task = NO_TASK;
+  }
 }
 
 export function scopeWith(stream: StreamState): Scope {
@@ -82,6 +97,11 @@ export function putCurrentStreams(
   fallback = DEFAULT_STREAM,
 ): number {
   const scope = currentScope();
+  const only = scope.length === 1 ? scope[0] : undefined;
+  if (only?.device === device) {
+    putStream(first, device, CURRENT, only);
+    return 1;
+  }
   let count = 0;
   if (device !== 0) {
     putStream(first, device, CURRENT, scopedStream(scope, device) ?? fallback);
