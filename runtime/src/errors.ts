@@ -9,6 +9,15 @@ export class FfiError extends Error {
     super(message);
     this.kind = kind;
     this.nativeStack = nativeStack;
+    if (!nativeStack) return;
+    // Joined only when read: formatting a stack runs the host's hooks, and is slow.
+    const origin = new Error(message);
+    let stack: unknown;
+    const title = `Error: ${message}\n`;
+    Object.defineProperty(this, "stack", {
+      get: () => (stack ??= `Ffi${title}${nativeStack}${origin.stack?.slice(title.length) ?? ""}`),
+      set: (text: unknown) => (stack = text),
+    });
   }
 }
 FfiError.prototype.name = "FfiError";

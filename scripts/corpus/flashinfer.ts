@@ -36,7 +36,9 @@ export async function checkFlashinfer(
   for (const folder of new Set(chosen.map(dirname))) {
     const files = chosen.filter((file) => dirname(file) === folder);
     const compile = compileOptions(root, folder);
-    for (const [file, result] of await readEachSource(files, { ...compile, ...options })) {
+    // With the lints, so that the contracts row finds these files in the cache.
+    const reading = { ...compile, ...options, lint: true };
+    for (const [file, result] of await readEachSource(files, reading)) {
       tally.add(file, preprocess(file, compile), result);
     }
   }

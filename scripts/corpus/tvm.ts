@@ -44,7 +44,7 @@ const COMPILER_SOURCES = [
   "src/backend/*/{codegen,op,transform,transforms}/**/*.cc",
 ];
 const NOT_BUILT = [
-  "src/relax/backend/contrib/**",
+  "src/relax/backend/contrib/*/*.cc",
   "src/backend/vulkan/codegen/!(target_kind|vulkan_fallback_module).cc",
 ];
 

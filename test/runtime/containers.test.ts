@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { Dict, List, liveNativeObjects } from "@ffi-gen/runtime";
 import { t } from "@ffi-gen/runtime/v1";
 import fc from "fast-check";
@@ -79,6 +80,13 @@ test("a Dict is live", () => {
     undefined,
   ]);
   expect([dict.delete("a"), dict.delete("a"), [...same]]).toEqual([true, false, [["b", "two"]]]);
+});
+
+test("console.log shows an object's fields and a container's content", () => {
+  using counter = new probe.Counter(3);
+  expect(inspect(counter)).toBe("probe.Counter { count: 3n }");
+  using list = List.from([1.5, "a"]);
+  expect(inspect(list)).toBe("ffi.List [ 1.5, 'a' ]");
 });
 
 test("a List that holds itself can be passed", () => {

@@ -178,7 +178,7 @@ test("a native error is an FfiError whose stack ends where Node begins", () => {
   expect(error).toMatchObject({ name: "FfiError", kind: "IndexError", message: "out of range 張" });
   expect(error.nativeStack).toContain("probe.cc");
   expect(error.nativeStack).not.toMatch(/v8impl|Builtins_/);
-  expect(error.stack).toContain("scalars.test.ts");
+  expect(error.stack).toMatch(/^FfiError: out of range[^]*probe\.cc[^]*scalars\.test\.ts/);
 });
 
 test("a result of another type than declared is an error, not a wrong value", () => {

@@ -40,6 +40,11 @@ test("a tensor nested in a tuple is found", () => {
   expect(fused([1, [floats(1), foreignOn("cuda:3", 9)]])).toEqual([0, 0, 0, 9]);
 });
 
+test("a Tensor can name its own stream too", () => {
+  const tensor = Object.assign(on("cuda:1"), { __tvm_ffi_env_stream__: () => 12n });
+  expect([probe.stream(tensor), streams([tensor])]).toEqual([12, [0, 12, 0, 0]]);
+});
+
 test("a tensor in host memory is never asked for its stream", () => {
   const hosts = [foreignOn("cpu", 1), foreignOn("cuda_host", 2)];
   expect(streams(...hosts, foreignOn("cuda:1", 7))).toEqual([0, 7, 0, 0]);

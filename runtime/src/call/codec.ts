@@ -49,7 +49,7 @@ export interface Code {
 export class Encoding {
   /** The packed device of the first tensor that is not in host memory. */
   device = 0;
-  /** That tensor as it was passed, when it is foreign. */
+  /** That tensor as it was passed, when it may name its stream. */
   foreignTensor: object | undefined = undefined;
   streamArguments: StreamState[] | undefined = undefined;
   depth = 0;

@@ -22,6 +22,11 @@ export function isTensorLike(value: unknown): boolean {
   return tensorHandle(value).tag === Tag.Tensor || isTypedArray(value) || isForeignTensor(value);
 }
 
+/** A Tensor can be given the foreign tensors' method. This runs no user code. */
+function namesItsStream(value: Tensor): boolean {
+  return Object.hasOwn(value, "__tvm_ffi_env_stream__");
+}
+
 /** `lends` says that the callee cannot keep what it is given. */
 export function putTensor(value: unknown, cell: number, call: Encoding, lends: boolean): void {
   const handle = tensorHandle(value);
@@ -41,7 +46,9 @@ export function putTensor(value: unknown, cell: number, call: Encoding, lends: b
   } else if (handle.probe.length === 0) {
     refuse("a live Tensor", "one whose buffer is detached");
   }
-  call.device ||= handle.device;
+  if (call.device !== 0 || handle.device === 0) return;
+  call.device = handle.device;
+  if (namesItsStream(value as Tensor)) call.foreignTensor = value as Tensor;
 }
 
 function putForeign(value: unknown, cell: number, call: Encoding, lends: boolean): void {
@@ -81,7 +88,7 @@ export const tensor: Codec = {
     `const handle = ${code.use(tensorHandle)}(${value});
      if (handle.probe.length === 0) break fast;
      ${code.put(offset, Tag.Tensor, "handle.low", "handle.high")}
-     device ||= handle.device;`,
+     if (device === 0 && (device = handle.device) !== 0 && ${code.use(namesItsStream)}(${value})) break fast;`,
   inlineRead: (code) =>
     `if (tag === ${Tag.Tensor}) return ${code.use(wrapTensor)}(${code.use(adopt)}(${code.at(RESULT)}));`,
 };

@@ -1,27 +1,19 @@
-import { bindCore, bindIdentity, sharedRealm } from "../builtins.js";
+import { bindIdentity, sharedRealm } from "../builtins.js";
 import type { Binding } from "../call/binding.js";
 import type { Codec } from "../call/codec.js";
 import { anyDict } from "../codecs/any.js";
 import { t } from "../codecs/index.js";
 import type { Handle } from "../handle.js";
-import type { Argument, Value } from "../values.js";
+import type { Value } from "../values.js";
+import { type Input, operationBinder } from "./containers.js";
 import { FfiObject } from "./object.js";
 import { perRealm, type Realm } from "./realm.js";
 
 type Operations = Record<"size" | "get" | "set" | "has" | "delete" | "clear" | "snapshot", Binding>;
-type Input<T> = [Value] extends [T] ? Argument : T;
 
 function bindOperations(key: Codec, value: Codec, realm: Realm): Operations {
   const dict = t.object("ffi.Dict");
-  const bind = (
-    name: string,
-    label: string,
-    parameters: Record<string, Codec>,
-    result = t.void,
-  ): Binding =>
-    bindCore(`ffi.Dict${name}`, `Dict.${label}`, realm, () =>
-      t.fn({ dict, ...parameters }, result),
-    );
+  const bind = operationBinder("Dict", realm);
   return {
     size: bind("Size", "size", {}, t.int64Number),
     get: bind("GetItem", "get", { key }, value),

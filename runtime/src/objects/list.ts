@@ -1,11 +1,12 @@
-import { bindCore, bindIdentity, sharedRealm } from "../builtins.js";
+import { bindIdentity, sharedRealm } from "../builtins.js";
 import type { Binding } from "../call/binding.js";
 import type { Codec } from "../call/codec.js";
 import { anyList } from "../codecs/any.js";
 import { t } from "../codecs/index.js";
 import { describeValue } from "../errors.js";
 import type { Handle } from "../handle.js";
-import type { Argument, Value } from "../values.js";
+import type { Value } from "../values.js";
+import { type Input, operationBinder } from "./containers.js";
 import { FfiObject } from "./object.js";
 import { perRealm, type Realm } from "./realm.js";
 
@@ -16,15 +17,7 @@ type Operations = Record<
 
 function bindOperations(value: Codec, realm: Realm): Operations {
   const [list, index] = [t.object("ffi.List"), t.int64];
-  const bind = (
-    name: string,
-    label: string,
-    parameters: Record<string, Codec>,
-    result = t.void,
-  ): Binding =>
-    bindCore(`ffi.List${name}`, `List.${label}`, realm, () =>
-      t.fn({ list, ...parameters }, result),
-    );
+  const bind = operationBinder("List", realm);
   return {
     size: bind("Size", "length", {}, t.int64Number),
     get: bind("GetItem", "get", { index }, value),
@@ -40,7 +33,7 @@ function bindOperations(value: Codec, realm: Realm): Operations {
 let copyIn: Binding | undefined;
 
 /** A mutable list that native code shares. It gives `T` and takes `In`. */
-export class List<T = Value, In = [Value] extends [T] ? Argument : T> extends FfiObject {
+export class List<T = Value, In = Input<T>> extends FfiObject {
   readonly #operations: Operations;
 
   private constructor(handle: Handle, operations: Operations) {
@@ -59,9 +52,7 @@ export class List<T = Value, In = [Value] extends [T] ? Argument : T> extends Ff
   }
 
   /** A new native list. Its elements come back as from an `Any`, so integers as `bigint`. */
-  static from<T = Value, In = [Value] extends [T] ? Argument : T>(
-    elements: Iterable<NoInfer<In>> = [],
-  ): List<T, In> {
+  static from<T = Value, In = Input<T>>(elements: Iterable<NoInfer<In>> = []): List<T, In> {
     copyIn ??= bindIdentity("List.from", sharedRealm, anyList, anyList);
     return copyIn.call([...elements]) as List<T, In>;
   }

@@ -1,3 +1,4 @@
+import { inspect, type InspectOptions } from "node:util";
 import { Handle, NO_HANDLE } from "../handle.js";
 import { lineageOf } from "./lineage.js";
 
@@ -47,5 +48,24 @@ export class FfiObject {
 
   [Symbol.dispose](): void {
     this.#handle.release();
+  }
+
+  /**
+   * Fields are getters on the prototype, which `console.log` would not show.
+   * @internal
+   */
+  [inspect.custom](depth: number, options: InspectOptions): string {
+    if (this.#handle.isReleased) return `${this.typeKey} (disposed)`;
+    if (depth < 0) return `[${this.typeKey}]`;
+    const fields: Record<string, unknown> = {};
+    for (const name in this) {
+      try {
+        fields[name] = this[name];
+      } catch (error) {
+        fields[name] = `<${String(error)}>`;
+      }
+    }
+    const content = Symbol.iterator in this ? [...(this as Iterable<unknown>)] : fields;
+    return `${this.typeKey} ${inspect(content, { ...options, depth })}`;
   }
 }
