@@ -7,6 +7,7 @@
 #include "driver.h"
 #include "graph.h"
 #include "pinned.h"
+#include "spare_blocks.h"
 #include "stream_use.h"
 
 namespace ffi_gen::cuda {
@@ -15,17 +16,31 @@ namespace {
 // Allocating and freeing happen on a stream that never has a kernel. Ordering them on the user's
 // stream would make fresh memory unsafe on every other one.
 struct Pool {
+  // Small blocks skip the driver, whose every allocation ends with a wait for that stream.
+  static constexpr size_t kMostSpareBytes = size_t{64} << 20;
+
+  explicit Pool(int ordinal)
+      : spare(kMostSpareBytes, [this, ordinal](void* data) {
+          try {
+            DeviceScope device(ordinal);
+            RequireDriver().cuMemFreeAsync(data, stream);
+          } catch (const Failure&) {
+            // The driver has shut down, and the memory went with it.
+          }
+        }) {}
+
   void* handle = nullptr;
   void* stream = nullptr;
+  SpareBlocks spare;
 };
 
 // The device must be current.
-const Pool& PoolOf(int ordinal) {
+Pool& PoolOf(int ordinal) {
   constexpr int kPinnedAllocation = 1, kOnDevice = 1, kReleaseThreshold = 4;
   static auto* mutex = new std::mutex;
   static auto* pools = new std::map<int, Pool>;
   std::lock_guard lock(*mutex);
-  Pool& pool = (*pools)[ordinal];
+  Pool& pool = pools->try_emplace(ordinal, ordinal).first->second;
   const Driver& driver = RequireDriver();
   if (!pool.stream) Check(driver.cuStreamCreate(&pool.stream, kNonBlockingStream));
   if (!pool.handle) {
@@ -46,7 +61,7 @@ Failure OutOfDeviceMemory(int ordinal, size_t bytes) {
                              ". Dispose of those that are no longer needed."};
 }
 
-std::shared_ptr<void> AllocateOnDevice(int ordinal, size_t bytes) {
+void* AllocateFromPool(int ordinal, size_t bytes) {
   const Driver& driver = RequireDriver();
   const Pool& pool = PoolOf(ordinal);
   void* data;
@@ -57,16 +72,13 @@ std::shared_ptr<void> AllocateOnDevice(int ordinal, size_t bytes) {
   }
   if (status == kOutOfMemory) throw OutOfDeviceMemory(ordinal, bytes);
   Check(status);
-  std::shared_ptr<void> memory(data, [&driver, &pool, ordinal](void* data) {
-    try {
-      DeviceScope device(ordinal);
-      driver.cuMemFreeAsync(data, pool.stream);
-    } catch (const Failure&) {
-      // The driver has shut down, and the memory went with it.
-    }
-  });
   Check(driver.cuStreamSynchronize(pool.stream));
-  return memory;
+  return data;
+}
+
+std::shared_ptr<void> AllocateOnDevice(int ordinal, size_t bytes) {
+  return PoolOf(ordinal).spare.Allocate(
+      bytes, [&](size_t size) { return AllocateFromPool(ordinal, size); });
 }
 
 std::shared_ptr<void> Retiring(std::shared_ptr<void> block, int ordinal, size_t bytes) {
@@ -118,11 +130,12 @@ MemoryUse MeasureMemory(int ordinal) {
   DeviceScope device(ordinal);
   Collect();
   const Driver& driver = RequireDriver();
-  const Pool& pool = PoolOf(ordinal);
+  Pool& pool = PoolOf(ordinal);
   MemoryUse use;
   Check(driver.cuMemGetInfo_v2(&use.free, &use.total));
   Check(driver.cuMemPoolGetAttribute(pool.handle, kReservedNow, &use.pool_reserved));
   Check(driver.cuMemPoolGetAttribute(pool.handle, kUsedNow, &use.pool_used));
+  use.pool_used -= std::min<uint64_t>(pool.spare.bytes(), use.pool_used);
   return use;
 }
 
@@ -130,7 +143,8 @@ void Trim(int ordinal) {
   DeviceScope device(ordinal);
   Collect(0);
   TrimPinned();
-  const Pool& pool = PoolOf(ordinal);
+  Pool& pool = PoolOf(ordinal);
+  pool.spare.Shrink(0);
   Check(RequireDriver().cuStreamSynchronize(pool.stream));
   Check(RequireDriver().cuMemPoolTrimTo(pool.handle, 0));
 }

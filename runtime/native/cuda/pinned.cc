@@ -1,53 +1,15 @@
 #include "pinned.h"
 
-#include <map>
-#include <mutex>
-
 #include "../tvm_ffi.h"
 #include "driver.h"
+#include "spare_blocks.h"
 
 namespace ffi_gen::cuda {
 namespace {
 
-class SpareBlocks {
- public:
-  // A block's size and address; null if none fits without wasting half of it.
-  std::pair<size_t, void*> Take(size_t bytes) {
-    std::lock_guard lock(mutex_);
-    auto best = blocks_.lower_bound(bytes);
-    if (best == blocks_.end() || best->first / 2 >= bytes) return {bytes, nullptr};
-    const std::pair<size_t, void*> block = *best;
-    blocks_.erase(best);
-    bytes_ -= block.first;
-    return block;
-  }
-
-  void Put(size_t bytes, void* data) {
-    std::lock_guard lock(mutex_);
-    blocks_.emplace(bytes, data);
-    bytes_ += bytes;
-  }
-
-  // Unpins the largest blocks until at most `bytes` remain.
-  void Shrink(size_t bytes) {
-    std::unique_lock lock(mutex_);
-    while (bytes_ > bytes) {
-      auto block = blocks_.extract(std::prev(blocks_.end()));
-      bytes_ -= block.key();
-      lock.unlock();
-      RequireDriver().cuMemFreeHost(block.mapped());
-      lock.lock();
-    }
-  }
-
- private:
-  std::mutex mutex_;
-  std::multimap<size_t, void*> blocks_;
-  size_t bytes_ = 0;
-};
-
-SpareBlocks& Spare() {
-  static auto* spare = new SpareBlocks;
+SpareBlocks& SparePinned() {
+  constexpr size_t kMostBytes = size_t{512} << 20;
+  static auto* spare = new SpareBlocks(kMostBytes, RequireDriver().cuMemFreeHost);
   return *spare;
 }
 
@@ -70,15 +32,8 @@ void* Pin(size_t bytes) {
 
 }  // namespace
 
-std::shared_ptr<void> AllocatePinned(size_t bytes) {
-  constexpr size_t kMostSpareBytes = size_t{512} << 20;
-  auto [size, spare] = Spare().Take(bytes);
-  return {spare ? spare : Pin(size), [size = size](void* data) {
-            Spare().Put(size, data);
-            Spare().Shrink(kMostSpareBytes);
-          }};
-}
+std::shared_ptr<void> AllocatePinned(size_t bytes) { return SparePinned().Allocate(bytes, Pin); }
 
-void TrimPinned() { Spare().Shrink(0); }
+void TrimPinned() { SparePinned().Shrink(0); }
 
 }  // namespace ffi_gen::cuda
