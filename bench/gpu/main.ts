@@ -31,7 +31,7 @@ execFileSync(process.execPath, [COMMAND, ...build, "--lib", library, "--out", sd
 const { bench } = createRequire(import.meta.url)(sdk) as { bench: Bench };
 
 const vector = (): Tensor => Tensor.zeros([32], "float32", "cuda");
-const scope = { bench, a: vector(), b: vector(), c: vector() };
+const scope = { bench, Tensor, a: vector(), b: vector(), c: vector() };
 const stream = new Stream();
 
 function secondsFor(body: () => void): number {
@@ -64,6 +64,12 @@ async function callRows(python: PythonPeer): Promise<Row[]> {
   const cases = [
     ["three GPU tensors", 3, "bench.tensors(a, b, c)", "bench.tensors(a, b, c)"],
     ["the same in a tuple", 1, "bench.nested([a, b, c])", "bench.nested((a, b, c))"],
+    [
+      "allocate, launch and dispose",
+      undefined,
+      'const sum = Tensor.empty([32], "float32", "cuda"); bench.launch(a, b, sum); sum.dispose()',
+      'bench.launch(a, b, torch.empty(32, device="cuda"))',
+    ],
   ] as const;
   const rows: Row[] = [];
   for (const [title, atLeast, statement, inPython] of cases) {
@@ -71,7 +77,7 @@ async function callRows(python: PythonPeer): Promise<Row[]> {
     const pairs: [number, number][] = [];
     while (pairs.length < ROUNDS) pairs.push([await python.sample(inPython), timer.sample()]);
     assert.equal(bench.last_stream(), stream.handle);
-    rows.push(ratioRow(`${title}: Python with torch / ffi-gen`, { atLeast }, pairs));
+    rows.push(ratioRow(`${title}: Python with torch / ffi-gen`, atLeast && { atLeast }, pairs));
   }
   return rows;
 }

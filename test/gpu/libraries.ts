@@ -19,7 +19,7 @@ export function buildFlashInferNorm() {
   return buildSdk("norm", [
     ...["flashinfer_norm_binding.cu", "norm.cu"].map((file) => join(root, "csrc", file)),
     ...includeDirectories.map((folder) => `-I${folder}`),
-    ...defines.map((name) => `-D${name}`),
+    ...[...defines, "ENABLE_BF16", "ENABLE_FP8"].map((name) => `-D${name}`),
     ...["--", "--expt-relaxed-constexpr"],
   ]);
 }

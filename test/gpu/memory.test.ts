@@ -104,7 +104,7 @@ describeGpu("device memory", () => {
     const failure = expect.objectContaining({ kind: "MemoryError", message });
     expect(() => Tensor.empty([2 * total], "uint8", "cuda")).toThrow(failure);
     expect(() => tools.allocate(2 * total)).toThrow(failure);
-    expect(() => tools.allocate(2 ** 58)).toThrow("CUDA_ERROR_OUT_OF_MEMORY");
+    expect(() => tools.allocate(2n ** 58n)).toThrow("CUDA_ERROR_OUT_OF_MEMORY");
     expect(valuesOf(zeros())).toEqual([0]);
   });
 
