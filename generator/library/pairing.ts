@@ -12,6 +12,17 @@ export interface Comparison {
   location?: SourceLocation;
 }
 
+function absence(
+  kind: Comparison["kind"],
+  name: string,
+  inLibrary: { name: string }[],
+): Pick<Comparison, "status" | "detail"> {
+  const canOverload = kind === "method" || kind === "constructor";
+  return canOverload && inLibrary.filter((theirs) => theirs.name === name).length === 1
+    ? { status: "unchecked", detail: "older TVM-FFI releases record only the first overload" }
+    : { status: "not-in-library" };
+}
+
 /** Matches both sides by name. Overloads share a name, and match in the order of registration. */
 export function pairUp<Ours extends Declared & { name: string }, Theirs extends { name: string }>(
   kind: Comparison["kind"],
@@ -26,7 +37,7 @@ export function pairUp<Ours extends Declared & { name: string }, Theirs extends 
   const paired = inSources.map((ours): Comparison => {
     const { name, location } = ours;
     const theirs = waiting.get(name)?.shift();
-    const verdict = theirs ? compare(ours, theirs) : { status: "not-in-library" as const };
+    const verdict = theirs ? compare(ours, theirs) : absence(kind, name, inLibrary);
     return { kind, name, ...verdict, ...(location && { location }) };
   });
   const left = [...waiting.values()].flat().map(({ name }) => name);

@@ -12,6 +12,8 @@ export type Preprocessed = { exports: string[] } | { missing: string } | { refus
 /** Makes the host compiler take the branches that nvcc's host pass takes. */
 const AS_NVCC = ["__CUDACC__", "CCCL_DISABLE_CTK_COMPATIBILITY_CHECK"];
 
+const UNDECLARED = /error: (?:use of undeclared identifier )?'([A-Z_\d]+)'(?: was not declared|$)/m;
+
 /**
  * A second opinion on a source that has no compiled library: the host compiler expands its macros,
  * and every `__tvm_ffi_<name>(` that is left is an export. No code of ffi-gen's reader takes part.
@@ -21,16 +23,23 @@ export function createPreprocessor(): (file: string, options: CompileOptions) =>
   const system = [...findTvmFfi().includeDirectories, ...(findCuda()?.includeDirectories ?? [])];
   return (file, { includeDirectories, defines }) => {
     const args = [
-      ...["-E", "-P", "-w", "-x", "c++", "-std=c++17", file],
+      ...["-w", "-x", "c++", "-std=c++17", file],
       ...[...includeDirectories, ...system].map((folder) => `-I${folder}`),
       ...[...defines, ...(file.endsWith(".cu") ? AS_NVCC : [])].map((macro) => `-D${macro}`),
     ];
-    const { status, stdout, stderr } = spawnSync(compiler, args, {
-      encoding: "latin1",
-      maxBuffer: Infinity,
-      env: { ...process.env, LC_ALL: "C" },
-    });
+    const compile = (mode: string[]) =>
+      spawnSync(compiler, [...mode, ...args], {
+        encoding: "latin1",
+        maxBuffer: Infinity,
+        env: { ...process.env, LC_ALL: "C" },
+      });
+    const { status, stdout, stderr } = compile(["-E", "-P"]);
     if (status === 0) {
+      // A host source may also be a pattern, whose names FlashInfer's build fills in.
+      const [, undeclared] = file.endsWith(".cu")
+        ? []
+        : (UNDECLARED.exec(compile(["-fsyntax-only"]).stderr) ?? []);
+      if (undeclared) return { refusal: `the undeclared ${undeclared}` };
       const definitions = stdout.matchAll(/\bint\s+__tvm_ffi_(\w+)\s*\([^()]*\)\s*\{/g);
       return { exports: [...new Set([...definitions].flatMap(([, name]) => name ?? []))].sort() };
     }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { temporaryProject, writeFiles } from "../support/folders.js";
-import { PROJECT_ROOT } from "../support/paths.js";
+import { PROJECT_ROOT, tvmFfiMentions } from "../support/paths.js";
 import { runOrThrow } from "../support/processes.js";
 
 // A comment before a fence marks it: `file: path` is written, `run` is run by bash, and each line
@@ -15,9 +15,10 @@ const pages = [...readdirSync(PROJECT_ROOT), ...docs]
   .filter((name) => name.endsWith(".md"))
   .map((name) => ({ name, text: readFileSync(join(PROJECT_ROOT, name), "utf8") }));
 
-test.each(pages.filter(({ text }) => text.match(MARK)))(
+test.for(pages.filter(({ text }) => text.match(MARK)))(
   "the examples of $name run",
-  async ({ text }) => {
+  async ({ text }, { skip }) => {
+    skip(text.includes("refl::kw_only") && !tvmFfiMentions("reflection/registry.h", "kw_only"));
     const blocks = [...text.matchAll(MARKED_BLOCK)];
     expect(blocks).toHaveLength(text.match(MARK)!.length);
     const cwd = temporaryProject();

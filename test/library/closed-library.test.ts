@@ -3,7 +3,7 @@ import type { CompiledLibrary } from "../../generator/library/closed-library.js"
 import { readCompiledLibrary } from "../../generator/library/index.js";
 import { temporaryProject } from "../support/folders.js";
 import { ffiGen, runScript } from "../support/processes.js";
-import { oddLibrary, shopLibrary } from "./libraries.js";
+import { oddLibrary, RECORDS_OVERLOADS, shopLibrary } from "./libraries.js";
 
 const int = { kind: "int", bits: 64, signed: true };
 const float = { kind: "float", bits: 64 };
@@ -65,7 +65,9 @@ test("reads fields, constructors, and methods without their self", () => {
     constructors: [{ signature: signature({ typeKey: "shop.Item" }, { kind: "string" }, int) }],
     fieldConstructor: false,
   });
-  expect(book?.methods.map(({ name }) => name)).toEqual(["parse", "parse"]);
+  expect(book?.methods.map(({ name }) => name)).toEqual(
+    RECORDS_OVERLOADS ? ["parse", "parse"] : ["parse"],
+  );
 });
 
 test("says what is lost, and which export has no metadata", () => {

@@ -9,7 +9,7 @@ import type { Bindings, Signature } from "../../generator/model/model.js";
 import type { FfiType } from "../../generator/model/types.js";
 import { readSources } from "../../generator/read/index.js";
 import { ffiGen } from "../support/processes.js";
-import { oddLibrary, SHOP_SOURCE, shopLibrary } from "./libraries.js";
+import { oddLibrary, RECORDS_OVERLOADS, SHOP_SOURCE, shopLibrary } from "./libraries.js";
 
 const BOOL: FfiType = { kind: "bool" };
 const INT: FfiType = { kind: "int", bits: 32, signed: true };
@@ -36,10 +36,17 @@ test("sources agree with their own library, but for what has no metadata", async
   expect(report.comparisons.filter(({ status }) => status !== "agrees").map(line)).toEqual([
     "function shop.anything untyped",
     "export plain unchecked: the library has no metadata for it",
+    ...(RECORDS_OVERLOADS
+      ? []
+      : [
+          "method shop.Book.parse unchecked: older TVM-FFI releases record only the first overload",
+        ]),
     "enum shop::Size unchecked: a library records nothing about enums",
   ]);
-  expect(summarizeVerifyReport(report)).toMatch(
-    /^16 agree, 1 untyped in C\+\+ too, 2 unchecked, 0 unbound, 0 mismatched$/,
+  expect(summarizeVerifyReport(report)).toBe(
+    RECORDS_OVERLOADS
+      ? "16 agree, 1 untyped in C++ too, 2 unchecked, 0 unbound, 0 mismatched"
+      : "15 agree, 1 untyped in C++ too, 3 unchecked, 0 unbound, 0 mismatched",
   );
 });
 
@@ -86,7 +93,10 @@ describe("finds, and finds only,", () => {
     [/label differs: writable is true/, (b) => (named(item(b).fields, "label").writable = true)],
     [/^method shop.Item.worth not-in-sources/, (b) => without(item(b).methods, "worth")],
     [/worth differs: static is true/, (b) => (named(item(b).methods, "worth").static = true)],
-    [/^method shop.Book.parse not-in-sources/, (b) => b.classes[0]!.methods.pop()],
+    [
+      /^method shop.Book.parse not-in-sources/,
+      (b) => b.classes[0]!.methods.splice(RECORDS_OVERLOADS ? 1 : 0),
+    ],
     [/^constructor shop.Item not-in-sources/, (b) => item(b).constructors.pop()],
     [
       /^constructor shop.Item differs: parameter 1/,

@@ -42,3 +42,14 @@ test("a source that needs CUDA's headers says how to get them", async () => {
     },
   ]);
 });
+
+test("what only nvcc accepts in device code is no error, unless the host can call it", async () => {
+  const deviceCode = `__device__ alignas(16) float sums[4];
+template <typename T> __device__ void copy(T* to, auto index) {}
+`;
+  const accepted = await project({ "a.cu": deviceCode + launcher("a") }).read();
+  expect(accepted).toMatchObject({ names: ["a"], diagnostics: [{ severity: "warning" }] });
+  const shared = "__host__ __device__ int twice(Missing x) { return 2; }\n";
+  const refused = await project({ "a.cu": shared + launcher("a") }).read();
+  expect(refused.diagnostics).toMatchObject([{ severity: "error", code: "unknown-name" }]);
+});

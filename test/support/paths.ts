@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { searchTvmFfi } from "@ffi-gen/runtime/internal";
 import { findCuda } from "../../generator/toolchain/cuda.js";
@@ -16,4 +18,9 @@ export function cudaRoot(): string {
   const root = findCuda()?.root;
   if (!root) throw new Error("No CUDA headers; run `npm run setup`.");
   return root;
+}
+
+/** Whether the TVM-FFI under test has a feature, which its headers then mention. */
+export function tvmFfiMentions(header: string, word: string): boolean {
+  return readFileSync(join(tvmFfiRoot(), "include/tvm/ffi", header), "utf8").includes(word);
 }

@@ -23,8 +23,9 @@ const REMEDIES: [RegExp, string, string][] = [
 
 /** After these the parser has lost its place, and may have skipped whole declarations. */
 const LOST_PLACE = /^(expected '\}'|function definition is not allowed here|extraneous closing)/;
-/** g++ and nvcc accept this, and it leaves the declaration whole. */
-const CLANG_ONLY = /^requested alignment is less than minimum/;
+/** g++ and nvcc accept these, and they leave the declaration whole. */
+const CLANG_ONLY =
+  /^(requested alignment is less than minimum|an attribute list cannot appear here)/;
 const MAX_NOTES = 4;
 const DEVICE_ATTRIBUTES = new Set(["attribute(device)", "attribute(global)"]);
 
@@ -95,6 +96,7 @@ function harmlessBody(
     for (const child of scope.children) {
       // A namespace may open in one file and hold the text of another.
       if (child.kind !== "Namespace" && !holds(child, position)) continue;
+      if (isFunction(child) && isDeviceOnly(child)) return child;
       const body = isFunction(child) || child.kind === "LambdaExpr" ? child.body : undefined;
       if (body && holds(body, position) && !decidesResult(child) && !registers(body)) return body;
       const inner = search(child);
@@ -103,6 +105,12 @@ function harmlessBody(
     return undefined;
   };
   return search(root);
+}
+
+/** The host cannot call such a function, so not even its signature can touch a binding. */
+function isDeviceOnly({ children }: Cursor): boolean {
+  const kinds = children.map(({ kind }) => kind);
+  return kinds.some((kind) => DEVICE_ATTRIBUTES.has(kind)) && !kinds.includes("attribute(host)");
 }
 
 /** Device code is never called across the FFI, so its results decide nothing. */

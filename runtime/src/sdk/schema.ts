@@ -6,6 +6,8 @@ import { t } from "../codecs/index.js";
 interface Schema {
   type: string;
   args?: Schema[];
+  /** How TVM-FFI describes a function from 0.1.16 on. */
+  named_args?: { return: Schema[]; params: Schema[] };
 }
 
 const FAMILIES = new Map(
@@ -51,7 +53,8 @@ export function findMisfit(
   { parameters, rest, result }: Signature,
   metadata: string,
 ): string | undefined {
-  const [theirResult, ...theirs] = parseSchema(metadata)?.args ?? [];
+  const { args = [], named_args: named } = parseSchema(metadata) ?? {};
+  const [theirResult, ...theirs] = named ? [named.return, named.params].flat() : args;
   if (rest || !theirResult) return undefined;
   if (theirs.length !== parameters.length)
     return `it takes ${theirs.length} arguments, not ${parameters.length}`;
