@@ -37,9 +37,9 @@ void Deliver(Context& context, Any& result) {
 // these names, every throw would symbolise Node's whole stack.
 extern "C" {
 
-[[gnu::noinline]] void TVMFFIFunctionCallOnStreams(Object* function, const Any* args, int32_t count,
-                                                   StreamCell* streams, int stream_count,
-                                                   Any* result) {
+[[gnu::noinline, gnu::hot]] void TVMFFIFunctionCallOnStreams(Object* function, const Any* args,
+                                                             int32_t count, StreamCell* streams,
+                                                             int stream_count, Any* result) {
   try {
     std::optional<StreamScope> scope;
     if (stream_count > 0) scope.emplace(streams, stream_count);
@@ -50,7 +50,7 @@ extern "C" {
   }
 }
 
-napi_value TVMFFIFunctionCallFromJavaScript(napi_env env, napi_callback_info) {
+[[gnu::hot]] napi_value TVMFFIFunctionCallFromJavaScript(napi_env env, napi_callback_info) {
   Context& context = Context::Of(env);
   SharedHeader& header = *context.header;
   const int32_t start = header.top;

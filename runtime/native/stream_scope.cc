@@ -11,7 +11,7 @@ int CudaOrdinalToEnter(const StreamCell& first) {
 
 }  // namespace
 
-StreamScope::StreamScope(StreamCell* cells, int count)
+[[gnu::hot]] StreamScope::StreamScope(StreamCell* cells, int count)
     : cells_(cells),
       count_(count),
       device_(CudaOrdinalToEnter(cells[0])),
@@ -25,7 +25,7 @@ StreamScope::StreamScope(StreamCell* cells, int count)
   }
 }
 
-StreamScope::~StreamScope() {
+[[gnu::hot]] StreamScope::~StreamScope() {
   for (StreamCell* cell = cells_ + count_; cell-- != cells_;) {
     Device device = cell->device();
     if (cell->role != kArgumentStream)

@@ -91,10 +91,14 @@ void Check(int status) {
   if (status != kSuccess) throw Failure{"CudaError", Explain(RequireDriver(), status)};
 }
 
-DeviceScope::DeviceScope(int ordinal) {
+[[gnu::hot]] DeviceScope::DeviceScope(int ordinal) {
   if (ordinal == kStay) return;
-  void* wanted = PrimaryContext(ordinal);
-  const Driver& driver = RequireDriver();
+  Installation& installation = Installed();
+  const Driver& driver = installation.driver;
+  // Every launch comes here, so a context that is known skips the checks.
+  const bool exists = static_cast<size_t>(ordinal) < installation.primary_contexts.size();
+  void* wanted = exists ? installation.primary_contexts[ordinal].load() : nullptr;
+  if (!wanted) wanted = PrimaryContext(ordinal);
   driver.cuCtxGetCurrent(&earlier_);
   if (earlier_ == wanted) return;
   Check(driver.cuCtxSetCurrent(wanted));

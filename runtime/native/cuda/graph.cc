@@ -1,5 +1,7 @@
 #include "graph.h"
 
+#include <atomic>
+
 #include "../builtins.h"
 #include "driver.h"
 #include "stream_use.h"
@@ -34,6 +36,8 @@ struct Graph {
 };
 
 thread_local std::shared_ptr<Graph> captured;
+// Spares calls the thread-local lookup in programs that capture nothing.
+std::atomic<bool> has_ever_captured{false};
 
 Value BeginCapture(const Any* args) {
   // Relaxed, so that other threads, and the pool on its own stream, can go on working.
@@ -44,6 +48,7 @@ Value BeginCapture(const Any* args) {
   int status = RequireDriver().cuStreamBeginCapture_v2(args[1].pointer, kRelaxed);
   if (status != kSuccess) ResumeRetiring();
   Check(status);
+  has_ever_captured = true;
   captured = std::make_shared<Graph>(args[0].integer, args[1].pointer);
   return {};
 }
@@ -72,10 +77,11 @@ Value Replay(const Any* args) {
 
 }  // namespace
 
-bool IsCapturing() { return captured != nullptr; }
+bool IsCapturing() { return has_ever_captured && captured; }
 
 void KeepForCapture(const Any* arguments, int32_t count) {
-  if (captured) captured->arguments.insert(captured->arguments.end(), arguments, arguments + count);
+  if (IsCapturing())
+    captured->arguments.insert(captured->arguments.end(), arguments, arguments + count);
 }
 
 void KeepForCapture(const std::shared_ptr<void>& memory) {

@@ -126,7 +126,7 @@ bool Fence::HasPassed() const { return RequireDriver().cuEventQuery(event_) != k
 
 void Fence::Wait() const { RequireDriver().cuEventSynchronize(event_); }
 
-StreamUse::StreamUse(Device device, void* stream) {
+[[gnu::hot]] StreamUse::StreamUse(Device device, void* stream) {
   if (!IsCudaMemory(device)) return;
   std::atomic<KnownStream*>& slot = RecentSlot(device.id, stream);
   KnownStream* known = slot;
@@ -141,7 +141,7 @@ StreamUse::StreamUse(Device device, void* stream) {
   known_ = known;
 }
 
-StreamUse::~StreamUse() {
+[[gnu::hot]] StreamUse::~StreamUse() {
   if (!known_) return;
   Ledger& ledger = TheLedger();
   std::unique_lock<std::mutex> lock;

@@ -5,7 +5,7 @@ import { adopt, retain } from "../handle.js";
 import { native } from "../native.js";
 import { isTypedArray, putTypedArray } from "../tensor/buffers.js";
 import { importTensor, isForeignTensor } from "../tensor/foreign.js";
-import { isBorrowed, tensorHandle, type Tensor, wrapTensor } from "../tensor/tensor.js";
+import { isBorrowed, tensorHandle, Tensor, wrapTensor } from "../tensor/tensor.js";
 
 const NAME = "a Tensor, a foreign tensor or a typed array";
 const OBJECT_HEADER_BYTES = 24n;
@@ -22,9 +22,12 @@ export function isTensorLike(value: unknown): boolean {
   return tensorHandle(value).tag === Tag.Tensor || isTypedArray(value) || isForeignTensor(value);
 }
 
-/** A Tensor can be given the foreign tensors' method. This runs no user code. */
-function namesItsStream(value: Tensor): boolean {
-  return Object.hasOwn(value, "__tvm_ffi_env_stream__");
+/**
+ * A Tensor can be given the foreign tensors' method. V8 folds both tests into one of the object's
+ * shape, and the first keeps a proxy among its prototypes from running user code.
+ */
+function mayNameItsStream(value: Tensor): boolean {
+  return Object.getPrototypeOf(value) !== Tensor.prototype || "__tvm_ffi_env_stream__" in value;
 }
 
 /** `lends` says that the callee cannot keep what it is given. */
@@ -48,7 +51,7 @@ export function putTensor(value: unknown, cell: number, call: Encoding, lends: b
   }
   if (call.device !== 0 || handle.device === 0) return;
   call.device = handle.device;
-  if (namesItsStream(value as Tensor)) call.foreignTensor = value as Tensor;
+  if (mayNameItsStream(value as Tensor)) call.foreignTensor = value as Tensor;
 }
 
 function putForeign(value: unknown, cell: number, call: Encoding, lends: boolean): void {
@@ -88,7 +91,7 @@ export const tensor: Codec = {
     `const handle = ${code.use(tensorHandle)}(${value});
      if (handle.probe.length === 0) break fast;
      ${code.put(offset, Tag.Tensor, "handle.low", "handle.high")}
-     if (device === 0 && (device = handle.device) !== 0 && ${code.use(namesItsStream)}(${value})) break fast;`,
+     if (device === 0 && (device = handle.device) !== 0 && ${code.use(mayNameItsStream)}(${value})) break fast;`,
   inlineRead: (code) =>
     `if (tag === ${Tag.Tensor}) return ${code.use(wrapTensor)}(${code.use(adopt)}(${code.at(RESULT)}));`,
 };
