@@ -4,7 +4,7 @@ import { globSync } from "tinyglobby";
 import { readEachSource, type ReadOptions, type ReadResult } from "../../generator/read/index.js";
 import type { CompileOptions } from "../../generator/toolchain/index.js";
 import { createPreprocessor, type Preprocessed } from "./preprocessor.js";
-import { FLASHINFER, flashinferFlags, getRelease } from "./releases.js";
+import { CUDA_LIBRARIES, FLASHINFER, flashinferFlags, getRelease } from "./releases.js";
 import { describeErrors, type Counts, type Outcome } from "./table.js";
 
 /** FlashInfer's build adds these for the modules that it took from TensorRT-LLM. */
@@ -73,6 +73,7 @@ export function compileOptions(root: string, folder: string): CompileOptions {
     includeDirectories.push(above);
   }
   includeDirectories.push(...MODULE_INCLUDES.map((each) => join(csrc, each)));
+  includeDirectories.push(...CUDA_LIBRARIES.map(getRelease));
   return { includeDirectories, defines: [...defines, ...MODULE_DEFINES], flags: [] };
 }
 

@@ -23,6 +23,12 @@ export const FLASHINFER: Release = {
   sources: join("flashinfer", "data"),
 };
 
+/** The parts of the CUDA toolkit, beyond its core, whose headers FlashInfer includes. */
+export const CUDA_LIBRARIES: Release[] = [
+  { name: "nvidia-cublas", version: "13.1.0.3", sources: "nvidia/cu13/include" },
+  { name: "nvidia-curand", version: "10.4.0.35", sources: "nvidia/cu13/include" },
+];
+
 /** Unpacks the release's wheel from PyPI, once, and returns the folder of its C++ sources. */
 export function getRelease({ name, version, sources }: Release): string {
   const folder = join(CORPUS_FOLDER, `${name}-${version}`);
