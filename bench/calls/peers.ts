@@ -12,9 +12,11 @@ interface Addresses {
   tensors: bigint[];
 }
 
-type FunctionCall = (self: bigint, cells: Uint8Array, count: number, result: Uint8Array) => unknown;
+type Memory = Uint8Array | bigint;
+type FunctionCall = (self: bigint, cells: Memory, count: number, result: Memory) => unknown;
 
 interface NodeFfi {
+  getRawPointer(buffer: ArrayBuffer): bigint;
   dlopen(path: string, definitions: object): { functions: { TVMFFIFunctionCall: FunctionCall } };
 }
 
@@ -22,10 +24,17 @@ const require = createRequire(import.meta.url);
 const [INT, TENSOR] = [1, 70];
 
 /** The best case for a general FFI: cells that are reused, and no check of any argument. */
-function overFunctionCall(call: FunctionCall, { functions, tensors: [a, b, c] }: Addresses): Scope {
+function overFunctionCall(
+  call: FunctionCall,
+  { functions, tensors: [a, b, c] }: Addresses,
+  addressOf?: (buffer: ArrayBuffer) => bigint,
+): Scope {
   const buffer = new ArrayBuffer(64);
   const [words, longs] = [new Int32Array(buffer), new BigInt64Array(buffer)];
-  const [cells, result] = [new Uint8Array(buffer, 16), new Uint8Array(buffer, 0, 16)];
+  const address = addressOf?.(buffer);
+  const [cells, result] = address
+    ? [address + 16n, address]
+    : [new Uint8Array(buffer, 16), new Uint8Array(buffer, 0, 16)];
   const put = (cell: number, tag: number, payload: bigint): void => {
     words[4 * cell] = tag;
     longs[2 * cell + 1] = payload;
@@ -76,8 +85,14 @@ export function loadPeers(
     ["koffi", overFunctionCall(viaKoffi, addresses)],
   ]);
   const signature = { arguments: ["u64", "pointer", "i32", "pointer"], return: "i32" };
-  const viaNode = loadNodeFfi()?.dlopen(library, { TVMFFIFunctionCall: signature });
-  if (viaNode)
-    peers.set("node:ffi", overFunctionCall(viaNode.functions.TVMFFIFunctionCall, addresses));
+  const nodeFfi = loadNodeFfi();
+  if (nodeFfi) {
+    const { functions } = nodeFfi.dlopen(library, { TVMFFIFunctionCall: signature });
+    // Its fast path takes addresses, not typed arrays.
+    peers.set(
+      "node:ffi",
+      overFunctionCall(functions.TVMFFIFunctionCall, addresses, nodeFfi.getRawPointer),
+    );
+  }
   return { empty: plain.empty, peers };
 }
