@@ -169,7 +169,10 @@ const [option, output, ...extraFlags] = process.argv.slice(2);
 if (option === "--addon" && output) {
   await buildAddon(output, extraFlags);
 } else {
-  const inputs = [...sourcesIn("src"), join(runtime, "package.json")];
+  const inputs = [
+    ...sourcesIn("src"),
+    ...["package.json", "tsconfig.json"].map((name) => join(runtime, name)),
+  ];
   await buildAddon(
     join(runtime, "prebuilds", `${process.platform}-${process.arch}`, "ffi_gen.node"),
     [],

@@ -49,14 +49,15 @@ class Callback {
     const size_t temporary_mark = context.temporaries.size();
     const size_t spill_mark = context.spilled.size();
     CallFrame& frame = context.At<CallFrame>(start);
-    frame = CallFrame{nullptr, static_cast<uint16_t>(count), 0, 0, Any{}};
+    frame = CallFrame{nullptr, static_cast<uint16_t>(count), 0, posted, Any{}};
     for (int32_t i = 0; i < count; ++i) {
       bool moved = args[i].tag == kMovedObject;
       frame.arguments()[i] = moved ? ViewOf(*static_cast<Object**>(args[i].pointer)) : args[i];
     }
     header.top = end;
+    header.callback_frame = start;
     ++context.callback_depth;
-    Outcome outcome = CallJavaScript(env, start, posted) ? OutcomeOf(frame.result) : Interrupted();
+    Outcome outcome = CallJavaScript(env) ? OutcomeOf(frame.result) : Interrupted();
     --context.callback_depth;
     header.top = start;
     if (header.temporaries != static_cast<int32_t>(temporary_mark) || header.spilled ||
@@ -66,14 +67,11 @@ class Callback {
     return outcome;
   }
 
-  bool CallJavaScript(napi_env env, int32_t frame, bool posted) const {
+  bool CallJavaScript(napi_env env) const {
     napi_handle_scope scope;
     napi_open_handle_scope(env, &scope);
     napi_value function = function_.Get();
-    napi_value operands[2];
-    napi_create_int32(env, frame, &operands[0]);
-    napi_get_boolean(env, posted, &operands[1]);
-    bool returned = napi_call_function(env, function, function, 2, operands, nullptr) == napi_ok;
+    bool returned = napi_call_function(env, function, function, 0, nullptr, nullptr) == napi_ok;
     napi_value ignored;
     if (!returned) napi_get_and_clear_last_exception(env, &ignored);
     napi_close_handle_scope(env, scope);

@@ -20,6 +20,8 @@ struct SharedHeader {
   int32_t deferred;
   // The packed device of the tensor that was last handed to JavaScript.
   int32_t device;
+  // Where the frame of the callback that is being entered starts.
+  int32_t callback_frame;
   // Lets JavaScript point at text that it wrote into a frame.
   SharedHeader* address;
   // The handles that the collector has not been told of yet.
@@ -31,6 +33,7 @@ struct CallFrame {
   Object* function;
   uint16_t argument_count;
   uint16_t cell_count;
+  // A callback has no streams. Its frame says here whether another thread made the call.
   int32_t stream_count;
   Any result;
 

@@ -143,11 +143,13 @@ napi_value KeepResult(const Operands& in) {
   return nullptr;
 }
 
-// Whether anybody else holds the object.
-napi_value IsShared(const Operands& in) {
+// Follows every call with a callback, so it takes no operands: each costs as much as the crossing.
+napi_value TestShared(napi_env env, napi_callback_info) {
   constexpr uint64_t kOneStrongAndOneWeak = uint64_t{1} << 32 | 1;
-  return in.Number(__atomic_load_n(&in.Cell(0).object->counts, __ATOMIC_ACQUIRE) !=
-                   kOneStrongAndOneWeak);
+  Context& context = Context::Of(env);
+  Any& cell = context.At<Any>(context.header->top);
+  cell = Boolean(__atomic_load_n(&cell.object->counts, __ATOMIC_ACQUIRE) != kOneStrongAndOneWeak);
+  return nullptr;
 }
 
 napi_value Unwind(const Operands& in) {
@@ -167,7 +169,7 @@ void ExportValues(napi_env env, napi_value exports) {
   Export<GetChunk>(env, exports, "getChunk");
   Export<Retain>(env, exports, "retain");
   Export<KeepResult>(env, exports, "keepResult");
-  Export<IsShared>(env, exports, "isShared");
+  Export(env, exports, "testShared", TestShared);
   Export<Unwind>(env, exports, "unwind");
 }
 

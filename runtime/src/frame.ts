@@ -15,12 +15,15 @@ export const TEMPORARIES = 1;
 export const SPILLED = 2;
 export const DEFERRED = 3;
 export const LAST_DEVICE = 4;
+export const CALLBACK_FRAME = 5;
 export const FRAME_ADDRESS = 6;
 export const NURSERY = 8;
 
 /** A call frame's words, from its start. The function's address comes first. */
 export const COUNTS = 2;
 export const STREAM_COUNT = 3;
+/** In a callback's frame, which has no streams: whether another thread made the call. */
+export const IS_POSTED = 3;
 export const RESULT = 4;
 export const ARGUMENTS = 8;
 

@@ -12,14 +12,14 @@ const PERMANENT = -3;
 
 /** One reference to a native object. */
 export class Handle {
-  declare readonly tag: Tag;
-  declare readonly low: number;
-  declare readonly high: number;
+  readonly tag: Tag;
+  readonly low: number;
+  readonly high: number;
   /** A tensor's packed device; 0 for host memory and for other objects. */
-  declare readonly device: number;
-  declare probe: Uint8Array;
+  readonly device: number;
+  probe: Uint8Array;
   /** Its place in the nursery, or one of the states above. */
-  declare slot: number;
+  slot: number;
 
   constructor(tag: Tag, low: number, high: number, device: number) {
     this.tag = tag;

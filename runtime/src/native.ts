@@ -13,7 +13,7 @@ interface Addon {
   putString(cell: number, text: string, raw: boolean): void;
   putBytes(cell: number, content: Uint8Array, raw: boolean): void;
   putTypedArray(cell: number, array: ArrayBufferView): number;
-  putCallback(cell: number, run: (frame: number, posted: boolean) => void): void;
+  putCallback(cell: number, run: () => void): void;
   putError(cell: number, box: { thrown: unknown }, kind: string, text: string, stack: string): void;
   spill(chunk: number): void;
   putContainer(cell: number, tag: number, lastChunk: number, count: number): void;
@@ -23,7 +23,8 @@ interface Addon {
   getError(cell: number): { thrown: unknown } | [kind: string, text: string, stack: string];
   getTensorBuffer(cell: number): ArrayBuffer;
   retain(cell: number): void;
-  isShared(cell: number): number;
+  /** Replaces the object in the cell at the top by whether anybody else holds it. */
+  testShared(): void;
   keepResult(cell: number): void;
   unwind(temporaryMark: number, spillMark: number): void;
   release(low: number, high: number): void;
@@ -77,10 +78,18 @@ function locateTvmFfi(): string {
   );
 }
 
-/** Gives back the stack and the temporaries that were taken since these marks were read. */
-export function unwind(top: number, temporaries: number, spilled: number): void {
-  words[TOP] = top;
-  if (word(TEMPORARIES) !== temporaries || word(SPILLED) !== spilled || word(DEFERRED) !== 0) {
-    native.unwind(temporaries, spilled);
+/** How full the stack and the addon's lists of temporaries were at one moment. */
+export class Mark {
+  readonly top = word(TOP);
+  readonly temporaries = word(TEMPORARIES);
+  readonly spilled = word(SPILLED);
+
+  /** Gives back all that was taken since. */
+  unwind(): void {
+    const { temporaries, spilled } = this;
+    words[TOP] = this.top;
+    if (word(TEMPORARIES) !== temporaries || word(SPILLED) !== spilled || word(DEFERRED) !== 0) {
+      native.unwind(temporaries, spilled);
+    }
   }
 }

@@ -109,6 +109,24 @@ test("a callback that the callee kept is not mistaken for a later one", () => {
   expect([probe.exchange(null)[0](), first(), second()]).toEqual(["kept", "first", "second"]);
 });
 
+test("a typed parameter's callback can be kept, returned, nested or left over from a refused call", async () => {
+  const echo = probe.echoAs(t.function);
+  const before = await liveAfterCollecting();
+  probe.try(() => "makes the spare");
+  {
+    using first = echo(() => "first");
+    expect(probe.try(() => probe.try(() => "inner"))).toBe("inner");
+    using second = echo(() => "second");
+    expect([first(), second(), probe.try(() => "third")]).toEqual(["first", "second", "third"]);
+  }
+  const both = probe.streamsAs({ a: t.function, b: t.function, count: t.int32 });
+  const nothing = () => undefined;
+  expect(() => both(nothing, nothing, 1)).not.toThrow();
+  const afterCallback = probe.streamsAs({ callback: t.function, tensor: t.tensor });
+  expect(() => afterCallback(nothing, 1)).toThrow("parameter tensor must be");
+  expect(liveNativeObjects()).toBe(before);
+});
+
 test("calls survive a stack that is full at any point in them", () => {
   const tensor = floats(1, 2);
   const work = () => {

@@ -6,17 +6,15 @@ import {
   COUNTS,
   reserve,
   RESULT,
-  SPILLED,
   STREAM_COUNT,
   Tag,
   tagAt,
-  TEMPORARIES,
   TOP,
   word,
   words,
 } from "../frame.js";
 import type { Handle } from "../handle.js";
-import { native, unwind } from "../native.js";
+import { Mark, native } from "../native.js";
 import type { Realm } from "../objects/realm.js";
 import { type Codec, Encoding, type Signature } from "./codec.js";
 import { reclaimCallback } from "./lent-callback.js";
@@ -94,9 +92,7 @@ function rejectCount({ label, signature }: Target, given: number): Rejection {
 
 /** Reads an owned result that lies at or above the top of the stack, or throws its error. */
 export function takeResult(target: Target, cell: number): unknown {
-  const top = word(TOP);
-  const temporaries = word(TEMPORARIES);
-  const spilled = word(SPILLED);
+  const mark = new Mark();
   const tag = tagAt(cell);
   words[TOP] = cell + CELL;
   try {
@@ -106,15 +102,16 @@ export function takeResult(target: Target, cell: number): unknown {
   } catch (error) {
     throw Mismatch.is(error) ? error.toError(target.label, "the result") : error;
   } finally {
-    unwind(top, temporaries, spilled);
+    mark.unwind();
   }
 }
 
 /** Calls, unless the arguments do not fit. */
 export function attempt(target: Target, args: ArrayLike<unknown>): unknown {
-  const frame = word(TOP);
-  const temporaries = word(TEMPORARIES);
-  const spilled = word(SPILLED);
+  const mark = new Mark();
+  const frame = mark.top;
+  // A specialised wrapper may have borrowed the spare before it gave up.
+  reclaimCallback(frame);
   try {
     const rejection = prepare(target, args, true);
     if (rejection) return rejection;
@@ -122,7 +119,7 @@ export function attempt(target: Target, args: ArrayLike<unknown>): unknown {
     native.call();
     return takeResult(target, frame + RESULT);
   } finally {
-    unwind(frame, temporaries, spilled);
+    mark.unwind();
     reclaimCallback(frame);
   }
 }
@@ -137,13 +134,11 @@ export function invoke(target: Target, args: ArrayLike<unknown>): unknown {
 export function invokeAsync(findTarget: () => Target, args: ArrayLike<unknown>): Promise<unknown> {
   return new Promise((resolve, reject: (reason: unknown) => void) => {
     const target = findTarget();
-    const frame = word(TOP);
-    const temporaries = word(TEMPORARIES);
-    const spilled = word(SPILLED);
+    const mark = new Mark();
     try {
       const rejection = prepare(target, args, false);
       if (rejection) throw rejection.toError();
-      native.callAsync(frame, temporaries, () => {
+      native.callAsync(mark.top, mark.temporaries, () => {
         try {
           resolve(takeResult(target, word(TOP)));
         } catch (error) {
@@ -151,7 +146,7 @@ export function invokeAsync(findTarget: () => Target, args: ArrayLike<unknown>):
         }
       });
     } finally {
-      unwind(frame, temporaries, spilled);
+      mark.unwind();
     }
   });
 }

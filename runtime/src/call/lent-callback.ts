@@ -4,42 +4,48 @@ import { TOP, word } from "../frame.js";
 import { countHandles, type Handle, retain } from "../handle.js";
 import { native } from "../native.js";
 
-export type RunCallback = (frame: number, posted: boolean) => void;
+export type RunCallback = () => void;
 
 interface Spare {
   handle: Handle;
-  box: { run: RunCallback | undefined };
+  box: { run?: RunCallback | undefined };
 }
+
+const NOBODY = 0;
 
 let spare: Spare | undefined;
 /** The frame of the call that has the spare. */
-let borrower: number | undefined;
+let borrower = NOBODY;
 
-/** `frame` is that of a blocking call, which will reclaim; without it the function is a new one. */
-export function putCallback(cell: number, run: RunCallback, frame: number | undefined): void {
-  if (frame === undefined || borrower !== undefined) return native.putCallback(cell, run);
-  if (!spare) {
-    const box: Spare["box"] = { run };
-    native.putCallback(cell, forwardTo(box));
-    spare = { handle: retain(cell), box };
-  }
+/** Writes the spare, if it is free, for the blocking call at `frame`. */
+export function lendCallback(cell: number, run: RunCallback, frame: number): boolean {
+  if (!spare || borrower !== NOBODY) return false;
   borrower = frame;
   spare.box.run = run;
   spare.handle.put(cell);
+  return true;
 }
 
-/** Apart from `putCallback`, so that the closure holds the box and not the first callback. */
-function forwardTo(box: Spare["box"]): RunCallback {
-  return (frame, posted) => box.run?.(frame, posted);
+/** `frame` is that of a blocking call, which will reclaim; without it the function is a new one. */
+export function putCallback(cell: number, run: RunCallback, frame: number | undefined): void {
+  if (frame) spare ??= makeSpare(cell);
+  if (!(frame && lendCallback(cell, run, frame))) native.putCallback(cell, run);
 }
 
-/** Takes the spare back from the call that has just ended, or leaves it to a callee that kept it. */
-export function reclaimCallback(frame: number): void {
-  if (borrower !== frame || !spare) return;
-  borrower = undefined;
+function makeSpare(cell: number): Spare {
+  const box: Spare["box"] = {};
+  native.putCallback(cell, () => box.run?.());
+  return { handle: retain(cell), box };
+}
+
+/** Takes the spare back from a call at or above `top`, or leaves it to a callee that kept it. */
+export function reclaimCallback(top: number): void {
+  if (borrower < top || !spare) return;
+  borrower = NOBODY;
   const { handle, box } = spare;
-  handle.put(word(TOP));
-  if (native.isShared(word(TOP))) {
+  handle.put(top);
+  native.testShared();
+  if (word(top + 2)) {
     spare = undefined;
     handle.release();
   } else {
@@ -52,6 +58,7 @@ export function reclaimCallback(frame: number): void {
  * errors and buffers that native code holds. Tests can compare it before and after their work.
  */
 export function liveNativeObjects(): number {
+  reclaimCallback(word(TOP));
   // An idle spare, a handle and a function, is no leak.
-  return countHandles() - (spare && borrower === undefined ? 2 : 0);
+  return countHandles() - (spare && borrower === NOBODY ? 2 : 0);
 }

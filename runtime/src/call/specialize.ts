@@ -16,6 +16,7 @@ import {
 import { native } from "../native.js";
 import type { Code } from "./codec.js";
 import { invoke, takeResult, type Target } from "./invoke.js";
+import { reclaimCallback } from "./lent-callback.js";
 import { putCurrentStreams, scopesInUse } from "./stream-choice.js";
 
 export type Call = (...args: unknown[]) => unknown;
@@ -104,6 +105,7 @@ function wrapperSource(
     ({ codec }, index) =>
       `{ ${codec.inlineWrite?.(`a${index}`, ARGUMENTS + CELL * index, code) ?? ""} }`,
   );
+  const takesCallback = parameters.some(({ codec }) => codec.family === "function");
   const address = (BigInt(target.handle.high) << 32n) | BigInt(target.handle.low >>> 0);
   return `function call(${parameters.map((_, index) => `a${index}`).join()}) {
     fast: if (arguments.length >= ${required} && arguments.length <= ${parameters.length}) {
@@ -116,6 +118,7 @@ function wrapperSource(
       ${code.word(COUNTS)} = ${parameters.length | (cells << 16)};
       ${code.word(STREAM_COUNT)} = device | ${use(scopesInUse)}[0] && ${use(putCurrentStreams)}(${at(CELL * cells)}, device);
       ${use(native.call)}();
+      ${takesCallback ? `${use(reclaimCallback)}(top);` : ""}
       const tag = ${code.word(RESULT)};
       ${result.inlineRead?.(code) ?? ""}
       return ${use(takeResult)}(${use(target)}, ${at(RESULT)});

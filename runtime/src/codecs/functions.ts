@@ -1,11 +1,22 @@
 import { ownedFunction, targetOf } from "../call/binding.js";
 import { type Codec, Encoding, hasTag, refuseCell, type Signature } from "../call/codec.js";
-import { putCallback, type RunCallback } from "../call/lent-callback.js";
+import { lendCallback, putCallback, type RunCallback } from "../call/lent-callback.js";
 import { putError } from "../call/native-errors.js";
 import type { Call } from "../call/specialize.js";
 import { currentScope, runInScope } from "../call/stream-choice.js";
 import { Mismatch, refuse, refuseValue } from "../errors.js";
-import { ARGUMENTS, CELL, COUNTS, RESULT, Tag, tagAt, word, words } from "../frame.js";
+import {
+  ARGUMENTS,
+  CALLBACK_FRAME,
+  CELL,
+  COUNTS,
+  IS_POSTED,
+  RESULT,
+  Tag,
+  tagAt,
+  word,
+  words,
+} from "../frame.js";
 import { retain } from "../handle.js";
 import type { Realm } from "../objects/realm.js";
 import { borrowTensor, type Tensor } from "../tensor/tensor.js";
@@ -16,18 +27,18 @@ function runCallback(callback: Call, signature: Signature, realm: Realm, frame: 
   let borrowed: Tensor[] | undefined;
   let subject = "a native argument";
   try {
-    const args: unknown[] = [];
-    for (let index = 0, count = word(frame + COUNTS); index < count; index++) {
+    const args = new Array<unknown>(word(frame + COUNTS));
+    for (let index = 0; index < args.length; index++) {
       const cell = frame + ARGUMENTS + CELL * index;
       if (tagAt(cell) === Tag.TensorPointer) {
         const view = borrowTensor(retain(cell));
         (borrowed ??= []).push(view);
-        args.push(view);
+        args[index] = view;
       } else {
         const codec = signature.parameters[index]?.codec ?? signature.rest;
-        args.push(
-          codec ? codec.read(cell, realm) : refuse(`one of ${index}`, `number ${index + 1}`),
-        );
+        args[index] = codec
+          ? codec.read(cell, realm)
+          : refuse(`one of ${index}`, `number ${index + 1}`);
       }
     }
     const result = callback(...args);
@@ -42,7 +53,21 @@ function runCallback(callback: Call, signature: Signature, realm: Realm, frame: 
   }
 }
 
+function runnerOf(callback: Call, signature: Signature, realm: Realm): RunCallback {
+  const scope = currentScope();
+  return () => {
+    const frame = word(CALLBACK_FRAME);
+    if (!word(frame + IS_POSTED)) return runCallback(callback, signature, realm, frame);
+    // A call from another thread arrives through the event loop, outside every scope.
+    runInScope(scope, () => runCallback(callback, signature, realm, frame));
+  };
+}
+
 export function callable(describe: () => Signature): Codec {
+  const lend = (value: unknown, cell: number, frame: number, realm: Realm): boolean =>
+    typeof value === "function" &&
+    !targetOf(value) &&
+    lendCallback(cell, runnerOf(value as Call, describe(), realm), frame);
   return {
     name: "a function",
     family: "function",
@@ -50,16 +75,11 @@ export function callable(describe: () => Signature): Codec {
       if (typeof value !== "function") refuseValue(this.name, value);
       const handle = targetOf(value)?.handle;
       if (handle?.isReleased) refuse("a live function", "one that has been disposed of");
-      if (handle) return handle.put(cell);
-      const signature = describe();
-      const scope = currentScope();
-      const run: RunCallback = (frame, posted) => {
-        if (!posted) return runCallback(value as Call, signature, realm, frame);
-        // A call from another thread arrives through the event loop, outside every scope.
-        runInScope(scope, () => runCallback(value as Call, signature, realm, frame));
-      };
-      putCallback(cell, run, blockingFrame);
+      if (handle) handle.put(cell);
+      else putCallback(cell, runnerOf(value as Call, describe(), realm), blockingFrame);
     },
+    inlineWrite: (value, offset, code) =>
+      `if (!${code.use(lend)}(${value}, ${code.at(offset)}, top, ${code.use(code.realm)})) break fast;`,
     matches: hasTag(Tag.Function),
     read(cell, realm) {
       if (!this.matches(cell)) refuseCell(this.name, cell);

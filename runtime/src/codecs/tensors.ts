@@ -5,7 +5,13 @@ import { adopt, retain } from "../handle.js";
 import { native } from "../native.js";
 import { isTypedArray, putTypedArray } from "../tensor/buffers.js";
 import { importTensor, isForeignTensor } from "../tensor/foreign.js";
-import { isBorrowed, tensorHandle, Tensor, wrapTensor } from "../tensor/tensor.js";
+import {
+  isBorrowed,
+  quickTensorHandle,
+  tensorHandle,
+  Tensor,
+  wrapTensor,
+} from "../tensor/tensor.js";
 
 const NAME = "a Tensor, a foreign tensor or a typed array";
 const OBJECT_HEADER_BYTES = 24n;
@@ -88,7 +94,7 @@ export const tensor: Codec = {
     }
   },
   inlineWrite: (value, offset, code) =>
-    `const handle = ${code.use(tensorHandle)}(${value});
+    `const handle = ${code.use(quickTensorHandle)}(${value});
      if (handle.probe.length === 0) break fast;
      ${code.put(offset, Tag.Tensor, "handle.low", "handle.high")}
      if (device === 0 && (device = handle.device) !== 0 && ${code.use(mayNameItsStream)}(${value})) break fast;`,

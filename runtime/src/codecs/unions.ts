@@ -2,8 +2,8 @@ import { types } from "node:util";
 import { type Codec, type Encoding, hasTag, refuseCell } from "../call/codec.js";
 import { putError, readError } from "../call/native-errors.js";
 import { Mismatch, refuseValue } from "../errors.js";
-import { putCell, SPILLED, Tag, tagAt, TEMPORARIES, TOP, word } from "../frame.js";
-import { unwind } from "../native.js";
+import { putCell, Tag, tagAt } from "../frame.js";
+import { Mark } from "../native.js";
 import { float, none } from "./scalars.js";
 
 export function isError(value: unknown): value is Error {
@@ -58,14 +58,14 @@ function tryWrite(
   cell: number,
   call: Encoding,
 ): Mismatch | undefined {
-  const marks = [word(TOP), word(TEMPORARIES), word(SPILLED)] as const;
+  const mark = new Mark();
   const { device, foreignTensor, depth } = call;
   try {
     codec.write(value, cell, call);
     return undefined;
   } catch (fault) {
     if (!Mismatch.is(fault)) throw fault;
-    unwind(...marks);
+    mark.unwind();
     Object.assign(call, { device, foreignTensor, depth });
     return fault;
   }

@@ -3,9 +3,9 @@ import { builtins } from "../builtins.js";
 import { packDevice, unpackDevice } from "../device.js";
 import { type DType, dtypeName, elementBits, packDType } from "../dtype.js";
 import { checking, FfiError, refuse, refuseValue } from "../errors.js";
-import { reserve, SPILLED, TEMPORARIES, TOP, word } from "../frame.js";
+import { reserve } from "../frame.js";
 import { retain } from "../handle.js";
-import { openTvmFfi, unwind } from "../native.js";
+import { Mark, openTvmFfi } from "../native.js";
 import {
   bufferOf,
   byteLengthOf,
@@ -23,13 +23,13 @@ const ALIGNMENT = 64;
 
 function wrapArray(array: TypedArray): { tensor: Tensor; address: number } {
   openTvmFfi();
-  const marks = [word(TOP), word(TEMPORARIES), word(SPILLED)] as const;
+  const mark = new Mark();
   try {
     const cell = reserve(1);
     const address = putTypedArray(cell, array);
     return { tensor: wrapTensor(retain(cell)), address };
   } finally {
-    unwind(...marks);
+    mark.unwind();
   }
 }
 

@@ -48,6 +48,8 @@ type Memory =
 
 /** The handle of a Tensor, and `NO_HANDLE` for any other value. */
 export let tensorHandle: (value: unknown) => Handle;
+/** As `tensorHandle` in half the instructions, but slow on a primitive, which is a mistake anyway. */
+export let quickTensorHandle: (value: unknown) => Handle;
 export let wrapTensor: (handle: Handle) => Tensor;
 /** A tensor over a view that lasts for one callback. */
 export let borrowTensor: (handle: Handle) => Tensor;
@@ -81,6 +83,13 @@ export class Tensor<
   static {
     tensorHandle = (value) =>
       typeof value === "object" && value !== null && #handle in value ? value.#handle : NO_HANDLE;
+    quickTensorHandle = (value) => {
+      try {
+        return #handle in (value as object) ? (value as Tensor).#handle : NO_HANDLE;
+      } catch {
+        return NO_HANDLE;
+      }
+    };
     wrapTensor = (handle) => new Tensor(handle);
     describeLive = (tensor) => tensor.#describeLive();
     isBorrowed = (tensor) => tensor.#memory === "borrowed";
