@@ -3,7 +3,8 @@ import { readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { inputError } from "../model/diagnostic.js";
 import { parseDepfile } from "../output/depfile.js";
 import { stateOf } from "../output/manifest.js";
-import { replaceFile, scratchBeside } from "../output/write.js";
+import { removeAbandonedScratch, scratchBeside } from "../output/scratch.js";
+import { replaceFile } from "../output/write.js";
 import type { Command } from "./commands.js";
 
 /** One run of a compiler or linker. */
@@ -37,7 +38,8 @@ export function isUpToDate({ command, record }: Step): boolean {
 /** Returns the program's warnings. A failure leaves the earlier output as it was. */
 export async function runStep({ command, output, record, inputs }: Step): Promise<string> {
   const staged = scratchBeside(output);
-  const depfile = `${staged}.d`;
+  const depfile = scratchBeside(`${output}.d`);
+  [output, `${output}.d`].forEach(removeAbandonedScratch);
   const started = Date.now();
   try {
     const args = [...command.slice(1), ...(inputs ? [] : ["-MD", "-MF", depfile]), "-o", staged];
@@ -52,20 +54,22 @@ export async function runStep({ command, output, record, inputs }: Step): Promis
     // A rename also spares processes that have the old library mapped.
     renameSync(staged, output);
     const read = inputs ?? parseDepfile(readFileSync(depfile, "utf8"));
-    const editedMeanwhile = (path: string): boolean => {
-      const time = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      return !inputs && time > started + 1 && time < Date.now();
-    };
-    const states = read.map((path) => [path, editedMeanwhile(path) ? "unknown" : stateOf(path)]);
-    const files = Object.fromEntries([
-      ...states,
-      ...[command[0], output].map((path) => [path, stateOf(path)]),
-    ]);
+    const files = Object.fromEntries(
+      [command[0], output, ...read].map((path) => [path, stateOf(path)]),
+    );
+    // The compiler may have read such a source before the edit, so the next run compiles again.
+    if (!inputs) for (const path of read) if (editedSince(path, started)) files[path] = "unknown";
     replaceFile(record, JSON.stringify({ command, files } satisfies StepRecord));
     return text;
   } finally {
     for (const path of [staged, depfile]) rmSync(path, { force: true });
   }
+}
+
+/** A time in the future tells of a wrong clock, not of an edit. */
+function editedSince(path: string, started: number): boolean {
+  const time = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return time > started + 1 && time < Date.now();
 }
 
 function execute(program: string, args: string[]): Promise<{ failed: boolean; text: string }> {

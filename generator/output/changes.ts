@@ -31,13 +31,14 @@ export function planChanges(folder: string, files: OutputFile[]): Changes {
 
   const changes: Changes = { write: new Map(), remove: [], keep: [], diagnostics: [] };
   const obstacles = new Set<string>();
+  const mayReplace = (path: string, found: Buffer, content: Buffer): boolean =>
+    path === MANIFEST || isOurs(found, content, previous.get(path)) || isMapOfOurs(folder, path);
   for (const [path, content] of wanted) {
     if (!staysInside(path)) throw new Error(`the output path ${path} leaves its folder`);
     const found = look(folder, path);
     if (typeof found === "string") obstacles.add(found);
     else if (found && isSame(found, content)) changes.keep.push(path);
-    else if (!found || path === MANIFEST || isOurs(found, content, previous.get(path)))
-      changes.write.set(path, content);
+    else if (!found || mayReplace(path, found, content)) changes.write.set(path, content);
     else obstacles.add(join(folder, path));
   }
   if (obstacles.size > 0) throw new InputError([...obstacles].map(inTheWay));
@@ -100,4 +101,10 @@ function isOurs(found: Buffer, content: Buffer, listed: string | undefined): boo
   return (
     listed !== undefined && (found.length === 0 || !hasNotice(content) || digest(found) === listed)
   );
+}
+
+/** A source map has no room for a notice, and after a merge the manifest may be unreadable. */
+function isMapOfOurs(folder: string, path: string): boolean {
+  const mapped = path.endsWith(".map") ? look(folder, path.slice(0, -".map".length)) : undefined;
+  return mapped instanceof Buffer && hasNotice(mapped);
 }
