@@ -38,7 +38,9 @@ function(ffi_gen_add_sdk name)
 
   # The compilation database gives each source's flags exactly as the compiler gets them.
   set_target_properties(${arg_TARGET} PROPERTIES EXPORT_COMPILE_COMMANDS ON)
-  set(options --out "${arg_OUT}" --lib "$<TARGET_FILE:${arg_TARGET}>" -p "${CMAKE_BINARY_DIR}")
+  set(all_commands "${CMAKE_BINARY_DIR}/compile_commands.json")
+  set(own_commands "${CMAKE_CURRENT_BINARY_DIR}/${name}.commands.json")
+  set(options --out "${arg_OUT}" --lib "$<TARGET_FILE:${arg_TARGET}>" -p "${own_commands}")
   set(entry "${arg_OUT}/index.ts")
   if(DEFINED arg_PACKAGE)
     list(APPEND options --package "${arg_PACKAGE}")
@@ -52,15 +54,17 @@ function(ffi_gen_add_sdk name)
   endif()
 
   # Unchanged files keep their times, so a stamp tells the build tool that the step has run.
+  # The entry is an output too, since Make would not miss a byproduct that is deleted.
   set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${name}.stamp")
   cmake_path(SET command NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../bin/ffi-gen.js")
   add_custom_command(
-    OUTPUT "${stamp}"
-    BYPRODUCTS "${entry}"
+    OUTPUT "${stamp}" "${entry}"
+    COMMAND "${FFI_GEN_NODE}" "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/target-commands.mjs"
+            "${all_commands}" ${arg_TARGET} "${own_commands}"
     COMMAND "${FFI_GEN_NODE}" "${command}" generate ${sources} ${options}
             --depfile "${stamp}.d" --depfile-target "${stamp}" ${arg_ARGS}
     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
-    DEPENDS ${sources} "${command}"
+    DEPENDS ${sources} "${all_commands}" "${command}"
     DEPFILE "${stamp}.d"
     COMMENT "Generating the TypeScript SDK of ${arg_TARGET}"
     VERBATIM)

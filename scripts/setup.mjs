@@ -50,7 +50,11 @@ async function ensureToolchain() {
     debian: LLVM_VERSIONS.map((n) => [`clang-format-${n}`]),
     conda: ["clang-format=19"],
   };
-  const forTests = [plainProgram("cmake"), plainProgram("ninja", "ninja-build")];
+  const forTests = [
+    plainProgram("cmake"),
+    plainProgram("make"),
+    plainProgram("ninja", "ninja-build"),
+  ];
   ensurePrograms([libclang, clangFormat, ...(tests ? forTests : [])]);
 
   const { tvmFfi, cuda, nvcc } = reportToolchain();

@@ -1,4 +1,4 @@
-import { utimesSync } from "node:fs";
+import { rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readFiles, writeFiles } from "../support/folders.js";
@@ -6,32 +6,44 @@ import { PROJECT_ROOT, tvmFfiRoot } from "../support/paths.js";
 import { runOrThrow } from "../support/processes.js";
 import { NARROW, smallProject, WIDE, WIDER_COUNT } from "./project.js";
 
-test("under CMake and Ninja, touching a header regenerates and touching nothing does not", async () => {
+const STEP = "Generating the TypeScript SDK of ops";
+
+test.each(["Ninja", "Unix Makefiles"])("CMake with %s regenerates when it must", async (tool) => {
   const cwd = smallProject({
+    "src/count.h": '#include "width.h"\n',
+    "src/width.h": "using Count = COUNT;\n",
     "CMakeLists.txt": `
       cmake_minimum_required(VERSION 3.16)
       project(ops CXX)
       set(CMAKE_CXX_STANDARD 17)
+      set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
       include("${PROJECT_ROOT}/cmake/ffi-gen-config.cmake")
+      include_directories("${tvmFfiRoot()}/include")
+      # Another target compiles the same source, with other flags.
+      add_library(before SHARED EXCLUDE_FROM_ALL src/ops.cc)
+      target_compile_definitions(before PRIVATE FACTOR=2 COUNT=long)
       add_library(ops SHARED src/ops.cc src/count.h)
-      target_compile_definitions(ops PRIVATE FACTOR=2)
-      target_include_directories(ops PRIVATE "${tvmFfiRoot()}/include")
+      target_compile_definitions(ops PRIVATE FACTOR=2 COUNT=int)
       ffi_gen_add_sdk(ops_sdk TARGET ops OUT "my sdk")`,
   });
   const build = () => runOrThrow("cmake", ["--build", "out é"], { cwd });
-  const sdk = () => readFiles(join(cwd, "out é/my sdk"));
-  await runOrThrow("cmake", ["-B", "out é", "-G", "Ninja"], { cwd });
+  const folder = join(cwd, "out é/my sdk");
+  await runOrThrow("cmake", ["-B", "out é", "-G", tool], { cwd });
 
-  expect(await build()).toContain("Generating the TypeScript SDK of ops");
-  expect(sdk()["api.d.ts"]).toContain(NARROW);
-  expect(sdk()["bindings.ts"]).toContain('"../libops.so"');
-  expect(await build()).toContain("no work to do");
+  expect(await build()).toContain(STEP);
+  expect(readFiles(folder)["api.d.ts"]).toContain(NARROW);
+  expect(readFiles(folder)["bindings.ts"]).toContain('"../libops.so"');
+  expect(await build()).not.toContain(STEP);
 
-  utimesSync(join(cwd, "src/count.h"), new Date(), new Date());
+  utimesSync(join(cwd, "src/width.h"), new Date(), new Date());
   expect(await build()).toContain("my sdk is up to date");
-  expect(await build()).toContain("no work to do");
+  expect(await build()).not.toContain(STEP);
+
+  rmSync(folder, { recursive: true });
+  expect(await build()).toContain("Generated my sdk");
 
   writeFiles(cwd, WIDER_COUNT);
+  rmSync(join(cwd, "src/width.h"));
   await build();
-  expect(sdk()["api.d.ts"]).toContain(WIDE);
+  expect(readFiles(folder)["api.d.ts"]).toContain(WIDE);
 });
