@@ -32,11 +32,8 @@ export interface GenerateOptions extends Config, RunOptions {
  * @throws {InputError} for a fault in the sources, settings or set-up. The SDK is then as it was.
  */
 export async function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
+  await validated(options);
   const { cwd = ".", configFile, check, jobs, cache, onProgress, ...settings } = options;
-  const project = await loadProject({
-    settings: await validated(settings),
-    cwd: resolve(cwd),
-    configFile,
-  });
+  const project = await loadProject({ settings, cwd: resolve(cwd), configFile });
   return generateProject(project, { check, jobs, cache, onProgress });
 }

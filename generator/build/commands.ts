@@ -5,6 +5,7 @@ import { searchCuda, type Cuda } from "../toolchain/cuda.js";
 import { translateFlags } from "../toolchain/flags.js";
 import { findHostCompiler, findNvcc, findTvmFfi, loadCompileCommands } from "../toolchain/index.js";
 import { outputOf } from "../toolchain/places.js";
+import { choosesGpus, forHostCompiler, linkedFiles, separateLinkFlags } from "./flags.js";
 
 /** A program and its arguments, without those that name what it writes. */
 export type Command = [program: string, ...args: string[]];
@@ -12,12 +13,9 @@ export type Command = [program: string, ...args: string[]];
 export interface BuildCommands {
   compile(source: string): Command;
   link(objects: string[]): Command;
+  /** What the link reads beside the objects. */
+  linkInputs: string[];
 }
-
-const ARCHITECTURE = /^--?(arch|gpu-architecture|code|gpu-code|gencode|generate-code)(=|$)/;
-const NVCC_OPTION =
-  /^--?(Xptxas|Xfatbin|Xcudafe|maxrregcount|threads|default-stream|diag-\w+)(=|$)/;
-const NVCC_SWITCH = /^--?(expt-.*|extended-lambda|use_fast_math|lineinfo|generate-line-info|G)$/;
 
 const isCuda = (source: string): boolean => source.endsWith(".cu");
 const systemFolders = (folders: string[] = []): string[] =>
@@ -32,9 +30,11 @@ export function buildCommands(
   const nvcc = sources.some(isCuda) ? findNvcc() : undefined;
   const cuda = searchCuda(nvcc).found;
   const database = compile.compileCommands && loadCompileCommands(compile.compileCommands);
-  const hostFlags = [...forHostCompiler(compile.flags), ...build.hostFlags];
-  const nvccFlags = [...compile.flags, ...build.nvccFlags];
-  if (nvcc && !nvccFlags.some((flag) => ARCHITECTURE.test(flag))) nvccFlags.push(...localGpus());
+  const { compiling, linking } = separateLinkFlags(compile.flags);
+  const hostFlags = [...forHostCompiler(compiling), ...build.hostFlags];
+  const nvccFlags = [...compiling, ...build.nvccFlags];
+  if (nvcc && !choosesGpus(nvccFlags)) nvccFlags.push(...localGpus());
+  const linkFlags = [...linking, ...build.linkFlags];
   const dependencies = files.slice(0, -1);
 
   /** The defaults and the shared settings, before a compiler's own `flags`. */
@@ -80,28 +80,13 @@ export function buildCommands(
         ...dependencies.flatMap((file) => [`-L${dirname(file)}`, `-l:${basename(file)}`]),
         // No run path to TVM-FFI: the runtime has opened it by then, and there must be only one.
         ...[`-L${tvmFfi.libraryDirectory}`, "-ltvm_ffi"],
-        ...build.linkFlags,
+        ...linkFlags,
         ...cudaRuntime(cuda, nvcc !== undefined),
         ...["-ldl", "-lrt"],
       ];
     },
+    linkInputs: [...dependencies, ...linkedFiles(linkFlags)],
   };
-}
-
-/** One list of flags serves both compilers, so the host's drops what is only nvcc's. */
-function forHostCompiler(flags: string[]): string[] {
-  const kept: string[] = [];
-  const pending = [...flags];
-  for (let flag = pending.shift(); flag !== undefined; flag = pending.shift()) {
-    const forwarded = /^(-Xcompiler|--compiler-options)(=|$)/.test(flag);
-    if (forwarded || ARCHITECTURE.test(flag) || NVCC_OPTION.test(flag)) {
-      const value = flag.includes("=") ? flag.slice(flag.indexOf("=") + 1) : pending.shift();
-      if (forwarded && value) kept.push(...value.split(","));
-    } else if (!NVCC_SWITCH.test(flag)) {
-      kept.push(flag);
-    }
-  }
-  return kept;
 }
 
 /** Without a GPU there are none, and nvcc's default holds, whose PTX runs on later GPUs too. */

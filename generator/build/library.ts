@@ -61,12 +61,11 @@ export async function buildLibrary(
   }
 
   const objects = steps.map(({ output }) => output);
-  const inputs = [...objects, ...library.files.slice(0, -1)];
   const link = {
     command: commands.link(objects),
     output: file,
     record: join(folder, "link.json"),
-    inputs,
+    inputs: [...objects, ...commands.linkInputs],
   };
   const linked = !isUpToDate(link);
   if (linked) await run(link);

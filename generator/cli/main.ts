@@ -16,18 +16,32 @@ const program = new Command("ffi-gen")
   .exitOverride()
   .configureOutput({ outputError: () => undefined });
 
-/** A command's module loads only when it runs. */
-function define(
-  name: string,
+type Handler = (request: Request) => Promise<Outcome>;
+
+/** A command's module, which exports a function of its name, loads only when it runs. */
+function define<Name extends string>(
+  name: Name,
   description: string,
-  load: () => Promise<(request: Request) => Promise<Outcome>>,
+  load: () => Promise<Record<NoInfer<Name>, Handler>>,
 ): Command {
   const command = program.command(name).description(description);
   return command.option("--json", "print one JSON object instead of text").action(async () => {
+    refuseSlips(command);
     const request = { ...command.opts(), sources: command.args, flags } as Request;
     if (request.watch) return (await import("./watch.js")).watch(request);
-    process.exitCode = await report(json, async () => (await load())(request));
+    process.exitCode = await report(json, async () => (await load())[name](request));
   });
+}
+
+/** Calls that would parse, and then do something else than was meant. */
+function refuseSlips(command: Command): void {
+  if (own.includes("")) command.error("an argument is empty\n(Is a shell variable not set?)");
+  // Compilers have these two as well.
+  const ours = command.options.filter(
+    ({ long = "" }) => !/^--(config|include-directory)$/.test(long),
+  );
+  const strayed = flags.find((flag) => ours.some(({ long }) => long === flag.split("=")[0]));
+  if (strayed) command.error(`${strayed} is no compiler flag\n(Put it before \`--\`.)`);
 }
 
 function readsSources(command: Command): Command {
@@ -75,44 +89,31 @@ function parseJobs(text: string): number {
   throw new InvalidArgumentError("It must be a whole number from 1 up.");
 }
 
-writesSdk(define("generate", "write the SDK", async () => (await import("./generate.js")).generate))
+writesSdk(define("generate", "write the SDK", () => import("./generate.js")))
   .option("--check", "write nothing; fail if the SDK is out of date")
   .addOption(new Option("--watch", "generate again whenever an input changes").conflicts("check"))
   .option("--depfile <file>", "list the inputs for Make or Ninja")
   .option("--depfile-target <path>", "the depfile's target (default: the SDK's entry)");
-writesSdk(
-  define(
-    "build",
-    "compile the library, then write the SDK",
-    async () => (await import("./build.js")).build,
-  ),
-);
+writesSdk(define("build", "compile the library, then write the SDK", () => import("./build.js")));
 takesLibrary(
-  define(
-    "verify",
-    "compare the sources with the compiled library",
-    async () => (await import("./verify.js")).verify,
-  ),
+  define("verify", "compare the sources with the compiled library", () => import("./verify.js")),
 );
 readsSources(
   define(
     "lint",
     "find ambiguous tensors, wrong streams and repeated names",
-    async () => (await import("./lint.js")).lint,
+    () => import("./lint.js"),
   ),
 ).option("--fix", "qualify an ambiguous Tensor where only one candidate can cross");
-takesLibrary(
-  define("inspect", "show the model", async () => (await import("./inspect.js")).inspect),
+takesLibrary(define("inspect", "show the model", () => import("./inspect.js")));
+define("init", "write a config, a first kernel and a program", () => import("./init.js")).option(
+  "--cuda",
+  "make the kernel a CUDA kernel",
 );
-define(
-  "init",
-  "write a config, a first kernel and a program",
-  async () => (await import("./init.js")).init,
-).option("--cuda", "make the kernel a CUDA kernel");
 define(
   "doctor",
   "show what was found, and how to get what is missing",
-  async () => (await import("./doctor.js")).doctor,
+  () => import("./doctor.js"),
 );
 
 // A reader such as `head` may stop early.
@@ -125,6 +126,7 @@ program.parseAsync(own, { from: "user" }).catch(async (error: unknown) => {
   if (error.code === "commander.help" || error.exitCode === 0) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else {
+    // A second line, in parentheses, is a hint.
     const [message = "", hint] = error.message.replace(/^error: /, "").split("\n");
     const remedy = hint?.slice(1, -1) ?? "See `ffi-gen --help`. Compiler flags go after `--`.";
     process.exitCode = await report(json, () => Promise.reject(new UsageError(message, remedy)));

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { extname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { inputError, type InputError, type SourceLocation } from "../model/diagnostic.js";
+import { PACKAGE_ROOT } from "../toolchain/environment.js";
 import { readBuildFile } from "../toolchain/text-file.js";
 
 export const CONFIG_NAMES = ["ts", "mts", "js", "mjs", "json"].map(
@@ -85,27 +85,41 @@ async function parseJson(path: string, text: string): Promise<unknown> {
   return parse(text, [], options);
 }
 
-async function evaluate(path: string, text: string): Promise<Omit<ConfigFile, "path" | "locate">> {
+type Loaded = Pick<ConfigFile, "value" | "dependencies">;
+
+async function evaluate(path: string, text: string): Promise<Loaded> {
+  return evaluateModule(path, text, { fsCache: true })
+    .catch((error: unknown) => {
+      // jiti fails when it cannot write its own cache, as on a full disk.
+      if (!(error instanceof Error && "syscall" in error)) throw error;
+      return evaluateModule(path, text, { fsCache: false });
+    })
+    .catch((error: unknown) => {
+      throw evaluationFault(path, error);
+    });
+}
+
+async function evaluateModule(
+  path: string,
+  text: string,
+  { fsCache }: { fsCache: boolean },
+): Promise<Loaded> {
   const { createJiti } = await import("jiti");
+  const ownModule = join(PACKAGE_ROOT, "dist/config/config.js");
   const jiti = createJiti(path, {
     // A config works without a local installation, as under a global ffi-gen or CMake.
-    alias: {
-      "@ffi-gen/cli": fileURLToPath(new URL("../../dist/config/config.js", import.meta.url)),
-    },
+    alias: { "@ffi-gen/cli": ownModule },
     interopDefault: false,
+    fsCache,
   });
-  const before = new Set(Object.keys(jiti.cache));
+  const before = new Set([ownModule, ...Object.keys(jiti.cache)]);
   const imported = (): string[] =>
-    Object.keys(jiti.cache).filter(
-      (file) => !before.has(file) && !/\/(node_modules|dist)\//.test(file),
-    );
+    Object.keys(jiti.cache).filter((file) => !before.has(file) && !file.includes("/node_modules/"));
   try {
     const options = { filename: path, async: true, forceTranspile: true };
     const exports = (await jiti.evalModule(text, options)) as { default?: unknown };
     if (exports.default === undefined) throw new Error("it has no `export default`");
-    return { value: exports.default, dependencies: [...new Set([path, ...imported()])] };
-  } catch (error) {
-    throw evaluationFault(path, error);
+    return { value: await exports.default, dependencies: [...new Set([path, ...imported()])] };
   } finally {
     // Under --watch the next reading must see the files as they are then.
     for (const file of imported()) Reflect.deleteProperty(jiti.cache, file);

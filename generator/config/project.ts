@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { InputError, type SourceLocation } from "../model/diagnostic.js";
 import type { CompileOptions } from "../toolchain/plan.js";
@@ -10,6 +9,7 @@ import type {
   TemplateInstances,
 } from "./config.js";
 import { findConfigFile, readConfigFile, type ConfigFile } from "./file.js";
+import { anchorFlags, anchorIfPresent } from "./flags.js";
 
 /** A call that cannot mean anything. The command exits 2. */
 export class UsageError extends InputError {
@@ -61,7 +61,6 @@ export async function loadProject({ settings, cwd, configFile }: ProjectRequest)
   const file = path ? await readConfigFile(resolve(cwd, path)) : undefined;
   const saved = file ? await validated(file.value, file) : {};
   const folder = file ? dirname(file.path) : cwd;
-  const layers = { saved: { config: saved, base: folder }, given: { config: settings, base: cwd } };
   const packageConfig = { ...asPackage(saved.package), ...asPackage(settings.package) };
   const out = settings.out ? resolve(cwd, settings.out) : saved.out && resolve(folder, saved.out);
   return {
@@ -75,15 +74,16 @@ export async function loadProject({ settings, cwd, configFile }: ProjectRequest)
     package: packageConfig.name ? { ...packageConfig, name: packageConfig.name } : undefined,
     out,
     folder,
-    libraries: librariesOf(layers.saved, layers.given),
+    libraries: librariesOf({ config: saved, base: folder }, { config: settings, base: cwd }),
     configFiles: file?.dependencies ?? [],
     locate: (keys) => file?.locate(keys),
   };
 }
 
+/** A config from `file`, or without one the options of `generate()`. */
 export async function validated(value: unknown, file?: ConfigFile): Promise<Config> {
-  const { findConfigFaults } = await import("./schema.js");
-  const faults = findConfigFaults(value);
+  const { findFaults } = await import("./schema.js");
+  const faults = findFaults(value, file ? "config" : "options");
   if (faults.length === 0) return value as Config;
   throw new InputError(
     faults.map(({ path, ...fault }) => ({
@@ -104,8 +104,10 @@ function librariesOf(saved: Layer<Config>, given: Layer<Config>): Library[] {
   const { sources, lib, libraries } = given.config;
   const owner = libraries ? given : saved;
   const named = Object.entries(owner.config.libraries ?? {});
-  if (named.length === 0) return [merge(undefined, [saved, given])];
-  if (named.length > 1 && sources) return [merge(undefined, [saved, given])];
+  // The caller's sources cannot be for one of several libraries, so they stand for a new one.
+  if (named.length === 0 || (named.length > 1 && sources)) {
+    return [merge(undefined, [saved, given])];
+  }
   if (named.length > 1 && lib) {
     throw new UsageError(
       "--lib cannot tell which of the config's libraries it is for",
@@ -143,7 +145,7 @@ function merge(name: string | undefined, layers: Layer[]): Library {
         instances && {
           ...instances,
           file: resolve(base, instances.file),
-          includes: instances.includes.map((header) => resolveHeader(header, base)),
+          includes: instances.includes.map((header) => anchorIfPresent(header, base)),
         },
     ),
     compile: {
@@ -158,23 +160,6 @@ function merge(name: string | undefined, layers: Layer[]): Library {
       linkFlags: all(({ config, base }) => anchorFlags(config.build?.linkFlags, base)),
     },
   };
-}
-
-/** A header that is no file beside the config is left for the include path to find. */
-function resolveHeader(header: string, base: string): string {
-  return existsSync(resolve(base, header)) ? resolve(base, header) : header;
-}
-
-/** Makes the paths in flags absolute, so that a config means the same from every folder. */
-function anchorFlags(flags: string[] = [], base: string): string[] {
-  const takesFolder = /^(-[IL]|-isystem|-iquote|-idirafter|@)=?(.*)$/s;
-  return flags.map((flag, index) => {
-    const previous = flags[index - 1] ?? "";
-    if (takesFolder.exec(previous)?.[2] === "") return resolve(base, flag);
-    if (previous === "-include") return resolveHeader(flag, base);
-    const [, option, path] = takesFolder.exec(flag) ?? [];
-    return path ? `${option}${resolve(base, path)}` : flag;
-  });
 }
 
 /** What the model and the SDK's `load` call a library. */

@@ -41,6 +41,10 @@ function oneOf(...options: string[]): Schema {
   return v.picklist(options, options.map((option) => `"${option}"`).join(" or "));
 }
 
+function wholeNumber(least: number, wanted: string): Schema {
+  return v.custom((value) => Number.isInteger(value) && Number(value) >= least, wanted);
+}
+
 function someOf(item: Schema): Schema {
   return v.pipe(v.array(item, "a list"), v.minLength(1, "a list with at least one entry"));
 }
@@ -66,14 +70,12 @@ const library = {
 
 const contract = settings({
   dtypes: someOf(text),
-  ranks: someOf(
-    v.custom((rank) => Number.isInteger(rank) && Number(rank) >= 0, "a rank from 0 up"),
-  ),
+  ranks: someOf(wholeNumber(0, "a rank from 0 up")),
   devices: someOf(text),
   contiguous: v.literal(true, "true, or left out"),
 });
 
-const config = settings({
+const configKeys = {
   ...library,
   out: text,
   libraries: record(settings(library)),
@@ -95,11 +97,22 @@ const config = settings({
     ),
     packageName,
   ),
-});
+};
 
-/** Everything that keeps `input` from being a `Config`. */
-export function findConfigFaults(input: unknown): ConfigFault[] {
-  const faults = (v.safeParse(config, input).issues ?? []).map(describe);
+const runKeys = {
+  cwd: text,
+  configFile: textOr(v.literal(false, "a path, or false")),
+  check: flag,
+  cache: flag,
+  jobs: wholeNumber(1, "a whole number from 1 up"),
+  onProgress: v.function("a function"),
+};
+
+const SCHEMAS = { config: settings(configKeys), options: settings({ ...configKeys, ...runKeys }) };
+
+/** Everything that keeps `input` from being a `Config`, or the options of `generate()`. */
+export function findFaults(input: unknown, kind: keyof typeof SCHEMAS): ConfigFault[] {
+  const faults = (v.safeParse(SCHEMAS[kind], input).issues ?? []).map(describe);
   if (isObject(input) && input["libraries"] !== undefined) {
     for (const key of ["sources", "lib", "instances"].filter((key) => input[key] !== undefined)) {
       const message = `"${key}" cannot stand beside "libraries"`;

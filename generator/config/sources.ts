@@ -1,7 +1,8 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import { inputError } from "../model/diagnostic.js";
 import { loadCompileCommands } from "../toolchain/compile-commands.js";
+import { realPath } from "../toolchain/real-path.js";
 import type { Library, SourcePatterns } from "./project.js";
 
 const EXTENSIONS = ["cc", "cpp", "cxx", "c++", "cu", "c"];
@@ -26,12 +27,9 @@ export async function listSources({ sources, compile, instances }: Library): Pro
     const listed = loadCompileCommands(compile.compileCommands).files;
     files.push(...listed.filter((file) => SOURCE_NAME.test(file)));
   }
-  const byRealPath = new Map(
-    files
-      .sort()
-      .reverse()
-      .map((file) => [realPath(file), file]),
-  );
+  // Of several ways to one file, the first in order counts.
+  const lastFirst = files.sort().reverse();
+  const byRealPath = new Map(lastFirst.map((file) => [realPath(file), file]));
   for (const pattern of unwanted) {
     for (const file of await expand(pattern.slice(1), sources.base))
       byRealPath.delete(realPath(file));
@@ -72,10 +70,6 @@ async function expand(pattern: string, base: string): Promise<string[]> {
   });
   // `src/**` means the sources there; `src/*.cuh` means just what it says.
   return exists || pattern.endsWith("*") ? files.filter((file) => SOURCE_NAME.test(file)) : files;
-}
-
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : path;
 }
 
 function noSources(pattern: string, base: string): Error {

@@ -2,8 +2,7 @@ import { InputError } from "../model/diagnostic.js";
 import type { Model } from "../model/model.js";
 import type { EmitOptions, EmitResult } from "./options.js";
 
-export type { CopiedFile, EmitOptions, EmitResult, PackageOptions, TextFile } from "./options.js";
-export { emitShim, type ShimInstance } from "./shim.js";
+export type { EmitOptions } from "./options.js";
 
 /** The files of the SDK for `model`, type-checked. Nothing is written. */
 export async function emitSdk(model: Model, options: EmitOptions): Promise<EmitResult> {

@@ -1,8 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, resolve, sep } from "node:path";
 import { parse, type ParseError } from "jsonc-parser";
 import { inputError } from "../model/diagnostic.js";
 import { translateFlags, type ParseFlags } from "./flags.js";
+import { realPath } from "./real-path.js";
 import { readBuildFile } from "./text-file.js";
 import { splitWords } from "./words.js";
 
@@ -120,12 +121,4 @@ function nearest(file: string, byFile: Map<string, Entry>): Entry | undefined {
     }
   }
   return best && byFile.get(best.path);
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path;
-  }
 }

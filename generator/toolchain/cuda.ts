@@ -5,7 +5,6 @@ import {
   entriesOf,
   environments,
   firstOf,
-  isProgram,
   locateProgram,
   required,
   sitePackages,
@@ -18,7 +17,6 @@ export interface Cuda {
   includeDirectories: string[];
   /** Where `libcudart` is, if the installation has it. */
   libraryDirectory?: string;
-  nvcc?: string;
 }
 
 const REMEDY =
@@ -90,6 +88,5 @@ function inspect(place: string): Cuda | undefined {
     libraryDirectory: [join(root, "lib64"), join(root, "lib")].find(
       (folder) => entriesOf(folder, /^libcudart/).length > 0,
     ),
-    nvcc: [join(place, "bin", "nvcc")].find(isProgram),
   };
 }

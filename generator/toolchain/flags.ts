@@ -20,15 +20,8 @@ const SPELLINGS: Record<string, string[]> = {
   // Their values could be taken for options; `-include-pch` must also come before `-include`.
   ignored: [
     ...["-include-pch", "-MF", "-MT", "-MQ", "-Xlinker", "--linker-options", "-Xassembler"],
-    ...[
-      "-Xptxas",
-      "--ptxas-options",
-      "-Xcudafe",
-      "-Xfatbin",
-      "-Xnvlink",
-      "-mllvm",
-      "-maxrregcount",
-    ],
+    ...["-Xptxas", "--ptxas-options", "-Xcudafe", "-Xfatbin", "-Xnvlink"],
+    ...["-mllvm", "-maxrregcount"],
     ...["-Xarch_device", "-Xcuda-ptxas", "-Xcuda-fatbinary"],
   ],
   forwarded: ["-Xcompiler", "--compiler-options", "-Wp,"],

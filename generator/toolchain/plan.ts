@@ -49,10 +49,6 @@ const ALWAYS = [
   "-fretain-comments-from-system-headers",
 ];
 
-export function planUnits(files: string[], options: CompileOptions): TranslationUnitSpec[] {
-  return planReading(files, options).units;
-}
-
 export function planReading(files: string[], options: CompileOptions): Plan {
   const libclang = findLibclang();
   const standardHeaders = required(searchStandardHeaders());

@@ -1,10 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { PACKAGE_ROOT } from "../../generator/toolchain/index.js";
 
-const PROJECT_ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const CORPUS_FOLDER = join(PROJECT_ROOT, ".tools", "corpus");
+export const CORPUS_FOLDER = join(PACKAGE_ROOT, ".tools", "corpus");
 
 export interface Release {
   name: string;
@@ -48,7 +47,7 @@ export function getRelease({ name, version, sources }: Release): string {
 }
 
 function unpackWheel(requirement: string, target: string): void {
-  const ownPython = join(PROJECT_ROOT, ".venv", "bin", "python");
+  const ownPython = join(PACKAGE_ROOT, ".venv", "bin", "python");
   const python = existsSync(ownPython) ? ownPython : "python3";
   const options = ["--quiet", "--no-deps", "--no-compile", "--only-binary=:all:"];
   const args = ["-m", "pip", "install", ...options, "--target", target, requirement];

@@ -1,8 +1,8 @@
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readFiles, temporaryProject, writeFiles } from "../support/folders.js";
-import { ffiGen, runScript } from "../support/processes.js";
+import { ffiGen, runOrThrow, runScript } from "../support/processes.js";
 import { smallProject, WIDER_COUNT } from "./project.js";
 
 describe("build, with two libraries", () => {
@@ -82,6 +82,38 @@ describe("build, with two libraries", () => {
     expect([status, stderr]).toEqual([1, expect.stringContaining(`${name} is in the way`)]);
     expect(readFileSync(join(cwd, name), "utf8")).toBe("mine");
   });
+});
+
+test("a step that ends leaves alone the object that another is writing", async () => {
+  const cwd = temporaryProject({
+    "quick.c": "int quick;\n",
+    "slow.c": "int slow;\n",
+    // slow.c's object is written before quick.c's step ends, and its own step ends after.
+    compiler: `#!/bin/bash
+      c++ "$@" || exit
+      case "$*" in
+        *"-c $PWD/quick.c"*) until [ -e written ]; do sleep 0.05; done ;;
+        *"-c $PWD/slow.c"*) touch written; until compgen -G "build/.*/quick*.json"; do sleep 0.05; done ;;
+      esac >/dev/null`,
+  });
+  chmodSync(join(cwd, "compiler"), 0o755);
+  const args = ["build", "quick.c", "slow.c", "--out", "sdk", "-j", "2"];
+  const { stdout } = await ffiGen(args, { cwd, env: { CXX: join(cwd, "compiler") } });
+  expect(stdout).toContain("2 sources compiled");
+});
+
+test("-l after -- reaches the linker, and a changed archive is linked again", async () => {
+  const cwd = temporaryProject({
+    "user.c": "int part(void);\nint user(void) { return part(); }\n",
+  });
+  const buildWith = async (text: string) => {
+    writeFiles(cwd, { "part.c": `const char* text = "${text}";\nint part(void) { return 1; }\n` });
+    await runOrThrow("sh", ["-c", "c++ -x c -fPIC -c part.c && ar r libpart.a part.o"], { cwd });
+    await ffiGen(["build", "user.c", "--out", "sdk", "--", "-L.", "-lpart"], { cwd });
+    return readFileSync(join(cwd, "build/libuser.so"), "latin1");
+  };
+  expect((await buildWith("first edition")).includes("first edition")).toBe(true);
+  expect((await buildWith("second edition")).includes("second edition")).toBe(true);
 });
 
 test("init --cuda and build give a library that loads and checks, with no GPU", async () => {

@@ -15,6 +15,8 @@ test.each([
   ["generate a.cc --out sdk -j 0", 2, "from 1 up"],
   ["generate a.cc --out sdk --package Bad/Name", 2, "npm package name"],
   ["generate a.cc --out sdk --bundle-libraries", 2, "needs a package"],
+  ["generate a.cc --out sdk -- -DX --check", 2, "Put it before `--`."],
+  ["generate a.cc --out sdk --lib ", 2, "an argument is empty"],
   ["verify a.cc", 2, "--lib"],
   ["lint", 2, "no sources"],
   ["generate b.cc --out sdk", 1, 'no source file matches "b.cc"'],

@@ -82,10 +82,15 @@ describe("generate, as one project changes", () => {
     expect(time("index.ts")).toBe(before);
   });
 
-  test("generate() names a mistyped option", async () => {
-    const failure = generate({ cwd, sources: "src", outt: "sdk" } as object);
+  test.each([
+    [{ outt: "sdk" }, 'Did you mean "out"?'],
+    [{ chek: true }, 'Did you mean "check"?'],
+    [{ jobs: "four" }, '"jobs" must be a whole number from 1 up'],
+    [{ onProgress: true }, '"onProgress" must be a function'],
+  ])("generate() refuses %j", async (options: object, message) => {
+    const failure = generate({ cwd, sources: "src", ...options });
     await expect(failure).rejects.toThrow(InputError);
-    await expect(failure).rejects.toThrow('Did you mean "out"?');
+    await expect(failure).rejects.toThrow(message);
   });
 });
 

@@ -46,13 +46,13 @@ describe("a config as people save it", () => {
 test("a TypeScript config needs no installed package, and its imports are read afresh", async () => {
   const folder = temporaryFolder({
     [TS_NAME]: `import { defineConfig } from "@ffi-gen/cli";
-      import { out } from "./shared.js";
+      import { out } from "./dist/shared.js";
       export default defineConfig({ out });`,
-    "shared.ts": 'export const out: string = "one";',
+    "dist/shared.ts": 'export const out: string = "one";',
   });
   const first = await load(folder);
-  expect(first.configFiles).toEqual([join(folder, TS_NAME), join(folder, "shared.ts")]);
-  writeFiles(folder, { "shared.ts": 'export const out = "two";' });
+  expect(first.configFiles).toEqual([join(folder, TS_NAME), join(folder, "dist/shared.ts")]);
+  writeFiles(folder, { "dist/shared.ts": 'export const out = "two";' });
   expect([first.out, (await load(folder)).out]).toEqual([join(folder, "one"), join(folder, "two")]);
 });
 
@@ -126,6 +126,28 @@ describe("the caller's settings", () => {
       includeDirectories: [join(folder, "mine")],
       flags: [`-I${folder}/p/inc`, "-isystem", `${folder}/p/sys`],
     });
+  });
+
+  test("have the paths in their flags start at the working folder", async () => {
+    const flags = [
+      "--sysroot=r",
+      "-I",
+      "i",
+      "-Xcompiler",
+      "-O2 -g",
+      "-DA=b c",
+      "-include",
+      "absent.h",
+    ];
+    const { libraries } = await load(folder, { flags });
+    expect(libraries[0]!.compile.flags).toEqual([
+      ...[`--sysroot=${folder}/r`, "-I", `${folder}/i`],
+      ...flags.slice(3),
+    ]);
+  });
+
+  test.each(["-O2 -DWIDE", "-DA -DB", "-I include"])("cannot have the flag %j", async (flag) => {
+    await expect(open({ flags: [flag] })).rejects.toThrow("more than one word");
   });
 
   test("replace the libraries when they name sources", async () => {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
 import { tsdoc } from "../../generator/emit/declarations/tsdoc.js";
-import { emitShim } from "../../generator/emit/index.js";
+import { emitShim } from "../../generator/emit/shim.js";
 import { markdownText, stringLiteral } from "../../generator/emit/text/escape.js";
 import { cls, emitTexts, field, fn, int32, modelOf } from "./models.js";
 

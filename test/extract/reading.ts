@@ -6,7 +6,7 @@ import { extractUnit } from "../../generator/extract/extract-unit.js";
 import { linkUnits } from "../../generator/extract/link.js";
 import type { Callable } from "../../generator/model/model.js";
 import type { FfiType } from "../../generator/model/types.js";
-import { findLibclang, planUnits } from "../../generator/toolchain/index.js";
+import { findLibclang, planReading } from "../../generator/toolchain/index.js";
 import { temporaryFolder } from "../support/folders.js";
 import { tvmFfiRoot } from "../support/paths.js";
 
@@ -19,7 +19,7 @@ export const RECENT_RELEASE = existsSync(
 
 function argumentsFor(file: string) {
   const options = { includeDirectories: [FIXTURES], defines: [], flags: [] };
-  return planUnits([file], options)[0]!.arguments;
+  return planReading([file], options).units[0]!.arguments;
 }
 
 /** The facts of a file of fixtures/. */

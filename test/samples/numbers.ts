@@ -3,7 +3,7 @@ import { Tensor } from "@ffi-gen/runtime";
 import { expect } from "vitest";
 
 /** The relative error allowed: a few roundings for float32, and one for the narrow types. */
-export const TOLERANCE = { float32: 2e-5, float16: 1e-3, bfloat16: 8e-3 };
+const TOLERANCE = { float32: 2e-5, float16: 1e-3, bfloat16: 8e-3 };
 export const FLOAT_TYPES = ["float32", "float16", "bfloat16"] as const;
 
 let state = 1;

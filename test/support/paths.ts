@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { searchTvmFfi } from "@ffi-gen/runtime/internal";
 import { findCuda } from "../../generator/toolchain/cuda.js";
+import { PACKAGE_ROOT } from "../../generator/toolchain/environment.js";
 
-export const PROJECT_ROOT = fileURLToPath(new URL("../..", import.meta.url)).replace(/\/$/, "");
+export const PROJECT_ROOT = PACKAGE_ROOT;
 
 /** The TVM-FFI under test: the pinned wheel, or whichever `FFI_GEN_TVM_FFI_DIR` names. */
 export function tvmFfiRoot(): string {

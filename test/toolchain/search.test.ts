@@ -6,8 +6,9 @@ import {
   findCuda,
   findHostCompiler,
   findLibclang,
+  findNvcc,
   findTvmFfi,
-  planUnits,
+  planReading,
   reportToolchain,
 } from "../../generator/toolchain/index.js";
 import { temporaryFolder } from "../support/folders.js";
@@ -68,8 +69,8 @@ test("needs no installed TVM-FFI when the include path has one", () => {
   const includeDirectories = [join(tvmFfiRoot(), "include")];
   vi.stubEnv("FFI_GEN_TVM_FFI_DIR", "/no/such");
   const plan = (folders) =>
-    planUnits(["/a.cc"], { includeDirectories: folders, defines: [], flags: [] });
-  expect(plan(includeDirectories)[0]?.arguments).toContain(includeDirectories[0]);
+    planReading(["/a.cc"], { includeDirectories: folders, defines: [], flags: [] });
+  expect(plan(includeDirectories).units[0]?.arguments).toContain(includeDirectories[0]);
   expect(() => plan([])).toThrow(/TVM-FFI not found/);
 });
 
@@ -95,7 +96,7 @@ test("finds the toolkit of the nvcc on PATH", () => {
   const root = layout("bin/nvcc", "include/cuda_runtime.h", "include/crt/host_config.h");
   for (const name of ["CUDA_HOME", "CUDA_PATH", "CUDACXX"]) vi.stubEnv(name, undefined);
   vi.stubEnv("PATH", join(root, "bin"));
-  expect(findCuda()).toMatchObject({ root, nvcc: join(root, "bin/nvcc") });
+  expect([findCuda()?.root, findNvcc()]).toEqual([root, join(root, "bin/nvcc")]);
 });
 
 test("finds programs by versioned names, and behind a launcher in CXX", () => {
@@ -109,7 +110,7 @@ test("finds programs by versioned names, and behind a launcher in CXX", () => {
 });
 
 test("each file gets its language and a standard that fits it", () => {
-  const units = planUnits(["/a.cc", "/a.cu", "/a.c"], {
+  const { units } = planReading(["/a.cc", "/a.cu", "/a.c"], {
     includeDirectories: [],
     defines: [],
     flags: ["-std=c++20"],

@@ -1,24 +1,23 @@
 import { constructorFields, type ClassPlan, type FieldPlan } from "../plan/classes.js";
 import type { MethodGroup, Named } from "../plan/members.js";
-import type { SdkPlan } from "../plan/plan.js";
 import { stringLiteral } from "../text/escape.js";
 import { array, call, flatten, type Code } from "../text/layout.js";
-import { properties, signatureDescriptor, typeDescriptor } from "./descriptors.js";
-
-type Int64 = SdkPlan["int64"];
+import { properties, signatureDescriptor, typeDescriptor, type Int64 } from "./descriptors.js";
 
 /** What `library.class` is told about a class, beside its parent and its function. */
 export function memberDescriptors(plan: ClassPlan, int64: Int64): Record<string, Code | false> {
   const { model, fields, methods, statics, entries } = plan;
-  const field = (member: FieldPlan, flag: "writable" | "optional", set: boolean): Code =>
+  const field = (member: FieldPlan, outOnly: boolean, flags: Record<string, Code | false>): Code =>
     call(
       "t.field",
       stringLiteral(member.registered),
-      typeDescriptor(member.model.type, flag === "writable" && !set, int64),
-      ...options({ [flag]: set && "true", as: spelling(member) }),
+      typeDescriptor(member.model.type, outOnly, int64),
+      ...options({ ...flags, as: spelling(member) }),
     );
+  const property = (member: FieldPlan): Code =>
+    field(member, !member.model.writable, { writable: member.model.writable && "true" });
   const parameters = (members: FieldPlan[]): Code =>
-    array(members.map((member) => field(member, "optional", member.model.hasDefault)));
+    array(members.map((each) => field(each, false, { optional: each.model.hasDefault && "true" })));
   const { positional, keyword } = constructorFields(plan);
   const named = (member: Named, rest: Record<string, Code | false> = {}): Code =>
     properties({ name: stringLiteral(member.registered), as: spelling(member), ...rest });
@@ -30,7 +29,7 @@ export function memberDescriptors(plan: ClassPlan, int64: Int64): Record<string,
       properties({ positional: parameters(positional), keyword: parameters(keyword) }),
       ")",
     ],
-    fields: lazyList(fields.map((member) => field(member, "writable", member.model.writable))),
+    fields: lazyList(fields.map(property)),
     methods: lazyList(methodDescriptors(methods, int64)),
     statics:
       statics.length > 0 &&

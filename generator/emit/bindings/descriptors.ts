@@ -5,7 +5,7 @@ import { stringLiteral } from "../text/escape.js";
 import { parameterNames } from "../text/identifiers.js";
 import { array, call, object, type Code } from "../text/layout.js";
 
-type Int64 = EmitOptions["int64"];
+export type Int64 = EmitOptions["int64"];
 
 /** The runtime's description of a signature, in terms of `t`. */
 export function signatureDescriptor({ signature }: Callable, int64: Int64): Code {

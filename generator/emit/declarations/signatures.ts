@@ -3,7 +3,7 @@ import { constructorFields, type ClassPlan, type FieldPlan } from "../plan/class
 import { memberName, parameterNames } from "../text/identifiers.js";
 import { call, enclosed, objectType, type Code } from "../text/layout.js";
 import type { Scope } from "./symbols.js";
-import { omittableCode, parameterCode, resultCode } from "./types.js";
+import { omittableCode, resultCode, typeCode } from "./types.js";
 
 /** `(a: A, b?: B)` */
 export function parameterList({ signature }: Callable, scope: Scope): Code {
@@ -32,7 +32,7 @@ function declare(
 ): Code {
   return omittable
     ? [name, "?: ", omittableCode(type, scope, contract)]
-    : [name, ": ", parameterCode(type, scope, contract)];
+    : [name, ": ", typeCode(type, "in", scope, contract)];
 }
 
 function declareAll(parameters: Parameter[], required: number, scope: Scope): Code[] {

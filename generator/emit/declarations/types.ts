@@ -16,8 +16,13 @@ interface Alternative {
 /** Longer `std::array`s are typed as arrays; the runtime checks the length of both. */
 const LONGEST_TUPLE = 16;
 
-export function typeCode(type: FfiType, direction: Direction, scope: Scope): Code {
-  return join(alternatives(type, direction, scope));
+export function typeCode(
+  type: FfiType,
+  direction: Direction,
+  scope: Scope,
+  contract?: TensorContract,
+): Code {
+  return join(alternatives(type, direction, scope, contract));
 }
 
 /** `void` is a type only as a result. Anywhere else it is the value `null`. */
@@ -29,10 +34,6 @@ export function resultCode(type: FfiType, direction: Direction, scope: Scope): C
 /** For a parameter marked `?`, which says `undefined` already. */
 export function omittableCode(type: FfiType, scope: Scope, contract?: TensorContract): Code {
   return join(alternatives(type, "in", scope, contract).filter(({ code }) => code !== "undefined"));
-}
-
-export function parameterCode(type: FfiType, scope: Scope, contract?: TensorContract): Code {
-  return join(alternatives(type, "in", scope, contract));
 }
 
 function join(options: Alternative[]): Code {

@@ -16,7 +16,7 @@ const TYPE_WORDS = words(`
   string symbol unique unknown`);
 
 /** Whether `name` may follow a dot. */
-export function isIdentifier(name: string): boolean {
+function isIdentifier(name: string): boolean {
   const outsideBasicPlane = /[\ud800-\udfff]/.test(name);
   return !outsideBasicPlane && /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name);
 }
