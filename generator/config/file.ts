@@ -129,10 +129,12 @@ async function evaluateModule(
 function evaluationFault(path: string, error: unknown): InputError {
   const { message, stack = "" } = error instanceof Error ? error : new Error(String(error));
   const [, line = 1, column = 1] = /^(\d+):(\d+)/.exec(stack.split(`${path}:`).at(1) ?? "") ?? [];
+  // What runs has been compiled, which keeps the lines but not the columns.
+  const exactColumn = message.startsWith("ParseError") ? Number(column) : 1;
   return inputError({
     code: "bad-config",
     message: `cannot load the config: ${message.split("\n")[0]?.trim()}`,
-    location: { file: path, line: Number(line), column: Math.max(1, Number(column)) },
+    location: { file: path, line: Number(line), column: Math.max(1, exactColumn) },
     remedy: "It must run, and end in `export default defineConfig({ ... })`.",
   });
 }

@@ -7,6 +7,7 @@ import { planChanges } from "../output/changes.js";
 import { digestIfIntact, MANIFEST, stateOf } from "../output/manifest.js";
 import { writeOutput } from "../output/write.js";
 import { digest, digestOfCode, openCache } from "../read/index.js";
+import { realPath } from "../toolchain/real-path.js";
 import { readModel, refreshShims, throwOnErrors, type WatchedRunOptions } from "./model.js";
 
 export interface GenerateResult {
@@ -52,7 +53,7 @@ export async function generateProject(
     options.onInputs?.(Object.values(emitOptions.libraryFiles).flat());
 
   const cache = openCache(options);
-  const key = digest("emit", model, emitOptions, digestOfCode(EMITTING_CODE));
+  const key = digest("emit", model, emitOptions, realPath(out), digestOfCode(EMITTING_CODE));
   let last = cache?.read<LastEmit>(key);
   const result = { out, written: shims, removed: [] as string[] };
   if (!last || !stillHolds(last, out)) {

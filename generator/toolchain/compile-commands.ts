@@ -30,8 +30,8 @@ const REMEDY = "Have the build write it: `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=
 
 /** `location` is a `compile_commands.json`, or the folder that holds one. */
 export function loadCompileCommands(location: string): CompilationDatabase {
-  const inside = join(location, "compile_commands.json");
-  const path = existsSync(inside) ? inside : location;
+  const isFolder = existsSync(`${location}/`);
+  const path = isFolder ? join(location, "compile_commands.json") : location;
   const entries = parseEntries(readBuildFile(path, "compilation database", REMEDY), path);
   // Of several entries for one file the first counts.
   const byFile = new Map(entries.toReversed().map((entry) => [realPath(entry.file), entry]));

@@ -22,6 +22,7 @@ test.each([
   ["generate b.cc --out sdk", 1, 'no source file matches "b.cc"'],
   ["generate a.cc --out sdk --config absent.json", 1, "it does not exist"],
   ["generate a.cc --out sdk -p absent", 1, "compilation database"],
+  ["generate a.cc --out sdk -p .", 1, "compile_commands.json: it does not exist"],
   ["generate --lib a.cc --out sdk", 1, "a.cc"],
 ])("ffi-gen %s exits %i", async (line, status, message) => {
   const result = await ffiGen(line.split(" "), { cwd });

@@ -11,8 +11,8 @@ import type {
   Signature,
 } from "../../generator/model/model.js";
 import type { FfiType } from "../../generator/model/types.js";
+import { cls, field, int64 } from "../emit/models.js";
 
-const int64 = { kind: "int", bits: 64, signed: true } as const;
 const named = new Map<string, FfiType>([
   ...["ir.Base", "ir.Leaf"].map(
     (typeKey) => [typeKey, { kind: "object", typeKey, nullable: false }] as const,
@@ -26,26 +26,8 @@ function fn(name: string, parameters: Record<string, string>, result = "void"): 
   return { name, linkage: "global", signature: { parameters: list, result: type(result) } };
 }
 
-function cls(typeKey: string, parent: string, field: string): ClassModel {
-  const fields = [
-    {
-      name: field,
-      type: type("Any"),
-      writable: false,
-      init: "positional",
-      hasDefault: false,
-    } as const,
-  ];
-  return {
-    typeKey,
-    parent,
-    reflected: true,
-    fields,
-    methods: [],
-    constructors: [],
-    fieldConstructor: true,
-    entries: [],
-  };
+function withField(typeKey: string, parent: string, name: string): ClassModel {
+  return cls(typeKey, { parent, fields: [field(name, type("Any"))], fieldConstructor: true });
 }
 
 const library: LibraryModel = {
@@ -57,9 +39,9 @@ const library: LibraryModel = {
     fn("other.f", {}),
   ],
   classes: [
-    cls("ir.Base", "ffi.Object", "id"),
-    cls("ir.Leaf", "ir.Base", "value"),
-    cls("ir.Spare", "ffi.Object", "x"),
+    withField("ir.Base", "ffi.Object", "id"),
+    withField("ir.Leaf", "ir.Base", "value"),
+    withField("ir.Spare", "ffi.Object", "x"),
   ],
   enums: [{ name: "ir::Mode", underlying: int64, enumerators: [] }],
   modules: [],

@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
@@ -46,6 +46,16 @@ describe("an SDK finds its library relative to itself, from any working folder",
     const project = projectOf(type);
     expect(compilerErrors(project, ["main.ts"], { noEmit: false })).toEqual([]);
     expect(await runScript(join(project, "main.js"), [], { cwd: "/" })).toMatchObject(expected);
+  });
+
+  test("written through a symbolic link to a deeper folder", async () => {
+    const project = temporaryProject({ "main.ts": main });
+    mkdirSync(join(project, "much/deeper"), { recursive: true });
+    symlinkSync("much/deeper", join(project, "sdk"));
+    symlinkSync(zooLibrary(), join(project, "libzoo.so"));
+    const beside = { zoo: [join(project, "libzoo.so")] };
+    await emitInto(join(project, "sdk"), model, { libraryFiles: beside });
+    expect(await runScript(join(project, "main.ts"), [], { cwd: "/" })).toMatchObject(expected);
   });
 
   test("bundled by esbuild, into a folder as deep as the SDK", async () => {

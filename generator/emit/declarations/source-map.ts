@@ -1,11 +1,11 @@
-import { dirname, sep } from "node:path";
+import { dirname } from "node:path";
 import { addSegment, GenMapping, toEncodedMap } from "@jridgewell/gen-mapping";
 import type { SourceLocation } from "../../model/diagnostic.js";
 import type { Declared } from "../../model/model.js";
 import type { SdkPlan } from "../plan/plan.js";
 import { descendants } from "../plan/tree.js";
 import type { Code } from "../text/layout.js";
-import { relativePath } from "../text/paths.js";
+import { contains, relativePath } from "../text/paths.js";
 
 /** No escaped text holds a NUL. */
 const FENCE = "\0";
@@ -61,8 +61,4 @@ export class DeclarationMap {
     const map = JSON.stringify({ version, file, sourceRoot: "", sources, names, mappings });
     return { text: lines.join("\n"), map: `${map}\n` };
   }
-}
-
-function contains(folder: string, file: string): boolean {
-  return file.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import { inputError } from "../../model/diagnostic.js";
 import type { NativePaths } from "../bindings/bindings.js";
 import type { CopiedFile, EmitOptions } from "../options.js";
-import { relativePath } from "../text/paths.js";
+import { contains, relativePath } from "../text/paths.js";
 
 const TVM_FFI = "libtvm_ffi.so";
 
@@ -39,7 +39,7 @@ export function locateNativeFiles(
     libraryNames.map((name) => {
       const files = filesOf.get(name) ?? [];
       if (!options.package?.bundleLibraries) {
-        return [name, files.map((file) => relativePath(options.outDirectory, file))];
+        return [name, files.map((file) => wayAtRunTime(options.outDirectory, file))];
       }
       if (files.length > 0) return [name, files.map((file) => bundle(file))];
       throw inputError({
@@ -61,6 +61,20 @@ export function locateNativeFiles(
     tvmFfi,
     copies: [...copies].map(([path, copyFrom]) => ({ path, copyFrom })),
   };
+}
+
+/** Node follows the symbolic links on the way to a module, so `..` starts where they lead. */
+function wayAtRunTime(outDirectory: string, file: string): string {
+  let shared = outDirectory;
+  while (!contains(shared, file)) shared = dirname(shared);
+  // Links on the library's own way stay, since they may lead elsewhere on another machine.
+  const target = join(followLinks(shared), relative(shared, file));
+  return relativePath(followLinks(outDirectory), target);
+}
+
+/** As far as the path exists. */
+function followLinks(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(followLinks(dirname(path)), basename(path));
 }
 
 /** Apache-2.0 lets the library travel only with its licence and its notice. */

@@ -5,3 +5,7 @@ export function relativePath(folder: string, file: string): string {
   const path = relative(folder, file).replaceAll(sep, "/");
   return path.startsWith("../") ? path : `./${path}`;
 }
+
+export function contains(folder: string, file: string): boolean {
+  return file.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
