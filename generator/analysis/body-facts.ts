@@ -39,7 +39,3 @@ export function usesThroughCall(
     return { ...use, operands, ...(isDecidedHere && use.kind !== "call" && { decidedAt: call }) };
   });
 }
-
-export function distinct<T>(items: T[]): T[] {
-  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
-}

@@ -71,10 +71,10 @@ function findCall(node: Cursor): Call | undefined {
   const named = first?.kind === "MemberRefExpr" && callee.equals(first.referenced);
   const object = named ? objectOf(first) : isMethod && isOperator ? given.shift() : undefined;
   const isDependent = callee !== referenced;
-  const defaults = given.some(isOmitted) || isDependent ? parametersOf(callee) : [];
+  const defaults = given.some((argument) => argument.isOmittedArgument) || isDependent ? parametersOf(callee) : [];
   const filled = Array.from({ length: Math.max(given.length, defaults.length) }, (_, index) => {
     const argument = given[index];
-    return argument && !isOmitted(argument) ? argument : (defaults[index]?.initializer ?? argument);
+    return argument && !argument.isOmittedArgument ? argument : (defaults[index]?.initializer ?? argument);
   });
   if (!filled.every((argument) => argument !== undefined)) return undefined;
   return { callee, name, arguments: filled, object, isDependent };
@@ -82,10 +82,6 @@ function findCall(node: Cursor): Call | undefined {
 
 /** A qualified name costs many calls of libclang, and few functions are called. */
 const nameOf = oncePerDeclaration("", (callee) => callee.qualifiedName);
-
-function isOmitted(argument: Cursor): boolean {
-  return argument.kind === "UnexposedExpr" && argument.children.length === 0;
-}
 
 /** In a template, a call that depends on its arguments is known if one function has the name. */
 function soleOverload(name: Cursor | undefined): Cursor | undefined {
@@ -116,7 +112,7 @@ export function definitionOf(callable: Cursor): Cursor | undefined {
 }
 
 /** The standard library and TVM-FFI: their bodies hold neither checks of ours nor launches. */
-export function isLibraryCode(qualifiedName: string): boolean {
+export function isLibraryName(qualifiedName: string): boolean {
   return /^(std::|__gnu_cxx::|__builtin_|tvm::ffi::)/.test(qualifiedName);
 }
 

@@ -1,7 +1,7 @@
 import type { Cursor } from "../clang/index.js";
-import { definitionOf, isLibraryCode, resolveCall, unconditionalParts } from "./calls.js";
+import { definitionOf, isLibraryName, resolveCall, unconditionalParts } from "./calls.js";
 import { CursorMap } from "./cursor-map.js";
-import { pathsBelow, type Path } from "./writes.js";
+import { pathsBelow, type Path } from "./paths.js";
 
 export interface IfParts {
   /** An init-statement, or a variable that the condition declares. */
@@ -89,7 +89,7 @@ export class Throws {
   #neverReturns(callee: Cursor): boolean {
     return this.#known.remember(callee, false, () => {
       if (isMarkedNoReturn(callee)) return true;
-      return !isLibraryCode(callee.qualifiedName) && this.always(definitionOf(callee)?.body);
+      return !isLibraryName(callee.qualifiedName) && this.always(definitionOf(callee)?.body);
     });
   }
 }

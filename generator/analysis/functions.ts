@@ -1,6 +1,7 @@
 import type { Cursor, TranslationUnit } from "../clang/index.js";
-import { distinct, MAX_CALL_DEPTH } from "./body-facts.js";
-import { definitionOf, isLibraryCode, type Call } from "./calls.js";
+import { distinct } from "../model/collections.js";
+import { MAX_CALL_DEPTH } from "./body-facts.js";
+import { definitionOf, isLibraryName, type Call } from "./calls.js";
 import { readChecks } from "./checks.js";
 import { Throws } from "./control-flow.js";
 import { CursorMap } from "./cursor-map.js";
@@ -74,7 +75,7 @@ function external(op: "accepts" | "result", { callee }: Call, values: Term[]): T
 }
 
 function isFollowed({ name, isDependent }: Call): boolean {
-  return !isDependent && !isLibraryCode(name);
+  return !isDependent && !isLibraryName(name);
 }
 
 /** Fills in the integer arguments of an instance whose template stands in for it. */

@@ -1,4 +1,5 @@
-import { distinct, MAX_CALL_DEPTH, usesThroughCall } from "./body-facts.js";
+import { distinct } from "../model/collections.js";
+import { MAX_CALL_DEPTH, usesThroughCall } from "./body-facts.js";
 import type { BodyFacts, StreamUse } from "./body-facts.js";
 import { isOperation, rewrite, substitute, type Term } from "./terms.js";
 

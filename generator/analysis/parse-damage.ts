@@ -41,10 +41,7 @@ export class ParseDamage {
   }
 
   get #positions(): (Position | undefined)[] {
-    return (this.#errors ??= this.unit
-      .diagnostics()
-      .filter(({ severity }) => severity === "error" || severity === "fatal")
-      .map(({ position }) => position));
+    return (this.#errors ??= this.unit.errors()      .map(({ position }) => position));
   }
 }
 

@@ -88,9 +88,10 @@ function narrow<T>(
 ): T[] | undefined {
   if (!stated) return known;
   if (stated.length === 0) throw new ContractError(`it lists no ${kind}`);
-  for (const value of stated.filter((value) => !isValid(value))) {
+  const invalid = stated.find((value) => !isValid(value));
+  if (invalid !== undefined) {
     const all = [...choices].join(", ");
-    throw new ContractError(`${JSON.stringify(value)} is not a ${kind} (there are ${all})`);
+    throw new ContractError(`${JSON.stringify(invalid)} is not a ${kind} (there are ${all})`);
   }
   const both = [...new Set(stated)].filter((value) => known?.includes(value) ?? true);
   if (both.length > 0) return both;

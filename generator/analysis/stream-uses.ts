@@ -1,13 +1,14 @@
 import type { Cursor } from "../clang/index.js";
-import { distinct, usesThroughCall, type StreamUse } from "./body-facts.js";
-import { definitionOf, isLibraryCode, objectOf, parametersOf } from "./calls.js";
+import { distinct } from "../model/collections.js";
+import { usesThroughCall, type StreamUse } from "./body-facts.js";
+import { definitionOf, isLibraryName, objectOf, parametersOf } from "./calls.js";
 import { resolveCall, unwrap, type Call } from "./calls.js";
 import { CursorMap } from "./cursor-map.js";
 import { DEVICE_TYPES } from "./dlpack-names.js";
 import { Expressions } from "./expressions.js";
 import type { Functions } from "./functions.js";
+import { pathsBelow, type Path } from "./paths.js";
 import { parameter, type Term } from "./terms.js";
-import { pathsBelow, type Path } from "./writes.js";
 
 /** The compiler turns `<<<grid, block, shared, stream>>>` into a call of one of these. */
 const LAUNCH_SYNTAX = /^(__cudaPushCallConfiguration|cudaConfigureCall)$/;
@@ -29,7 +30,7 @@ export class StreamUses {
 
   #usesAt(path: Path, values: SteadyValues): StreamUse[] {
     const call = resolveCall(path.node);
-    if (!call || isLibraryCode(call.name)) return [];
+    if (!call || isLibraryName(call.name)) return [];
     const location = path.node.location;
     if (!location) return [];
     const read = (argument: Cursor | undefined): Term => values.expressions.read(argument);

@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../model/diagnostic.js";
 import type { Signature } from "../model/model.js";
+import { partsOf, type FfiType } from "../model/types.js";
 import type { BodyFacts, StreamUse } from "./body-facts.js";
 import { allowsSecondGpu } from "./solve.js";
 
@@ -64,8 +65,12 @@ function mayUseSecondGpu({ signature, shift, body }: RegisteredBody): boolean {
   return signature.parameters.some(({ type }, index) =>
     type.kind === "tensor"
       ? allowsSecondGpu(body.demands, index + shift)
-      : /"kind":"(tensor|device|any)"/.test(JSON.stringify(type)),
+      : mayNameADevice(type),
   );
+}
+
+function mayNameADevice(type: FfiType): boolean {
+  return ["tensor", "device", "any"].includes(type.kind) || partsOf(type).some(mayNameADevice);
 }
 
 function listed(names: string[]): string {

@@ -1,5 +1,5 @@
 import type { Type } from "../clang/index.js";
-import { isLibraryCode, type Call } from "./calls.js";
+import { isLibraryName, type Call } from "./calls.js";
 import { oncePerDeclaration } from "./cursor-map.js";
 import { field, type Term } from "./terms.js";
 
@@ -41,7 +41,7 @@ export function isTensorType(type: Type): boolean {
 
 const isTensorClass = oncePerDeclaration(false, (declaration): boolean => {
   const name = declaration.qualifiedName;
-  if (TENSOR_CLASSES.includes(name) || isLibraryCode(name)) return TENSOR_CLASSES.includes(name);
+  if (TENSOR_CLASSES.includes(name) || isLibraryName(name)) return TENSOR_CLASSES.includes(name);
   return declaration.children.some(
     (base) => base.kind === "C++ base class specifier" && isTensorType(base.type),
   );
@@ -54,7 +54,7 @@ export function isCopy({ callee, name, arguments: [source, more] }: Call): boole
   if (TENSOR_CLASSES.some((owner) => name.startsWith(`${owner}::`)))
     return isTensorType(source.type);
   // A subclass's constructor is trusted only if it has no statements of its own.
-  const owner = isLibraryCode(name) ? undefined : callee.parent;
+  const owner = isLibraryName(name) ? undefined : callee.parent;
   if (!owner || !isTensorType(owner.type) || !isTensorType(source.type)) return false;
   return !callee.definition?.body?.children.some((statement) => statement.kind !== "NullStmt");
 }

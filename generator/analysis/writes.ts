@@ -1,23 +1,8 @@
 import type { Cursor, Type } from "../clang/index.js";
-import { definitionOf, isLibraryCode, parametersOf, resolveCall, wrappedBy } from "./calls.js";
+import { definitionOf, isLibraryName, parametersOf, resolveCall, wrappedBy } from "./calls.js";
 import { CursorMap } from "./cursor-map.js";
+import { pathsBelow, type Path } from "./paths.js";
 import { isCopy, isMove, tensorAccessor } from "./tensor-api.js";
-
-/** A node with the way to it, since libclang's cursors do not know their parents. */
-export interface Path {
-  node: Cursor;
-  up?: Path;
-}
-
-/** Every node from `root` down, in source order. `enter` may leave out what lies below one. */
-export function* pathsBelow(root: Cursor, enter?: (node: Cursor) => boolean): Generator<Path> {
-  const pending: Path[] = [{ node: root }];
-  for (let path = pending.pop(); path; path = pending.pop()) {
-    yield path;
-    if (enter?.(path.node) === false) continue;
-    for (const node of path.node.children.toReversed()) pending.push({ node, up: path });
-  }
-}
 
 /** Decides whether a use of a variable may change it, or the tensor that it points to. */
 export class Writes {
@@ -87,7 +72,7 @@ export class Writes {
       // By value, unless it is a pointer that a template takes under another name.
       if (declared.kind !== "Unexposed" || argument.type.canonical.kind !== "Pointer") return false;
     }
-    const definition = isLibraryCode(call.name) ? undefined : definitionOf(call.callee);
+    const definition = isLibraryName(call.name) ? undefined : definitionOf(call.callee);
     const parameter = definition && parametersOf(definition)[index];
     if (!parameter || definition.kind === "CXXConstructor") return true;
     return this.#parameters.remember(

@@ -1,6 +1,7 @@
 import type { SourceLocation } from "../model/diagnostic.js";
 import type { Functions, RawCursor } from "./api.js";
-import type { ByteRange, Position, Token, TranslationUnit } from "./translation-unit.js";
+import { locationOf, type ByteRange, type Position } from "./position.js";
+import type { Token, TranslationUnit } from "./translation-unit.js";
 import { Type } from "./type.js";
 
 const EVALUATED = { integer: 1, float: 2, string: 4 };
@@ -195,8 +196,7 @@ export class Cursor {
   }
 
   get location(): SourceLocation | undefined {
-    const position = this.position;
-    return position && { file: position.file, line: position.line, column: position.column };
+    return locationOf(this.position);
   }
 
   get extent(): ByteRange | undefined {
@@ -226,6 +226,11 @@ export class Cursor {
 
   get isExpression(): boolean {
     return this.unit.api.cursorKind(this.#raw.kind).isExpression;
+  }
+
+  /** A call's argument that the caller left to its default. */
+  get isOmittedArgument(): boolean {
+    return this.kind === "UnexposedExpr" && this.children.length === 0;
   }
 
   get isDeclaration(): boolean {

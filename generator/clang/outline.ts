@@ -1,5 +1,6 @@
 import type { Cursor } from "./cursor.js";
-import type { ByteRange, Position, TranslationUnit } from "./translation-unit.js";
+import type { ByteRange, Position } from "./position.js";
+import type { TranslationUnit } from "./translation-unit.js";
 
 /** What each file of a unit includes, and which names it adds to namespaces. Plain JSON. */
 export interface Outline {

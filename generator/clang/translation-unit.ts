@@ -1,21 +1,9 @@
 import { resolve } from "node:path";
-import type { SourceLocation } from "../model/diagnostic.js";
 import { readBytes, readStructs } from "./api.js";
 import type { Api, Pointer, RawLocation, RawRange, RawToken } from "./api.js";
 import type { Clang, ParseOptions } from "./clang.js";
 import { Cursor } from "./cursor.js";
-
-/** A location with its offset in bytes. Columns count bytes too. */
-export interface Position extends SourceLocation {
-  offset: number;
-}
-
-/** Bytes `start` up to, and not including, `end`. */
-export interface ByteRange {
-  file: string;
-  start: number;
-  end: number;
-}
+import type { ByteRange, Position } from "./position.js";
 
 export interface ClangDiagnostic {
   severity: (typeof SEVERITIES)[number];
@@ -106,6 +94,10 @@ export class TranslationUnit {
     return Array.from({ length: c.getNumDiagnostics(this.handle) }, (_, index) =>
       this.#diagnostic(c.getDiagnostic(this.handle, index)),
     );
+  }
+
+  errors(): ClangDiagnostic[] {
+    return this.diagnostics().filter(({ severity }) => severity === "error" || severity === "fatal");
   }
 
   /** Writes a precompiled header, and says whether that worked. */

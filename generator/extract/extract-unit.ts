@@ -6,7 +6,7 @@ import { isWrittenByMacro, readExport } from "./forms/exports.js";
 import { REGISTERING_WORDS } from "./forms/index.js";
 import { readModule } from "./forms/modules.js";
 import { describeFunction } from "./function-facts.js";
-import { outlineOf } from "./outline.js";
+import { outlineOf } from "./entry-points.js";
 import { TypeResolver } from "./types/resolver.js";
 import { TraitsIndex } from "./types/traits.js";
 import type { UnitFacts } from "./unit-facts.js";

@@ -1,9 +1,10 @@
-import { distinct, type BodyFacts } from "../analysis/body-facts.js";
+import type { BodyFacts } from "../analysis/body-facts.js";
 import { LinkedBodies } from "../analysis/linked-bodies.js";
 import { solveContracts } from "../analysis/solve.js";
 import { ContractError, findTensorTags, parseTensorTag } from "../analysis/stated-contracts.js";
 import { stateContract, TAG_FORM, withoutTensorTags } from "../analysis/stated-contracts.js";
 import { warnOfStreams, type RegisteredBody } from "../analysis/stream-warnings.js";
+import { distinct } from "../model/collections.js";
 import type { Diagnostic } from "../model/diagnostic.js";
 import type { Parameter } from "../model/model.js";
 import type { Definitions } from "./link-callable.js";

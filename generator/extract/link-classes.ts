@@ -1,7 +1,7 @@
+import { sortedBy } from "../model/collections.js";
 import type { Bindings, Callable, ClassModel } from "../model/model.js";
-import type { FfiType } from "../model/types.js";
+import { partsOf, type FfiType } from "../model/types.js";
 import { completeCallable, documentation, type Definitions } from "./link-callable.js";
-import { sortedBy } from "./link-order.js";
 import type { ClassFacts, Registration } from "./unit-facts.js";
 
 /** The global function that `ObjectDef` calls, if it exists, to generate a constructor. */
@@ -87,15 +87,4 @@ export function keepMentioned(bindings: Bindings): Bindings {
     ),
     enums: bindings.enums.filter(({ name }) => enums.has(name)),
   };
-}
-
-function partsOf(type: FfiType): FfiType[] {
-  if ("key" in type) return [type.key, type.value];
-  if ("value" in type) return [type.value];
-  if ("element" in type) return [type.element];
-  if ("elements" in type) return type.elements;
-  if ("options" in type) return type.options;
-  if (type.kind === "object") return type.accepts ?? [];
-  const signature = type.kind === "function" ? type.signature : undefined;
-  return signature ? [signature.result, ...signature.parameters] : [];
 }

@@ -1,16 +1,16 @@
-import type { Diagnostic } from "../model/diagnostic.js";
+import { distinct, groupBy, sortedBy, uniqueBy } from "../model/collections.js";
+import { placeKey, type Diagnostic } from "../model/diagnostic.js";
 import type { Bindings, Callable, FunctionModel, ModuleModel } from "../model/model.js";
 import { reportUnbound, Unbindable } from "./faults.js";
 import { linkBodies } from "./link-bodies.js";
 import { completeCallable, type Definitions } from "./link-callable.js";
 import { assembleClasses, keepMentioned } from "./link-classes.js";
-import { groupBy, placeKey, sortedBy, uniqueBy } from "./link-order.js";
-import type { Finding, Registration, UnitFacts } from "./unit-facts.js";
+import type { AmbiguousName, Registration, UnitFacts } from "./unit-facts.js";
 
 export interface Linked {
   bindings: Bindings;
   diagnostics: Diagnostic[];
-  findings: Finding[];
+  findings: AmbiguousName[];
 }
 
 type Of<Kind> = Extract<Registration, { kind: Kind }>;
@@ -20,8 +20,8 @@ export function linkUnits(given: UnitFacts[]): Linked {
   const units = sortedBy(given, ({ file }) => file);
   const definitions = new Map(units.flatMap((unit) => Object.entries(unit.definitions)).reverse());
   // Code in a header is seen once by each file that reaches it.
-  const distinct = uniqueBy(withHelpers(units), (r) => JSON.stringify(identityOf(r)));
-  const { registrations, diagnostics } = linkBodies(distinct, units, definitions);
+  const unique = uniqueBy(withHelpers(units), (r) => JSON.stringify(identityOf(r)));
+  const { registrations, diagnostics } = linkBodies(unique, units, definitions);
   const of = <Kind extends Registration["kind"]>(kind: Kind): Of<Kind>[] =>
     registrations.filter((registration): registration is Of<Kind> => registration.kind === kind);
 
@@ -173,6 +173,5 @@ function assembleModules(
 }
 
 function inSourceOrder<T extends Placed>(items: T[]): T[] {
-  const distinct = uniqueBy(items, (item) => JSON.stringify(item));
-  return sortedBy(distinct, ({ location }) => placeKey(location));
+  return sortedBy(distinct(items), ({ location }) => placeKey(location));
 }

@@ -1,7 +1,7 @@
 import type { BodyFacts } from "../analysis/body-facts.js";
 import type { Diagnostic, SourceLocation } from "../model/diagnostic.js";
-import type { Callable, ClassModel, Documentation, EnumModel } from "../model/model.js";
-import type { FieldModel, FunctionModel, Signature } from "../model/model.js";
+import type { ClassModel, Documentation, EnumModel } from "../model/model.js";
+import type { FieldModel, FunctionModel, Signature, UserMetadata } from "../model/model.js";
 
 /** All that one translation unit contributes to the model. Plain JSON, so it can be cached. */
 export interface UnitFacts {
@@ -18,7 +18,7 @@ export interface UnitFacts {
   classes: ClassFacts[];
   enums: EnumModel[];
   diagnostics: Diagnostic[];
-  findings: Finding[];
+  findings: AmbiguousName[];
 }
 
 export interface Helper {
@@ -57,7 +57,7 @@ export interface CallableFacts {
   /** The function's parameter `i + shift` is the signature's `i`: a `self` comes or goes. */
   shift: number;
   docString?: string;
-  metadata?: Callable["metadata"];
+  metadata?: UserMetadata;
 }
 
 /** What a C++ function or lambda says of itself, beyond its types. */
@@ -76,11 +76,8 @@ export interface DocComment extends Documentation {
   parameters: { name: string; text: string }[];
 }
 
-export type Finding = AmbiguousName;
-
 /** A name that the compiler's lookup found in more than one place. */
 export interface AmbiguousName {
-  kind: "ambiguous-name";
   spelled: string;
   location: SourceLocation;
   /** The bytes of the name. Absent when a macro's definition holds it. */

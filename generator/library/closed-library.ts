@@ -1,11 +1,13 @@
 import { basename } from "node:path";
+import { sortedBy } from "../model/collections.js";
 import { inputError, type Diagnostic } from "../model/diagnostic.js";
 import type { Bindings, Callable, ClassModel, Declared, FunctionModel } from "../model/model.js";
+import type { UserMetadata } from "../model/model.js";
 import type { FfiType } from "../model/types.js";
 import { listLibrary, type OpenOptions } from "./list-library.js";
 import type { Added, ListedType, Listing } from "./listing.js";
-import { fieldTraits, isStatic, sortMethods } from "./members.js";
-import { METADATA_REMEDY, parseMetadata, type UserMetadata } from "./metadata.js";
+import { fieldTraits, isStatic, splitMethods } from "./members.js";
+import { METADATA_REMEDY, parseMetadata } from "./metadata.js";
 import { typeOfSchema } from "./schema-types.js";
 
 export interface CompiledLibrary {
@@ -63,7 +65,7 @@ class ListingBinder {
 
   bind(): CompiledLibrary {
     const { globals, symbols } = this.listing;
-    const functions = sortBy(
+    const functions = sortedBy(
       [
         ...globals
           .filter(isAdded)
@@ -85,7 +87,7 @@ class ListingBinder {
     return {
       bindings: {
         functions,
-        classes: sortBy(classes, ({ typeKey }) => typeKey),
+        classes: sortedBy(classes, ({ typeKey }) => typeKey),
         enums: [],
         modules: [],
         unbound: [],
@@ -97,7 +99,7 @@ class ListingBinder {
   private bindClass(type: ListedType): ClassModel {
     const { typeKey, parent, reflected, entries } = type;
     this.neededClasses.add(parent);
-    const { methods, constructors, fieldConstructor } = sortMethods(type);
+    const { methods, constructors, fieldConstructor } = splitMethods(type);
     const result: FfiType = { kind: "object", typeKey, nullable: false };
     return {
       typeKey,
@@ -174,8 +176,4 @@ function isAdded({ file }: Added): boolean {
 
 function documented(text: string): Declared {
   return text.trim() === "" ? {} : { doc: { text: text.trim() } };
-}
-
-function sortBy<T>(items: T[], key: (item: T) => string): T[] {
-  return items.toSorted((a, b) => Number(key(a) > key(b)) - Number(key(a) < key(b)));
 }

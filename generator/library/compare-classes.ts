@@ -8,7 +8,7 @@ import {
   type Verdict,
 } from "./compare-types.js";
 import type { ListedMember, ListedType } from "./listing.js";
-import { fieldTraits, isHook, isStatic, sortMethods } from "./members.js";
+import { fieldTraits, isHook, isStatic, splitMethods } from "./members.js";
 import { pairUp, type Comparison } from "./pairing.js";
 
 /** The verdict on a class itself: its parent, its generated constructor and its entries. */
@@ -20,7 +20,7 @@ export function compareClass(model: ClassModel, listed: ListedType): Verdict {
     compareValues(
       "the constructor from fields",
       construction(model.fieldConstructor),
-      construction(sortMethods(listed).fieldConstructor),
+      construction(splitMethods(listed).fieldConstructor),
     ),
     compareValues("the list of entries", entries(model.entries), entries(listed.entries)),
   ]);
@@ -31,7 +31,7 @@ export function compareMembers(
   listed: ListedType,
   isClass: IsClass,
 ): Comparison[] {
-  const { methods, constructors } = sortMethods(listed);
+  const { methods, constructors } = splitMethods(listed);
   const qualified = <T extends { name: string }>(members: T[]): T[] =>
     members.map((member) => ({ ...member, name: `${model.typeKey}.${member.name}` }));
   const namedAsClass = <T>(items: T[]): (T & { name: string })[] =>

@@ -1,5 +1,5 @@
 import type { Callable } from "../model/model.js";
-import type { FfiType } from "../model/types.js";
+import { partsOf, type FfiType } from "../model/types.js";
 import { parseMetadata, type Schema } from "./metadata.js";
 import { typeOfSchema } from "./schema-types.js";
 
@@ -13,11 +13,11 @@ export interface Verdict {
 export type IsClass = (typeKey: string) => boolean;
 
 /** The leading parameter and the result that the model leaves out or knows better. */
-export type CallableRole = "function" | "method" | "constructor";
+type CallableRole = "function" | "method" | "constructor";
 
-export const AGREES: Verdict = { status: "agrees" };
+const AGREES: Verdict = { status: "agrees" };
 
-export function differs(aspect: string, inSources: string, inLibrary: string): Verdict {
+function differs(aspect: string, inSources: string, inLibrary: string): Verdict {
   const detail = `${aspect} is ${inSources} in the sources, but ${inLibrary} in the library`;
   return { status: "differs", detail };
 }
@@ -127,25 +127,9 @@ function erase(type: FfiType): { head: string; parts: FfiType[] } {
       return named(type.view ? "tensor view" : "tensor");
     case "object":
       return named(`class ${type.typeKey}`);
-    case "optional":
-    case "expected":
-      return named(type.kind, type.value);
     case "array":
       return named(type.length === undefined ? "array" : `array[${type.length}]`, type.element);
-    case "list":
-      return named(type.kind, type.element);
-    case "map":
-    case "dict":
-      return named(type.kind, type.key, type.value);
-    case "tuple":
-      return named(type.kind, ...type.elements);
-    case "variant":
-      return named(type.kind, ...type.options);
-    case "function":
-      return type.signature
-        ? named(type.kind, type.signature.result, ...type.signature.parameters)
-        : named(type.kind);
     default:
-      return named(type.kind);
+      return named(type.kind, ...partsOf(type));
   }
 }

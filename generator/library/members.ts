@@ -26,13 +26,13 @@ export function isHook(methodName: string): boolean {
   return /^__ffi_\w+__$/.test(methodName);
 }
 
-export interface SortedMethods {
+interface SplitMethods {
   methods: ListedMember[];
   constructors: ListedMember[];
   fieldConstructor: boolean;
 }
 
-export function sortMethods({ methods, hasInitAttribute }: ListedType): SortedMethods {
+export function splitMethods({ methods, hasInitAttribute }: ListedType): SplitMethods {
   const inits = methods.filter(({ name }) => name === CONSTRUCTOR);
   // Where a release lists the generated constructor as a method, it has no typed schema.
   const constructors = inits.filter(({ metadata }) => parseMetadata(metadata).schema?.args);

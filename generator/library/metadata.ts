@@ -1,3 +1,5 @@
+import type { UserMetadata } from "../model/model.js";
+
 /** One node of a `type_schema`. `args` is absent for a leaf, and for an untyped generic. */
 export interface Schema {
   type: string;
@@ -5,8 +7,6 @@ export interface Schema {
   /** The length of a `std::array`. */
   length?: number;
 }
-
-export type UserMetadata = Record<string, string | number | boolean>;
 
 /** What a library records about a function, a field or a method. */
 export type Metadata =

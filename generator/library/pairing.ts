@@ -1,3 +1,4 @@
+import { groupBy } from "../model/collections.js";
 import type { SourceLocation } from "../model/diagnostic.js";
 import type { Declared } from "../model/model.js";
 import type { Verdict } from "./compare-types.js";
@@ -12,17 +13,6 @@ export interface Comparison {
   location?: SourceLocation;
 }
 
-function absence(
-  kind: Comparison["kind"],
-  name: string,
-  inLibrary: { name: string }[],
-): Pick<Comparison, "status" | "detail"> {
-  const canOverload = kind === "method" || kind === "constructor";
-  return canOverload && inLibrary.filter((theirs) => theirs.name === name).length === 1
-    ? { status: "unchecked", detail: "older TVM-FFI releases record only the first overload" }
-    : { status: "not-in-library" };
-}
-
 /** Matches both sides by name. Overloads share a name, and match in the order of registration. */
 export function pairUp<Ours extends Declared & { name: string }, Theirs extends { name: string }>(
   kind: Comparison["kind"],
@@ -30,14 +20,11 @@ export function pairUp<Ours extends Declared & { name: string }, Theirs extends 
   inLibrary: Theirs[],
   compare: (ours: Ours, theirs: Theirs) => Verdict,
 ): Comparison[] {
-  const waiting = new Map<string, Theirs[]>();
-  for (const theirs of inLibrary) {
-    waiting.set(theirs.name, [...(waiting.get(theirs.name) ?? []), theirs]);
-  }
+  const waiting = groupBy(inLibrary, ({ name }) => name);
   const paired = inSources.map((ours): Comparison => {
     const { name, location } = ours;
     const theirs = waiting.get(name)?.shift();
-    const verdict = theirs ? compare(ours, theirs) : absence(kind, name, inLibrary);
+    const verdict = theirs ? compare(ours, theirs) : { status: "not-in-library" as const };
     return { kind, name, ...verdict, ...(location && { location }) };
   });
   const left = [...waiting.values()].flat().map(({ name }) => name);

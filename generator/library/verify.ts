@@ -1,8 +1,9 @@
 import type { Bindings, Declared, FunctionModel } from "../model/model.js";
 import { compareClass, compareMembers } from "./compare-classes.js";
 import { compareCallable, type IsClass } from "./compare-types.js";
-import { listLibrary, type OpenOptions } from "./list-library.js";
+import { listLibrary } from "./list-library.js";
 import type { Added, Listing } from "./listing.js";
+import { excuseLaterOverloads } from "./overloads.js";
 import { pairUp, type Comparison } from "./pairing.js";
 import { isBuiltIn } from "./schema-types.js";
 
@@ -20,9 +21,8 @@ export function isMismatch({ status }: Comparison): boolean {
 export async function verifyLibrary(
   bindings: Bindings,
   files: string[],
-  options?: OpenOptions,
 ): Promise<VerifyReport> {
-  const listing = await listLibrary(files, options);
+  const listing = await listLibrary(files);
   const typeKeys = new Set([...listing.types, ...bindings.classes].map(({ typeKey }) => typeKey));
   const isClass: IsClass = (typeKey) => typeKeys.has(typeKey);
   const { globals, types } = partToCompare(bindings, listing, files.length - 1);
@@ -40,7 +40,7 @@ export async function verifyLibrary(
     ...pairUp("class", classes.map(namedByKey), types.map(namedByKey), compareClass),
     ...classes.flatMap((model) => {
       const listed = typesByKey.get(model.typeKey);
-      return listed ? compareMembers(model, listed, isClass) : [];
+      return listed ? excuseLaterOverloads(compareMembers(model, listed, isClass)) : [];
     }),
     ...bindings.modules.map((each) => unrecorded("module", each.kind, each)),
     ...bindings.enums.map((each) => unrecorded("enum", each.name, each)),

@@ -1,7 +1,7 @@
 import { extname, resolve } from "node:path";
 import { openClang } from "../clang/index.js";
 import { soleCrossing } from "../extract/errors/ambiguity.js";
-import type { Finding } from "../extract/unit-facts.js";
+import type { AmbiguousName } from "../extract/unit-facts.js";
 import { InputError, type Diagnostic } from "../model/diagnostic.js";
 import { readSources, type ReadOptions } from "../read/index.js";
 import { planReading } from "../toolchain/index.js";
@@ -15,7 +15,7 @@ import { SourceFile } from "./source-file.js";
 /** Mends each file by itself: one that cannot be mended or written holds up no other. */
 export async function fixSources(
   files: string[],
-  findings: Finding[],
+  findings: AmbiguousName[],
   options: ReadOptions,
 ): Promise<LintResult> {
   const sources = files.map((file) => resolve(file));
@@ -86,7 +86,7 @@ function formatIfPossible(
   }
 }
 
-function leftAlone({ spelled, location }: Finding, reason: string): Diagnostic {
+function leftAlone({ spelled, location }: AmbiguousName, reason: string): Diagnostic {
   const message = `--fix left '${spelled}' as it is: ${reason}`;
   return { severity: "note", code: "not-fixed", message, location };
 }

@@ -1,6 +1,6 @@
 import type { ClangDiagnostic } from "../clang/index.js";
 import { soleCrossing } from "../extract/errors/ambiguity.js";
-import type { Finding } from "../extract/unit-facts.js";
+import type { AmbiguousName } from "../extract/unit-facts.js";
 import { applyEdits, type Bytes, type Edit } from "./byte-edits.js";
 import type { Reparse, Reparser } from "./reparser.js";
 
@@ -8,13 +8,13 @@ export interface Qualified {
   bytes: Bytes;
   /** The lines that changed. No edit adds or removes one. */
   touched: number[];
-  refused: { finding: Finding; reason: string }[];
+  refused: { finding: AmbiguousName; reason: string }[];
   /** How many compiler errors are left. */
   errors: number;
 }
 
 interface Fix extends Edit {
-  finding: Finding;
+  finding: AmbiguousName;
 }
 
 /** The compiler skips code after an error, so mending one name can bring another to light. */
@@ -53,7 +53,7 @@ export function qualifyNames(original: Bytes, reparser: Reparser): Qualified {
 }
 
 /** In order of place. A name in a header must be ambiguous alike in every unit that reads it. */
-function proposeFixes(bytes: Bytes, findings: Finding[], units: number): Fix[] {
+function proposeFixes(bytes: Bytes, findings: AmbiguousName[], units: number): Fix[] {
   const fixes = new Map<number, Fix>();
   for (const finding of findings) {
     const name = soleCrossing(finding);

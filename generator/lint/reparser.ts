@@ -1,14 +1,14 @@
 import type { Clang, ClangDiagnostic } from "../clang/index.js";
 import { errorsOf } from "../extract/errors/classify.js";
 import { extractUnit } from "../extract/extract-unit.js";
-import type { Finding } from "../extract/unit-facts.js";
+import type { AmbiguousName } from "../extract/unit-facts.js";
 import type { TranslationUnitSpec } from "../toolchain/index.js";
 import { toBuffer, type Bytes } from "./byte-edits.js";
 
 export interface Reparse {
   errors: ClangDiagnostic[];
   /** Those in the edited file. */
-  findings: Finding[];
+  findings: AmbiguousName[];
 }
 
 /** Parses the units that read one file, with other contents in that file's place. */

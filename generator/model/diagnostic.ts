@@ -5,6 +5,12 @@ export interface SourceLocation {
   column: number;
 }
 
+/** Names a place, and sorts like it. */
+export function placeKey(location: SourceLocation | undefined): string {
+  const pad = (value: number): string => String(value).padStart(9, "0");
+  return location ? `${location.file}\0${pad(location.line)}${pad(location.column)}` : "";
+}
+
 export interface Diagnostic {
   severity: "error" | "warning" | "note";
   /** A stable kebab-case name for the kind of fault, such as `missing-header`. */

@@ -38,12 +38,15 @@ export interface Documentation {
   deprecated?: string;
 }
 
+/** The entries of a `refl::Metadata`. */
+export type UserMetadata = Record<string, string | number | boolean>;
+
 export interface Callable extends Declared {
   /** `"packed"` takes any arguments and returns anything: it is untyped in C++ too. */
   signature: Signature | "packed";
   /** The C++ signature as a reader would write it. */
   cppSignature?: string;
-  metadata?: Record<string, string | number | boolean>;
+  metadata?: UserMetadata;
 }
 
 export interface FunctionModel extends Callable {
@@ -112,7 +115,7 @@ export interface FieldModel extends Declared {
   /** How the generated constructor takes this field. */
   init: "positional" | "keyword" | "none";
   hasDefault: boolean;
-  metadata?: Record<string, string | number | boolean>;
+  metadata?: UserMetadata;
 }
 
 /** An instance method's signature leaves out `self`. */

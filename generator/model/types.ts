@@ -44,3 +44,15 @@ export interface IntType {
   bits: 8 | 16 | 32 | 64;
   signed: boolean;
 }
+
+/** The types that stand directly inside one. A function's result comes before its parameters. */
+export function partsOf(type: FfiType): FfiType[] {
+  if ("key" in type) return [type.key, type.value];
+  if ("value" in type) return [type.value];
+  if ("element" in type) return [type.element];
+  if ("elements" in type) return type.elements;
+  if ("options" in type) return type.options;
+  if (type.kind === "object") return type.accepts ?? [];
+  const signature = type.kind === "function" ? type.signature : undefined;
+  return signature ? [signature.result, ...signature.parameters] : [];
+}

@@ -82,7 +82,7 @@ describe("an ambiguous Tensor", () => {
   ])("lists every candidate beside %s", (rival, crosses, isTensor) => {
     const text = ambiguous(rival);
     const { diagnostics, findings } = read(text);
-    const [finding] = findings.filter((each) => each.kind === "ambiguous-name");
+    const [finding] = findings;
     expect(finding!.range!.start).toBe(text.indexOf("Tensor t)"));
     expect(
       finding!.candidates.toSorted((a, b) => a.qualifiedName.localeCompare(b.qualifiedName)),

@@ -39,7 +39,7 @@ test("sources agree with their own library, but for what has no metadata", async
     ...(RECORDS_OVERLOADS
       ? []
       : [
-          "method shop.Book.parse unchecked: older TVM-FFI releases record only the first overload",
+          "method shop.Book.parse unchecked: TVM-FFI before 0.1.13 records only the first overload",
         ]),
     "enum shop::Size unchecked: a library records nothing about enums",
   ]);
@@ -112,6 +112,20 @@ describe("finds, and finds only,", () => {
     expect(comparisons.filter(isMismatch).map(line)).toEqual([expect.stringMatching(expected)]);
     expect(ok).toBe(false);
   });
+});
+
+test("an overload that the library lacks is a mismatch, unless its release records only one", async () => {
+  const changed = structuredClone(shop);
+  const { methods, constructors } = item(changed);
+  methods.push(named(methods, "worth"));
+  constructors.push(constructors[0]!);
+  const { comparisons } = await verifyLibrary(changed, [shopLibrary()]);
+  const extra = comparisons.filter((c) => c.name.startsWith("shop.Item") && c.status !== "agrees");
+  const expected = RECORDS_OVERLOADS ? "not-in-library" : "unchecked";
+  expect(extra.map(({ kind, status }) => `${kind} ${status}`)).toEqual([
+    `method ${expected}`,
+    `constructor ${expected}`,
+  ]);
 });
 
 test("missing, damaged and unknown metadata never agree", async () => {

@@ -1,5 +1,5 @@
 import type { ClangDiagnostic, Cursor, Position, TranslationUnit } from "../../clang/index.js";
-import type { SourceLocation } from "../../model/diagnostic.js";
+import { locationOf } from "../../clang/index.js";
 import { ifBindable } from "../faults.js";
 import { isAlias } from "../syntax/kinds.js";
 import type { TypeResolver } from "../types/resolver.js";
@@ -32,16 +32,11 @@ export function readAmbiguity(
     };
   });
   return {
-    kind: "ambiguous-name",
     spelled,
     location: { file: position.file, line: position.line, column: position.column },
     range: unit.tokens(range)[0]?.text === spelled ? range : undefined,
     candidates,
   };
-}
-
-export function locationOf(position: Position | undefined): SourceLocation | undefined {
-  return position && { file: position.file, line: position.line, column: position.column };
 }
 
 function declarationAt(unit: TranslationUnit, { file, offset }: Position): Cursor | undefined {

@@ -1,10 +1,11 @@
 import type { ClangDiagnostic, Cursor, Position, TranslationUnit } from "../../clang/index.js";
-import type { Diagnostic } from "../../model/diagnostic.js";
-import { placeKey, uniqueBy } from "../link-order.js";
+import { locationOf } from "../../clang/index.js";
+import { uniqueBy } from "../../model/collections.js";
+import { placeKey, type Diagnostic } from "../../model/diagnostic.js";
 import { isFunction } from "../syntax/kinds.js";
 import type { TypeResolver } from "../types/resolver.js";
 import type { AmbiguousName } from "../unit-facts.js";
-import { locationOf, readAmbiguity, soleCrossing } from "./ambiguity.js";
+import { readAmbiguity, soleCrossing } from "./ambiguity.js";
 
 /** The first pattern that matches the compiler's message gives the code and the remedy. */
 const REMEDIES: [RegExp, string, string][] = [
@@ -30,10 +31,7 @@ const MAX_NOTES = 4;
 const DEVICE_ATTRIBUTES = new Set(["attribute(device)", "attribute(global)"]);
 
 export function errorsOf(unit: TranslationUnit): ClangDiagnostic[] {
-  return unit
-    .diagnostics()
-    .filter(({ severity }) => severity === "error" || severity === "fatal")
-    .filter(({ message }) => !CLANG_ONLY.test(message));
+  return unit.errors().filter(({ message }) => !CLANG_ONLY.test(message));
 }
 
 /**

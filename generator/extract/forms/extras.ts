@@ -1,5 +1,5 @@
 import type { Cursor } from "../../clang/index.js";
-import type { Callable } from "../../model/model.js";
+import type { UserMetadata } from "../../model/model.js";
 import { tidyDocString } from "../doc-comment.js";
 import { constantInteger, constantText } from "../syntax/constants.js";
 import { subexpressions, trace, type Operand } from "../syntax/expressions.js";
@@ -10,7 +10,7 @@ import type { Site } from "./form.js";
 /** What the trailing arguments of a registration say. */
 export interface Extras {
   docString?: string;
-  metadata?: Callable["metadata"];
+  metadata?: UserMetadata;
   hasDefault?: boolean;
   keywordOnly?: boolean;
   init?: boolean;
@@ -52,7 +52,7 @@ function readSwitch({ cursor, scope }: Operand): boolean {
 }
 
 /** Entries whose key or value is only known at run time are left out. */
-function readMetadata({ cursor, scope }: Operand): Callable["metadata"] {
+function readMetadata({ cursor, scope }: Operand): UserMetadata {
   const entries = cursor
     .descendants()
     .map(({ kind, children, type }) => {

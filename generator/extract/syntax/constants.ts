@@ -1,6 +1,6 @@
 import type { Cursor } from "../../clang/index.js";
 import { decodeText } from "../../toolchain/text-file.js";
-import { bindArguments, isDefaulted, NO_SCOPE, receiverOf } from "./expressions.js";
+import { bindArguments, NO_SCOPE, receiverOf } from "./expressions.js";
 import { subexpressions, trace, type Operand } from "./expressions.js";
 import { isLibraryCode } from "./kinds.js";
 
@@ -33,7 +33,7 @@ export function constantText(operand: Operand, depth = 0): string | undefined {
 
   const callee = cursor.kind === "CallExpr" ? cursor.referenced : undefined;
   if (!callee) return undefined;
-  const given = cursor.arguments.filter((argument) => !isDefaulted(argument));
+  const given = cursor.arguments.filter((argument) => !argument.isOmittedArgument);
   if (STRING_CLASSES.has(callee.parent?.qualifiedName ?? "")) {
     if (callee.kind === "CXXConstructor") return given.length === 1 ? text(given[0]) : undefined;
     const reads = callee.kind === "CXXConversion" || STRING_ACCESSORS.has(callee.spelling);

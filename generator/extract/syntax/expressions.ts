@@ -118,13 +118,8 @@ export function bindArguments(definition: Cursor, call: Operand): Scope {
   parameters.forEach((parameter, index) => {
     const argument = given[index];
     if (!argument) return;
-    const cursor = isDefaulted(argument) ? subexpressions(parameter).at(-1) : argument;
+    const cursor = argument.isOmittedArgument ? subexpressions(parameter).at(-1) : argument;
     if (cursor) scope.set(parameter.hash, { cursor, scope: call.scope });
   });
   return scope;
-}
-
-/** An argument that the caller left out. */
-export function isDefaulted(argument: Cursor): boolean {
-  return argument.kind === "UnexposedExpr" && argument.children.length === 0;
 }

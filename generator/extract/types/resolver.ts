@@ -1,4 +1,5 @@
 import type { Cursor, Type } from "../../clang/index.js";
+import { distinct } from "../../model/collections.js";
 import type { Diagnostic } from "../../model/diagnostic.js";
 import type { EnumModel } from "../../model/model.js";
 import type { FfiType } from "../../model/types.js";
@@ -105,7 +106,7 @@ export class TypeResolver {
         const { accepts = [], ...object } = option;
         return object.typeKey === typeKey ? accepts : [{ ...object, nullable: false }, ...accepts];
       });
-    return [...new Map(found.map((option) => [JSON.stringify(option), option])).values()];
+    return distinct(found);
   }
 
   #resolveByTraits(type: Type): FfiType | undefined {

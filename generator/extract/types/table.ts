@@ -4,7 +4,7 @@ import type { FfiType, IntType } from "../../model/types.js";
 /** How a rule reads the type that it was found for. */
 export interface TypeParts {
   type: Type;
-  /** Resolves a template argument; all of them, without an index. */
+  /** Resolves one template argument. */
   argument(index: number): FfiType;
   arguments(): FfiType[];
   /** Resolves the function type that is the first template argument. */

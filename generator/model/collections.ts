@@ -1,5 +1,3 @@
-import type { SourceLocation } from "../model/diagnostic.js";
-
 /** By code unit, so that no locale decides the order. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
@@ -7,12 +5,6 @@ export function compareText(a: string, b: string): number {
 
 export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
   return [...items].sort((a, b) => compareText(key(a), key(b)));
-}
-
-/** Sorts like the place itself. */
-export function placeKey(location: SourceLocation | undefined): string {
-  const pad = (value: number): string => String(value).padStart(9, "0");
-  return location ? `${location.file}\0${pad(location.line)}${pad(location.column)}` : "";
 }
 
 /** Keeps the first of each key. */
@@ -23,6 +15,11 @@ export function uniqueBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
     if (!first.has(identity)) first.set(identity, item);
   }
   return [...first.values()];
+}
+
+/** Keeps the first of the items that are equal as JSON. */
+export function distinct<T>(items: Iterable<T>): T[] {
+  return uniqueBy(items, (item) => JSON.stringify(item));
 }
 
 export function groupBy<T>(items: Iterable<T>, key: (item: T) => string): Map<string, T[]> {
