@@ -71,10 +71,13 @@ function findCall(node: Cursor): Call | undefined {
   const named = first?.kind === "MemberRefExpr" && callee.equals(first.referenced);
   const object = named ? objectOf(first) : isMethod && isOperator ? given.shift() : undefined;
   const isDependent = callee !== referenced;
-  const defaults = given.some((argument) => argument.isOmittedArgument) || isDependent ? parametersOf(callee) : [];
+  const defaults =
+    given.some((argument) => argument.isOmittedArgument) || isDependent ? parametersOf(callee) : [];
   const filled = Array.from({ length: Math.max(given.length, defaults.length) }, (_, index) => {
     const argument = given[index];
-    return argument && !argument.isOmittedArgument ? argument : (defaults[index]?.initializer ?? argument);
+    return argument && !argument.isOmittedArgument
+      ? argument
+      : (defaults[index]?.initializer ?? argument);
   });
   if (!filled.every((argument) => argument !== undefined)) return undefined;
   return { callee, name, arguments: filled, object, isDependent };

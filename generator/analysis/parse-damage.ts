@@ -41,7 +41,7 @@ export class ParseDamage {
   }
 
   get #positions(): (Position | undefined)[] {
-    return (this.#errors ??= this.unit.errors()      .map(({ position }) => position));
+    return (this.#errors ??= this.unit.errors().map(({ position }) => position));
   }
 }
 

@@ -63,9 +63,7 @@ function isHardCoded({ kind, operands: [value] }: StreamUse, registered: Registe
 function mayUseSecondGpu({ signature, shift, body }: RegisteredBody): boolean {
   if (signature === "packed") return true;
   return signature.parameters.some(({ type }, index) =>
-    type.kind === "tensor"
-      ? allowsSecondGpu(body.demands, index + shift)
-      : mayNameADevice(type),
+    type.kind === "tensor" ? allowsSecondGpu(body.demands, index + shift) : mayNameADevice(type),
   );
 }
 

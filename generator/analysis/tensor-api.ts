@@ -1,5 +1,5 @@
-import type { Type } from "../clang/index.js";
-import { isLibraryName, type Call } from "./calls.js";
+import type { Cursor, Type } from "../clang/index.js";
+import { isLibraryName, resolveCall, type Call } from "./calls.js";
 import { oncePerDeclaration } from "./cursor-map.js";
 import { field, type Term } from "./terms.js";
 
@@ -53,10 +53,20 @@ export function isCopy({ callee, name, arguments: [source, more] }: Call): boole
   if (/^(DLDataType|DLDevice|DLTensor)::/.test(name)) return true;
   if (TENSOR_CLASSES.some((owner) => name.startsWith(`${owner}::`)))
     return isTensorType(source.type);
-  // A subclass's constructor is trusted only if it has no statements of its own.
   const owner = isLibraryName(name) ? undefined : callee.parent;
   if (!owner || !isTensorType(owner.type) || !isTensorType(source.type)) return false;
-  return !callee.definition?.body?.children.some((statement) => statement.kind !== "NullStmt");
+  const { definition } = callee;
+  return definition ? onlyPassesOn(definition) : source.type.bare.equals(owner.type.bare);
+}
+
+/** A subclass's constructor that has no statements, and hands its argument to its base as it is. */
+function onlyPassesOn(constructor: Cursor): boolean {
+  if (constructor.body?.children.some(({ kind }) => kind !== "NullStmt")) return false;
+  return constructor.descendants().every((node) => {
+    if (node.kind !== "CallExpr") return node.kind !== "ConditionalOperator";
+    const call = resolveCall(node);
+    return call !== undefined && !call.callee.equals(constructor) && (isCopy(call) || isMove(call));
+  });
 }
 
 export function isMove({ name, arguments: given }: Call): boolean {

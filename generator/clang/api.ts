@@ -131,6 +131,7 @@ const FUNCTIONS = {
   Cursor_getRawCommentText: ["CXString", "CXCursor"],
   Cursor_isInlineNamespace: ["uint", "CXCursor"],
   Cursor_isAnonymous: ["uint", "CXCursor"],
+  Cursor_isDynamicCall: ["int", "CXCursor"],
   Cursor_hasAttrs: ["uint", "CXCursor"],
   EnumDecl_isScoped: ["uint", "CXCursor"],
   CXXMethod_isStatic: ["uint", "CXCursor"],

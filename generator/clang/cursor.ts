@@ -266,6 +266,11 @@ export class Cursor {
     return this.#c.CXXMethod_isVirtual(this.#raw) !== 0;
   }
 
+  /** A call of a virtual method whose target the object decides: not one like `Base::f()`. */
+  get isDynamicCall(): boolean {
+    return this.#c.Cursor_isDynamicCall(this.#raw) !== 0;
+  }
+
   get isAbstract(): boolean {
     return this.#c.CXXRecord_isAbstract(this.#raw) !== 0;
   }

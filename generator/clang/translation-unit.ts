@@ -97,7 +97,9 @@ export class TranslationUnit {
   }
 
   errors(): ClangDiagnostic[] {
-    return this.diagnostics().filter(({ severity }) => severity === "error" || severity === "fatal");
+    return this.diagnostics().filter(
+      ({ severity }) => severity === "error" || severity === "fatal",
+    );
   }
 
   /** Writes a precompiled header, and says whether that worked. */

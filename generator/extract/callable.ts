@@ -3,14 +3,17 @@ import type { Parameter, Signature } from "../model/model.js";
 import type { FfiType } from "../model/types.js";
 import { NeedsReparse, Unbindable } from "./faults.js";
 import { describeFunction } from "./function-facts.js";
-import { namedDeclaration, subexpressions, trace, type Operand } from "./syntax/expressions.js";
-import { isFunction } from "./syntax/kinds.js";
+import { functionBehind, SIGNATURE_HOLDERS } from "./syntax/callees.js";
+import { subexpressions, trace, type Operand } from "./syntax/expressions.js";
+import { isLibraryCode } from "./syntax/kinds.js";
 import { RecordView } from "./syntax/records.js";
 import { explainTensor, isStreamAlias } from "./types/resolution.js";
 import type { TypeResolver } from "./types/resolver.js";
 import type { CallableFacts } from "./unit-facts.js";
 
-export interface Use {
+const STREAM: FfiType = { kind: "stream", carrier: "pointer" };
+
+interface Use {
   /** Leaves out the object that a method is called on. */
   hidesSelf?: boolean;
   /** What hands the callable to `FunctionInfo`, where a functor template's signature is found. */
@@ -28,7 +31,7 @@ export function readCallable(
   let type = operand.cursor.type.bare;
   const owner = type.kind === "MemberPointer" ? type.memberOf : undefined;
   if (owner || type.kind === "Pointer") type = type.pointee;
-  const declaration = declarationOf(operand);
+  const declaration = functionBehind(operand);
   if (declaration?.isInvalid) {
     throw new Unbindable("broken-registration", "its declaration did not compile");
   }
@@ -61,7 +64,7 @@ export function readCallable(
 }
 
 export function readPackedCallable(operand: Operand, comment?: string): CallableFacts {
-  return callableOf("packed", declarationOf(operand), comment);
+  return callableOf("packed", functionBehind(operand), comment);
 }
 
 /** An `ffi::Function` value: typed when it is plainly made from a typed callable. */
@@ -75,9 +78,11 @@ export function readFunctionValue(types: TypeResolver, operand: Operand): Callab
   if (cursor.type.bare.declaration?.qualifiedName === "tvm::ffi::TypedFunction") {
     return readCallable(types, { cursor, scope });
   }
+  // A project's own class may do anything with a function that it is given.
+  if (!callee || !isLibraryCode(callee)) return callableOf("packed", undefined);
   // A conversion, from TypedFunction to Function or from Function to an optional one.
-  const [access] = callee?.kind === "CXXConversion" ? cursor.children : [];
-  const inner = access ? subexpressions(access)[0] : callee?.kind === "CXXConstructor" && first;
+  const [access] = callee.kind === "CXXConversion" ? cursor.children : [];
+  const inner = access ? subexpressions(access)[0] : callee.kind === "CXXConstructor" && first;
   return inner
     ? readFunctionValue(types, { cursor: inner, scope })
     : callableOf("packed", undefined);
@@ -108,8 +113,10 @@ export function readSignature(types: TypeResolver, parameters: Type[], result: F
 
 function readParameter(types: TypeResolver, written: Type): Parameter {
   const type = types.resolve(written);
-  if (type.kind === "pointer" && isStreamAlias(written)) {
-    return { type: { kind: "stream", carrier: "pointer" } };
+  if (type.kind === "pointer" && isStreamAlias(written)) return { type: STREAM };
+  if (type.kind === "optional" && type.value.kind === "pointer") {
+    const [value] = written.nonReference.templateArguments;
+    if (value && isStreamAlias(value)) return { type: { kind: "optional", value: STREAM } };
   }
   return { type, resolution: explainTensor(written) };
 }
@@ -123,28 +130,6 @@ function naming<T>(place: string, read: () => T): T {
       : error;
   }
 }
-
-/** The function whose parameter names and comment describe a callable. */
-function declarationOf(operand: Operand): Cursor | undefined {
-  const named = namedDeclaration(operand);
-  if (named && isFunction(named)) return named;
-  const { cursor, scope } = trace(operand);
-  const record = RecordView.of(cursor.type);
-  if (record && !SIGNATURE_HOLDERS.has(record.name)) return record.lookup("operator()")?.found[0];
-  // `+lambda`, `overload_cast<...>(f)` and `TypedFunction<...>(f)` each hold the real callable.
-  const [inner] = cursor.kind === "CallExpr" ? heldBy(cursor) : subexpressions(cursor);
-  const holds = cursor.kind === "CallExpr" || cursor.operator === "+";
-  return holds && inner ? declarationOf({ cursor: inner, scope }) : undefined;
-}
-
-function heldBy(call: Cursor): Cursor[] {
-  const callee = call.referenced;
-  if (callee?.kind === "CXXConstructor") return call.arguments;
-  if (callee?.kind === "CXXConversion") return call.children.slice(0, 1).flatMap(subexpressions);
-  return callee?.parent?.spelling === "OverloadCastImpl" ? call.arguments.slice(1) : [];
-}
-
-const SIGNATURE_HOLDERS = new Set(["std::function", "tvm::ffi::TypedFunction"]);
 
 /** The result and then the parameters. */
 function functorTypes(type: Type, user: Cursor | undefined): [Type, ...Type[]] {

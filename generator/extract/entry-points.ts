@@ -1,60 +1,89 @@
 import { resolve } from "node:path";
 import type { Cursor, TranslationUnit } from "../clang/index.js";
 import { isExport } from "./forms/exports.js";
-import { isModuleLookup } from "./forms/modules.js";
+import { isModuleLookup } from "./forms/module-lookup.js";
+import { hintsAtRegistering, mentionsTvmFfi } from "./hints.js";
 import { isFunction, isLibraryCode, isNamespace, isRecord } from "./syntax/kinds.js";
+import { isClassTemplate, returnsAtMostAStatus } from "./syntax/kinds.js";
 
-/** The declarations of a unit that matter, found without entering any function's body. */
-export interface Outline {
+/** The declarations of a unit at which reading starts, found without entering any body. */
+export interface EntryPoints {
   /** What runs when the library loads: constructor functions, and variables with initializers. */
   loadTime: Cursor[];
+  /** Static members of class templates. Their instances run at load too, but libclang lists none. */
+  templateMembers: Cursor[];
   exports: Cursor[];
   moduleLookups: Cursor[];
-  /** The functions that the main file defines. */
+  /** The other functions that the main file defines. */
   functions: Cursor[];
 }
 
 const CONSTRUCTOR_ATTRIBUTES = new Set(["constructor", "__constructor__"]);
 
-export function outlineOf(unit: TranslationUnit): Outline {
-  const outline: Outline = { loadTime: [], exports: [], moduleLookups: [], functions: [] };
+export function findEntryPoints(unit: TranslationUnit): EntryPoints {
+  const found: EntryPoints = {
+    loadTime: [],
+    templateMembers: [],
+    exports: [],
+    moduleLookups: [],
+    functions: [],
+  };
   const mainFile = resolve(unit.file);
+  const systemHeaders = new Map<string, boolean>();
 
-  function visit(scope: Cursor, inMainFile?: boolean): void {
-    for (const child of scope.children) {
+  /** A project's own headers may come by `-isystem` too. */
+  function isForeign(declaration: Cursor, file: string): boolean {
+    if (declaration.isInSystemHeader) {
+      if (!systemHeaders.has(file)) systemHeaders.set(file, mentionsTvmFfi(unit, file));
+      if (!systemHeaders.get(file)) return true;
+    }
+    return isLibraryCode(declaration);
+  }
+
+  function visitNamespace(namespace: Cursor): void {
+    for (const child of namespace.children) {
       if (child.kind === "Namespace" && child.spelling === "std") continue;
       const opens = isNamespace(child);
-      const isClass = isRecord(child) && !child.kind.startsWith("ClassTemplate");
-      const isCode = isFunction(child) && child.kind !== "FunctionTemplate";
-      if (!opens && !isClass && !isCode && child.kind !== "VarDecl") continue;
-      // Of a class in a header, only a module's lookup is of use.
-      if (inMainFile === false && child.spelling !== "GetFunction") continue;
-      const own = inMainFile ?? child.expansionPosition?.file === mainFile;
-      if (opens) {
-        if (own || !isForeign(child)) visit(child);
-      } else if (!child.isDefinition || (!own && isForeign(child))) continue;
-      else if (isClass) visit(child, own);
-      else if (!isCode) outline.loadTime.push(child);
-      else {
-        if (isExport(child)) outline.exports.push(child);
-        else if (runsAtLoad(child)) outline.loadTime.push(child);
-        else if (own) outline.functions.push(child);
-        if (isModuleLookup(child)) outline.moduleLookups.push(child);
-      }
+      if (!opens && !(canHoldCode(child) && child.isDefinition)) continue;
+      const file = child.expansionPosition?.file;
+      if (file === undefined || (file !== mainFile && isForeign(child, file))) continue;
+      if (opens) visitNamespace(child);
+      else visitDefinition(child, file === mainFile);
     }
   }
 
-  visit(unit.cursor);
-  return outline;
+  function visitDefinition(definition: Cursor, inMainFile: boolean): void {
+    if (isClassTemplate(definition)) {
+      const members = hintsAtRegistering(definition) ? definition.children : [];
+      found.templateMembers.push(...members.filter(({ kind }) => kind === "VarDecl"));
+    } else if (isRecord(definition)) {
+      for (const member of definition.children.filter(canHoldCode)) {
+        const matters = inMainFile || !isFunction(member) || member.spelling === "GetFunction";
+        if (matters && member.isDefinition) visitDefinition(member, inMainFile);
+      }
+    } else if (definition.kind === "VarDecl") {
+      const { parent } = definition;
+      (parent && isClassTemplate(parent) ? found.templateMembers : found.loadTime).push(definition);
+    } else {
+      if (isExport(definition)) found.exports.push(definition);
+      else if (runsAtLoad(definition)) found.loadTime.push(definition);
+      else if (inMainFile) found.functions.push(definition);
+      if (isModuleLookup(definition)) found.moduleLookups.push(definition);
+    }
+  }
+
+  visitNamespace(unit.cursor);
+  return found;
 }
 
-function isForeign(declaration: Cursor): boolean {
-  return declaration.isInSystemHeader || isLibraryCode(declaration);
+function canHoldCode(declaration: Cursor): boolean {
+  if (declaration.kind === "FunctionTemplate") return false;
+  return declaration.kind === "VarDecl" || isFunction(declaration) || isRecord(declaration);
 }
 
 /** libclang does not name this attribute, so its token has to. */
 function runsAtLoad(definition: Cursor): boolean {
-  if (!definition.hasAttributes || definition.resultType.kind !== "Void") return false;
+  if (!definition.hasAttributes || !returnsAtMostAStatus(definition)) return false;
   return definition.children
     .filter(({ kind }) => kind === "UnexposedAttr")
     .flatMap((attribute) => {

@@ -1,12 +1,14 @@
 import { includeStreamUses } from "../analysis/unit-analysis.js";
 import type { Cursor, TranslationUnit } from "../clang/index.js";
+import { findEntryPoints } from "./entry-points.js";
 import { classifyErrors, errorsOf, holds } from "./errors/classify.js";
 import { NeedsReparse } from "./faults.js";
 import { isWrittenByMacro, readExport } from "./forms/exports.js";
-import { REGISTERING_WORDS } from "./forms/index.js";
 import { readModule } from "./forms/modules.js";
 import { describeFunction } from "./function-facts.js";
-import { outlineOf } from "./entry-points.js";
+import { hintsAtRegistering, namesAForm } from "./hints.js";
+import { returnsAtMostAStatus } from "./syntax/kinds.js";
+import { reportTemplateMember } from "./templates.js";
 import { TypeResolver } from "./types/resolver.js";
 import { TraitsIndex } from "./types/traits.js";
 import type { UnitFacts } from "./unit-facts.js";
@@ -33,27 +35,26 @@ export function extractUnit(
 
 function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
   if (lint) includeStreamUses(unit);
-  const outline = outlineOf(unit);
+  const entryPoints = findEntryPoints(unit);
   const errors = errorsOf(unit);
   const types = new TypeResolver(new TraitsIndex(unit));
   const walker = new Walker(types);
-  const mentionsRegistering = wordFinder(unit);
 
-  const { registrations, calls } = walker.run(outline.loadTime);
-  const registering = [...walker.entered.values(), ...outline.moduleLookups];
-  for (const symbol of outline.exports) {
+  const { registrations, calls } = walker.run(entryPoints.loadTime);
+  registrations.push(...entryPoints.templateMembers.flatMap(reportTemplateMember));
+  // The functions in whose bodies a compiler error could cost a binding.
+  const registering = [...walker.entered.values(), ...entryPoints.moduleLookups];
+  for (const symbol of entryPoints.exports) {
     const generated = isWrittenByMacro(symbol);
     if (generated) registering.push(symbol);
     const broken = generated && errors.some(({ position }) => holds(symbol, position));
     registrations.push(...readExport(types, symbol, broken));
   }
-  registrations.push(...outline.moduleLookups.flatMap((lookup) => readModule(types, lookup)));
+  registrations.push(...entryPoints.moduleLookups.flatMap((lookup) => readModule(types, lookup)));
 
   const helpers: UnitFacts["helpers"] = {};
-  const loaded = new Set(walker.entered.keys());
-  for (const helper of outline.functions) {
-    if (loaded.has(identify(helper)) || !(mentionsRegistering(helper) || looksLikeHook(helper)))
-      continue;
+  const uncalled = entryPoints.functions.filter((each) => !walker.entered.has(identify(each)));
+  for (const helper of uncalled.filter((each) => hintsAtRegistering(each) || looksLikeHook(each))) {
     const effects = walker.run([helper]);
     if (effects.registrations.length > 0) registering.push(helper);
     if (effects.registrations.length + effects.calls.length > 0) {
@@ -61,22 +62,22 @@ function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
     }
   }
 
-  const [classes, enums] = [[...types.classes.found.values()], [...types.enums.values()]];
+  // Taken now, because explaining an ambiguous name resolves types that no registration has.
+  const [classes, enums] = [[...types.classes.found.values()], [...types.enums]];
   const warnings = [...types.warnings];
   const registeringBodies = new Set(registering.map(({ body }) => body?.hash));
   const { diagnostics, findings } = classifyErrors(
     unit,
     errors,
     types,
-    (body) => registeringBodies.has(body.hash) || mentionsRegistering(body),
+    (body) => registeringBodies.has(body.hash) || namesAForm(body),
   );
   const definitions = Object.fromEntries(
-    outline.functions
+    entryPoints.functions
       .filter((definition) => definition.hasExternalLinkage)
       .map((definition) => [definition.usr, describeFunction(definition)]),
   );
-  diagnostics.push(...warnings);
-  const facts = {
+  const facts: UnitFacts = {
     file: unit.file,
     registrations,
     helpers,
@@ -84,31 +85,16 @@ function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
     definitions,
     classes,
     enums,
-    diagnostics,
+    diagnostics: [...diagnostics, ...warnings],
     findings,
   };
   // Fresh facts then equal cached ones: no `undefined` members, no shared objects.
   return JSON.parse(JSON.stringify(facts)) as UnitFacts;
 }
 
-/** `void Register()`: the shape of a function that an init block of another file calls. */
+/** `void Setup()`: the shape of a function that an init block of another file calls. */
 function looksLikeHook(definition: Cursor): boolean {
-  if (!definition.hasExternalLinkage || definition.resultType.kind !== "Void") return false;
+  if (!definition.hasExternalLinkage || !returnsAtMostAStatus(definition)) return false;
   const needsObject = definition.kind !== "FunctionDecl" && !definition.isStaticMethod;
   return !needsObject && definition.arguments.length === 0;
-}
-
-/**
- * Walking every body would cost more than the parse. The words only choose which bodies to look
- * into: what a call means is still decided by its declaration.
- */
-function wordFinder(unit: TranslationUnit): (cursor: Cursor) => boolean {
-  const texts = new Map<string, Buffer>();
-  return ({ extent }) => {
-    if (!extent) return false;
-    let text = texts.get(extent.file);
-    if (!text) texts.set(extent.file, (text = Buffer.from(unit.contents(extent.file) ?? [])));
-    const part = text.subarray(extent.start, extent.end);
-    return REGISTERING_WORDS.some((word) => part.includes(word));
-  };
 }

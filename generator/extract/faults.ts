@@ -21,9 +21,22 @@ const FAULTS = {
   },
   "unknown-type-key": {
     severity: "warning",
-    remedy: "Give the class a `_type_key` that does not depend on a template argument.",
+    remedy:
+      "Describe the class with ObjectDef earlier in the same file, or give it a literal `_type_key`.",
   },
   "mangled-symbol": { severity: "warning", remedy: 'Define it as extern "C", and not static.' },
+  "c-api-registration": {
+    severity: "warning",
+    remedy: "Register it with GlobalDef, or reach it with getGlobalFunction(name).",
+  },
+  "template-initializer": {
+    severity: "warning",
+    remedy: "Register each instance from a TVM_FFI_STATIC_INIT_BLOCK.",
+  },
+  "hidden-member": {
+    severity: "warning",
+    remedy: "Describe the class with OverloadObjectDef, or rename the member.",
+  },
   "not-registered-at-load": {
     severity: "warning",
     remedy: "Call that function from a TVM_FFI_STATIC_INIT_BLOCK in one of the sources given.",
@@ -60,6 +73,14 @@ export function ifBindable<T>(read: () => T): T | undefined {
     if (error instanceof Unbindable) return undefined;
     throw error;
   }
+}
+
+/** What is reported of a registration that happens only when something uncalled, `code`, runs. */
+export function notAtLoad(idle: Registration, code: string): Registration[] {
+  // A class speaks for its members.
+  if (idle.kind !== "class" && idle.kind !== "function" && idle.kind !== "unbound") return [];
+  const fault = new Unbindable("not-registered-at-load", `it is registered only when ${code} runs`);
+  return [fault.toRegistration(idle.kind === "class" ? idle.typeKey : idle.name, idle.location)];
 }
 
 export function reportUnbound(unbound: Extract<Registration, { kind: "unbound" }>): Diagnostic {

@@ -14,7 +14,11 @@ export function describeFunction(declaration: Cursor, siteComment?: string): Fun
   const described = declaration.definition ?? declaration;
   const first = described.canonical.arguments;
   const parameters = described.arguments;
-  const parameterNames = parameters.map(({ spelling }, i) => spelling || first[i]?.spelling || "");
+  const spelled = parameters.map(({ spelling }, i) => spelling || first[i]?.spelling || "");
+  // All the parameters of a pack have its name, which says nothing of any one.
+  const parameterNames = spelled.map((name) =>
+    spelled.indexOf(name) === spelled.lastIndexOf(name) ? name : "",
+  );
   const own = siteComment !== undefined && isLambda(described) ? "" : described.comment;
   const raw = own || (siteComment ?? "");
   const comment = parseDocComment(raw);

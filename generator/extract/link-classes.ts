@@ -1,11 +1,27 @@
 import { sortedBy } from "../model/collections.js";
 import type { Bindings, Callable, ClassModel } from "../model/model.js";
+import { CONSTRUCTOR_NAME } from "../model/model.js";
 import { partsOf, type FfiType } from "../model/types.js";
+import { Unbindable } from "./faults.js";
 import { completeCallable, documentation, type Definitions } from "./link-callable.js";
 import type { ClassFacts, Registration } from "./unit-facts.js";
 
 /** The global function that `ObjectDef` calls, if it exists, to generate a constructor. */
 const CONSTRUCTOR_MAKER = "ffi._RegisterFFIInit";
+
+/** A method is looked up by name, so without a dispatcher only the first of a name can be called. */
+export function withoutHiddenMembers(registrations: Registration[]): Registration[] {
+  const taken = new Set<string>();
+  return registrations.map((member) => {
+    if (member.kind !== "method" && member.kind !== "constructor") return member;
+    const name = `${member.typeKey}.${member.kind === "method" ? member.name : CONSTRUCTOR_NAME}`;
+    const isHidden = taken.has(name) && !member.overloads;
+    taken.add(name);
+    if (!isHidden) return member;
+    const fault = new Unbindable("hidden-member", "an earlier member of that name hides it");
+    return fault.toRegistration(name, member.location);
+  });
+}
 
 /** Every class that any unit has met, with the members that were registered for it. */
 export function assembleClasses(

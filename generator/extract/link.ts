@@ -1,10 +1,11 @@
 import { distinct, groupBy, sortedBy, uniqueBy } from "../model/collections.js";
 import { placeKey, type Diagnostic } from "../model/diagnostic.js";
 import type { Bindings, Callable, FunctionModel, ModuleModel } from "../model/model.js";
-import { reportUnbound, Unbindable } from "./faults.js";
+import { notAtLoad, reportUnbound } from "./faults.js";
 import { linkBodies } from "./link-bodies.js";
 import { completeCallable, type Definitions } from "./link-callable.js";
-import { assembleClasses, keepMentioned } from "./link-classes.js";
+import { assembleClasses, keepMentioned, withoutHiddenMembers } from "./link-classes.js";
+import { mergeEnums } from "./link-enums.js";
 import type { AmbiguousName, Registration, UnitFacts } from "./unit-facts.js";
 
 export interface Linked {
@@ -21,7 +22,11 @@ export function linkUnits(given: UnitFacts[]): Linked {
   const definitions = new Map(units.flatMap((unit) => Object.entries(unit.definitions)).reverse());
   // Code in a header is seen once by each file that reaches it.
   const unique = uniqueBy(withHelpers(units), (r) => JSON.stringify(identityOf(r)));
-  const { registrations, diagnostics } = linkBodies(unique, units, definitions);
+  const { registrations, diagnostics } = linkBodies(
+    withoutHiddenMembers(unique),
+    units,
+    definitions,
+  );
   const of = <Kind extends Registration["kind"]>(kind: Kind): Of<Kind>[] =>
     registrations.filter((registration): registration is Of<Kind> => registration.kind === kind);
 
@@ -44,16 +49,12 @@ export function linkUnits(given: UnitFacts[]): Linked {
     registrations,
     definitions,
   );
-  const enums = uniqueBy(
-    units.flatMap((unit) => unit.enums),
-    ({ name }) => name,
-  );
   diagnostics.push(...reportRepeatedClasses(of("class")));
 
   const bindings = keepMentioned({
     functions: dropRepeats(functions, ({ name, linkage }) => `${name}\0${linkage}`, diagnostics),
     classes: [...classes.values()],
-    enums: sortedBy(enums, ({ name }) => name),
+    enums: units.flatMap((unit) => unit.enums),
     modules: assembleModules(of("module-function"), definitions),
     unbound: sortedBy(
       of("unbound"),
@@ -61,7 +62,7 @@ export function linkUnits(given: UnitFacts[]): Linked {
     ).map(({ name, fault, location }) => ({ name, reason: fault.message, location })),
   });
   const linked = {
-    bindings,
+    bindings: mergeEnums(bindings, diagnostics),
     diagnostics: inSourceOrder(diagnostics),
     findings: inSourceOrder(units.flatMap((unit) => unit.findings)),
   };
@@ -80,23 +81,12 @@ function withHelpers(units: UnitFacts[]): Registration[] {
   ];
   const reached = new Set(loaded.map(({ location }) => placeKey(location)));
   const described = new Set(loaded.flatMap((each) => (each.kind === "class" ? each.typeKey : [])));
-  const idle = [...helpers.values()].flatMap(({ name, registrations }) => {
-    const fault = new Unbindable(
-      "not-registered-at-load",
-      `it is registered only when ${name}() runs`,
-    );
-    return registrations
-      .filter(({ location }) => !reached.has(placeKey(location)))
-      .flatMap((idle) => {
-        if (idle.kind === "class") {
-          return described.has(idle.typeKey)
-            ? []
-            : fault.toRegistration(idle.typeKey, idle.location);
-        }
-        const named = idle.kind === "function" || idle.kind === "unbound";
-        return named ? fault.toRegistration(idle.name, idle.location) : [];
-      });
-  });
+  const idle = [...helpers.values()].flatMap(({ name, registrations }) =>
+    registrations
+      .filter((each) => !reached.has(placeKey(each.location)))
+      .filter((each) => each.kind !== "class" || !described.has(each.typeKey))
+      .flatMap((each) => notAtLoad(each, `${name}()`)),
+  );
   return [...loaded, ...idle];
 }
 
@@ -106,6 +96,7 @@ function identityOf(registration: Registration): unknown[] {
     kind,
     location,
     "typeKey" in registration && registration.typeKey,
+    "module" in registration && registration.module.kind,
     "name" in registration && registration.name,
     "field" in registration && registration.field.name,
     "callable" in registration && typesOf(registration.callable),
@@ -163,11 +154,15 @@ function assembleModules(
     ([kind]) => kind,
   );
   return groups.map(([kind, group]) => {
-    // `GetFunction` answers with the first entry of a name.
-    const functions = uniqueBy(group, ({ name }) => name).map(({ name, callable, location }) => ({
-      name,
-      ...completeCallable(callable, location, definitions),
-    }));
+    const functions = [...groupBy(group, ({ name }) => name)].flatMap(([name, answers]) => {
+      const callables = answers.map((a) => completeCallable(a.callable, a.location, definitions));
+      const [first, rival] = uniqueBy(callables, typesOf);
+      if (!first) return [];
+      // Which of them a module gives is decided at run time.
+      return rival
+        ? { name, signature: "packed" as const, location: first.location }
+        : { name, ...first };
+    });
     return { kind, ...group[0]?.module, functions: sortedBy(functions, ({ name }) => name) };
   });
 }

@@ -1,30 +1,35 @@
 import type { Cursor } from "../clang/index.js";
+import { Unbindable } from "./faults.js";
 import { formOf, REGISTERING_WORDS } from "./forms/index.js";
+import { hintsAtRegistering } from "./hints.js";
 import { subexpressions, unwrap } from "./syntax/expressions.js";
 import { isFunction, isLibraryCode } from "./syntax/kinds.js";
+import type { Registration } from "./unit-facts.js";
 
 /**
- * Whether an instance of this function template could register something. Only then is the slow
- * parse that instantiates it worth while.
+ * Whether an instance of this code, which may be a template's, could register something. Only then
+ * is the slow parse that instantiates it worth while. `seen` holds the USRs of functions to skip.
  */
-export function patternMayRegister(pattern: Cursor, seen: Set<string>): boolean {
-  if (seen.has(pattern.usr)) return false;
-  seen.add(pattern.usr);
-  const mayRegister = (callee: Cursor | undefined): boolean => {
-    if (!callee || !isFunction(callee)) return false;
+export function patternMayRegister(pattern: Cursor, seen = new Set<string>()): boolean {
+  const mayRegister = (callee: Cursor): boolean => {
+    if (!isFunction(callee)) return false;
     if (isLibraryCode(callee)) return formOf(callee) !== undefined;
     const definition = callee.definition ?? callee.template?.definition;
-    return definition !== undefined && patternMayRegister(definition, seen);
+    if (!definition || seen.has(definition.usr)) return false;
+    seen.add(definition.usr);
+    return patternMayRegister(definition, seen);
   };
   return pattern.descendants().some((cursor) => {
     switch (cursor.kind) {
       case "TypeRef":
+        return isBuilder(cursor.type.bare.declaration);
       case "TemplateRef":
-        return isBuilder(
-          cursor.kind === "TypeRef" ? cursor.type.bare.declaration : cursor.referenced,
-        );
-      case "CallExpr":
-        return mayRegister(cursor.referenced);
+        return isBuilder(cursor.referenced);
+      case "CallExpr": {
+        const callee = cursor.referenced;
+        if (callee && isFunction(callee)) return mayRegister(callee);
+        return dependsOnTemplateArgument(cursor.children[0]) && hintsAtRegistering(cursor);
+      }
       case "OverloadedDeclRef":
         return cursor.overloads.some(mayRegister);
       case "CompoundStmt":
@@ -33,6 +38,15 @@ export function patternMayRegister(pattern: Cursor, seen: Set<string>): boolean 
         return false;
     }
   });
+}
+
+/** Says so if a static member of a class template registers, since its instances cannot be read. */
+export function reportTemplateMember(member: Cursor): Registration[] {
+  if (!patternMayRegister(member)) return [];
+  const reason = `each instance of ${member.qualifiedName} registers as it is initialised`;
+  return [
+    new Unbindable("template-initializer", reason).toRegistration(undefined, member.location),
+  ];
 }
 
 /** A link of a chain that the compiler left unresolved after an error, which it may not repeat. */
@@ -56,8 +70,10 @@ function callsIntoTemplateArgument(statement: Cursor): boolean {
     return call.children.some(callsIntoTemplateArgument);
   }
   const [callee] = call.kind === "CallExpr" && !call.referenced ? call.children : [];
-  return (
-    callee?.kind === "DeclRefExpr" &&
-    !callee.children.some(({ kind }) => kind === "OverloadedDeclRef")
-  );
+  return callee?.kind === "DeclRefExpr" && dependsOnTemplateArgument(callee);
+}
+
+/** Of an unresolved callee: whether not even its candidates are known. */
+function dependsOnTemplateArgument(callee: Cursor | undefined): boolean {
+  return callee?.children.every(({ kind }) => kind !== "OverloadedDeclRef") ?? false;
 }

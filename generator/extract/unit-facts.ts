@@ -9,7 +9,7 @@ export interface UnitFacts {
   /** What happens when the library loads, in order, and what it exports. */
   registrations: Registration[];
   /** By USR: functions that no load-time code of this unit calls, though another unit's may. */
-  helpers: Record<string, Helper>;
+  helpers: Record<string, Effects & { name: string }>;
   /** The USRs of functions that load-time code calls and that are defined elsewhere. */
   calls: string[];
   /** By USR: the functions defined here that another unit could register. */
@@ -21,9 +21,10 @@ export interface UnitFacts {
   findings: AmbiguousName[];
 }
 
-export interface Helper {
-  name: string;
+/** What running some code does. */
+export interface Effects {
   registrations: Registration[];
+  /** The USRs of the functions that it calls and that another unit defines. */
   calls: string[];
 }
 
@@ -32,12 +33,19 @@ export type Registration = { location?: SourceLocation } & (
   | { kind: "symbol-doc"; name: string; doc: string }
   | { kind: "class"; typeKey: string; doc?: string; fieldConstructor: boolean }
   | { kind: "field"; typeKey: string; field: FieldModel }
-  | { kind: "method"; typeKey: string; name: string; static: boolean; callable: CallableFacts }
-  | { kind: "constructor"; typeKey: string; callable: CallableFacts }
+  | ({ kind: "method"; name: string; static: boolean } & MemberFacts)
+  | ({ kind: "constructor" } & MemberFacts)
   | { kind: "entry"; typeKey: string; name: string }
   | { kind: "module-function"; module: ModuleFacts; name: string; callable: CallableFacts }
   | { kind: "unbound"; name?: string; fault: Diagnostic }
 );
+
+interface MemberFacts {
+  typeKey: string;
+  callable: CallableFacts;
+  /** Whether TVM-FFI chooses between it and an earlier member of its name. */
+  overloads: boolean;
+}
 
 export type ClassFacts = Pick<ClassModel, "typeKey" | "parent" | "cppName" | "definition" | "doc">;
 

@@ -1,10 +1,9 @@
-import type { FieldModel } from "../model/model.js";
+import { CONSTRUCTOR_NAME, type FieldModel } from "../model/model.js";
 import type { ListedMember, ListedType } from "./listing.js";
 import { parseMetadata } from "./metadata.js";
 
 /** `TVMFFIFieldFlagBitMask`. */
 const FLAG = { writable: 1, hasDefault: 2, static: 4, initOff: 512, keywordOnly: 1024 };
-const CONSTRUCTOR = "__ffi_init__";
 
 export type FieldTraits = Pick<FieldModel, "writable" | "init" | "hasDefault">;
 
@@ -33,7 +32,7 @@ interface SplitMethods {
 }
 
 export function splitMethods({ methods, hasInitAttribute }: ListedType): SplitMethods {
-  const inits = methods.filter(({ name }) => name === CONSTRUCTOR);
+  const inits = methods.filter(({ name }) => name === CONSTRUCTOR_NAME);
   // Where a release lists the generated constructor as a method, it has no typed schema.
   const constructors = inits.filter(({ metadata }) => parseMetadata(metadata).schema?.args);
   return {

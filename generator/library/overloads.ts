@@ -9,7 +9,9 @@ const FIRST_PATCH_TO_RECORD_OVERLOADS = 13;
 /** That code is compiled into the library from the headers, so their release decides. */
 function recordsOverloads(): boolean {
   const header = readFileSync(join(findTvmFfi().root, "include", TVM_FFI_HEADER), "utf8");
-  const patch = /VERSION_MAJOR 0\s.*VERSION_MINOR 1\s.*define TVM_FFI_VERSION_PATCH (\d+)/s.exec(header)?.[1];
+  const patch = /VERSION_MAJOR 0\s.*VERSION_MINOR 1\s.*define TVM_FFI_VERSION_PATCH (\d+)/s.exec(
+    header,
+  )?.[1];
   return patch === undefined || Number(patch) >= FIRST_PATCH_TO_RECORD_OVERLOADS;
 }
 

@@ -1,4 +1,5 @@
 import type { Bindings, Declared, FunctionModel } from "../model/model.js";
+import { CONSTRUCTOR_NAME } from "../model/model.js";
 import { compareClass, compareMembers } from "./compare-classes.js";
 import { compareCallable, type IsClass } from "./compare-types.js";
 import { listLibrary } from "./list-library.js";
@@ -18,10 +19,7 @@ export function isMismatch({ status }: Comparison): boolean {
 }
 
 /** Compares what the sources register with what the compiled library says of itself. */
-export async function verifyLibrary(
-  bindings: Bindings,
-  files: string[],
-): Promise<VerifyReport> {
+export async function verifyLibrary(bindings: Bindings, files: string[]): Promise<VerifyReport> {
   const listing = await listLibrary(files);
   const typeKeys = new Set([...listing.types, ...bindings.classes].map(({ typeKey }) => typeKey));
   const isClass: IsClass = (typeKey) => typeKeys.has(typeKey);
@@ -87,7 +85,7 @@ function excuseUnbound({ unbound }: Bindings): (comparison: Comparison) => Compa
   const byName = new Map(unbound.map((each) => [each.name, each]));
   return (comparison) => {
     const { kind, name, status } = comparison;
-    const known = byName.get(kind === "constructor" ? `${name}.__ffi_init__` : name);
+    const known = byName.get(kind === "constructor" ? `${name}.${CONSTRUCTOR_NAME}` : name);
     if (status !== "not-in-sources" || !known) return comparison;
     const { reason, location } = known;
     return { kind, name, status: "unbound", detail: reason, ...(location && { location }) };

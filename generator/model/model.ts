@@ -3,6 +3,9 @@ import type { FfiType, IntType } from "./types.js";
 
 export const MODEL_VERSION = 1;
 
+/** The method that TVM-FFI calls to construct an object. */
+export const CONSTRUCTOR_NAME = "__ffi_init__";
+
 /** Everything that an SDK is made from. Plain JSON. */
 export interface Model {
   version: typeof MODEL_VERSION;

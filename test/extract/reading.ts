@@ -18,7 +18,8 @@ export const RECENT_RELEASE = existsSync(
 );
 
 function argumentsFor(file: string) {
-  const options = { includeDirectories: [FIXTURES], defines: [], flags: [] };
+  const flags = ["-isystem", join(FIXTURES, "system")];
+  const options = { includeDirectories: [FIXTURES], defines: [], flags };
   return planReading([file], options).units[0]!.arguments;
 }
 
@@ -33,7 +34,7 @@ export function extract(name: string, options: ParseOptions = {}) {
   }
 }
 
-/** Precompiles shapes.h, and gives a function that reads a few lines which may use it. */
+/** Precompiles shapes.h, and gives a function that reads and links a few lines a file. */
 export function snippetReader() {
   const precompiledHeader = join(temporaryFolder(), "shapes.pch");
   const name = "snippet.cc";
@@ -41,8 +42,13 @@ export function snippetReader() {
   const header = clang.parse(join(FIXTURES, "shapes.h"), flags, { forSerialization: true });
   if (!header.save(precompiledHeader)) throw new Error("shapes.h did not precompile");
   header.dispose();
-  return (source: string | Uint8Array) =>
-    linkUnits([extract(name, { precompiledHeader, unsaved: { [join(FIXTURES, name)]: source } })]);
+  return (...sources: (string | Uint8Array)[]) =>
+    linkUnits(
+      sources.map((source, index) => {
+        const file = index === 0 ? name : `${index}-${name}`;
+        return extract(file, { precompiledHeader, unsaved: { [join(FIXTURES, file)]: source } });
+      }),
+    );
 }
 
 /** A type on one line, such as `map<string, optional<i32>>`. */

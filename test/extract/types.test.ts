@@ -21,6 +21,7 @@ test.each(
       "ffi.Object?; geometry.Figure?; optional<geometry.Figure>; geometry.Figure; " +
       "geometry.Figure?; geometry.Length or i64 or string",
     Streams: "stream pointer; stream pointer; stream pointer; stream int; i64; i64; pointer; i32",
+    MaybeStreams: "optional<stream pointer>; optional<stream pointer>; optional<pointer>",
     Traits: "dtype; f64; any",
     "runtime::Derived": "tensor",
     "graph::Node": "graph.Tensor?",

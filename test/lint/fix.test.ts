@@ -2,7 +2,7 @@ import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync 
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { lintSources } from "../../generator/lint/index.js";
-import { temporaryFolder } from "../support/folders.js";
+import { readFiles, temporaryFolder } from "../support/folders.js";
 import { COMMAND, run } from "../support/processes.js";
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -114,4 +114,27 @@ test("a write that fails half way leaves the source whole", async () => {
   expect(status).toBe(1);
   expect(bytesOf(folder, "a.cc")).toBe(source);
   expect(readdirSync(folder)).toEqual(["a.cc"]);
+});
+
+test("a kill leaves each source old or new, and the next run finishes and clears up", async () => {
+  const source = (name) => `${RIVALS}void Run(${name} x);\n`;
+  const [old, mended] = [source("Tensor"), source("tvm::ffi::Tensor")];
+  const folder = temporaryFolder({ "a.cc": old, "b.cc": old });
+  const preload = ["--require", join(FIXTURES, "kill-at-step.cjs")];
+  const fix = (killAt) =>
+    run(process.execPath, [...preload, COMMAND, "lint", "a.cc", "b.cc", "--fix", "-I", FIXTURES], {
+      cwd: folder,
+      env: { KILL_AT: String(killAt) },
+    });
+
+  // Each file takes two steps. The third is half way through the bytes of the second file.
+  expect((await fix(3)).signal).toBe("SIGKILL");
+  expect(readFiles(folder)).toMatchObject({ "a.cc": mended, "b.cc": old });
+  expect(readdirSync(folder)).toHaveLength(3);
+  // Now only that file is left, and the second step is its rename.
+  expect((await fix(2)).signal).toBe("SIGKILL");
+  expect(readFiles(folder)).toMatchObject({ "a.cc": mended, "b.cc": old });
+
+  expect((await fix(0)).status).toBe(0);
+  expect(readFiles(folder)).toEqual({ "a.cc": mended, "b.cc": mended });
 });

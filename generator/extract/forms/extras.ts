@@ -1,8 +1,9 @@
 import type { Cursor } from "../../clang/index.js";
 import type { UserMetadata } from "../../model/model.js";
 import { tidyDocString } from "../doc-comment.js";
-import { constantInteger, constantText } from "../syntax/constants.js";
+import { constantText } from "../syntax/constants.js";
 import { subexpressions, trace, type Operand } from "../syntax/expressions.js";
+import { constantInteger } from "../syntax/integers.js";
 import { RecordView } from "../syntax/records.js";
 import type { CallableFacts } from "../unit-facts.js";
 import type { Site } from "./form.js";

@@ -1,4 +1,5 @@
 import { readFunctionValue, readPackedCallable } from "../callable.js";
+import { Unbindable } from "../faults.js";
 import type { CallableFacts } from "../unit-facts.js";
 import { withExtras } from "./extras.js";
 import type { Form, Site } from "./form.js";
@@ -14,17 +15,19 @@ function global(read: (site: Site) => CallableFacts): Form {
 
 const typed = global((site) => withExtras(site.callable(), site, 2));
 
-const packed = global((site) => {
-  const isValue = site.operand(1).cursor.type.bare.spelling === "tvm::ffi::Function";
-  const callable = isValue
-    ? readFunctionValue(site.types, site.operand(1))
-    : readPackedCallable(site.operand(1), site.comment);
-  return withExtras(callable, site, 2);
-});
+const packed = global((site) =>
+  withExtras(readPackedCallable(site.operand(1), site.comment), site, 2),
+);
+
+const throughCApi: Form = () => {
+  throw new Unbindable("c-api-registration", "it goes through the C API, which has no types");
+};
 
 export const GLOBAL_FORMS: Record<string, Form> = {
-  "reflection::GlobalDef::def": typed,
-  "reflection::GlobalDef::def_method": typed,
-  "reflection::GlobalDef::def_packed": packed,
-  "Function::SetGlobal": global((site) => readFunctionValue(site.types, site.operand(1))),
+  "tvm::ffi::reflection::GlobalDef::def": typed,
+  "tvm::ffi::reflection::GlobalDef::def_method": typed,
+  "tvm::ffi::reflection::GlobalDef::def_packed": packed,
+  "tvm::ffi::Function::SetGlobal": global((site) => readFunctionValue(site.types, site.operand(1))),
+  TVMFFIFunctionSetGlobal: throughCApi,
+  TVMFFIFunctionSetGlobalFromMethodInfo: throughCApi,
 };

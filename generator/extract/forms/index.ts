@@ -3,13 +3,11 @@ import type { Form } from "./form.js";
 import { GLOBAL_FORMS } from "./globals.js";
 import { OBJECT_FORMS } from "./objects.js";
 
-const TABLE = Object.entries({ ...GLOBAL_FORMS, ...OBJECT_FORMS });
-
 /** Every registering function, by its qualified name. */
-const FORMS = new Map(TABLE.map(([name, form]) => [`tvm::ffi::${name}`, form]));
+const FORMS = new Map(Object.entries({ ...GLOBAL_FORMS, ...OBJECT_FORMS }));
 
 /** The last part of each, which rules out most calls cheaply. */
-export const FORM_NAMES = new Set(TABLE.map(([name]) => name.split("::").at(-1)));
+const FORM_NAMES = new Set([...FORMS.keys()].map((name) => name.split("::").at(-1)));
 
 /** The words without which no code can register anything, macros apart. */
 export const REGISTERING_WORDS = ["GlobalDef", "ObjectDef", "EnumDef", "SetGlobal"];

@@ -1,3 +1,5 @@
+import { CONSTRUCTOR_NAME } from "../../model/model.js";
+import type { FfiType } from "../../model/types.js";
 import { callableOf, readSignature } from "../callable.js";
 import { Unbindable } from "../faults.js";
 import { documentationOf } from "../function-facts.js";
@@ -14,6 +16,7 @@ function classOf({ callee, types }: Site): { record: RecordView; typeKey: string
   if (!record || record.declaration.isInvalid) {
     throw new Unbindable("broken-registration", "its class did not compile");
   }
+  if (callee.kind === "CXXConstructor") types.classes.learnInstanceKey(record, callee);
   return { record, typeKey: types.classes.typeKey(record) };
 }
 
@@ -63,25 +66,32 @@ function method(isStatic: boolean): Form {
   return (site) => {
     const { typeKey } = classOf(site);
     const name = site.name(typeKey);
-    const callable = site.callable({ hidesSelf: !isStatic });
-    return {
-      kind: "method",
-      typeKey,
-      name,
-      static: isStatic,
-      callable: withExtras(callable, site, 2),
-    };
+    const isFactory = name === CONSTRUCTOR_NAME;
+    const callable = withExtras(site.callable({ hidesSelf: !isStatic && !isFactory }), site, 2);
+    const member = { typeKey, callable, overloads: makesOverloads(site) };
+    if (!isFactory) return { kind: "method", name, static: isStatic, ...member };
+    if (callable.signature !== "packed") callable.signature.result = instanceOf(typeKey);
+    return { kind: "constructor", ...member };
   };
 }
 
 const constructor: Form = (site) => {
   const { record, typeKey } = classOf(site);
-  site.subject = `${typeKey}.__ffi_init__`;
+  site.subject = `${typeKey}.${CONSTRUCTOR_NAME}`;
   const given = site.operand(0).cursor.type.bare.templateArguments;
-  const signature = readSignature(site.types, given, { kind: "object", typeKey, nullable: false });
+  const signature = readSignature(site.types, given, instanceOf(typeKey));
   const callable = callableOf(signature, findConstructor(record, given), site.comment);
-  return { kind: "constructor", typeKey, callable: withExtras(callable, site, 1) };
+  const overloads = makesOverloads(site);
+  return { kind: "constructor", typeKey, overloads, callable: withExtras(callable, site, 1) };
 };
+
+function instanceOf(typeKey: string): FfiType {
+  return { kind: "object", typeKey, nullable: false };
+}
+
+function makesOverloads({ callee }: Site): boolean {
+  return callee.parent?.spelling === "OverloadObjectDef";
+}
 
 const instanceMethod = method(false);
 
@@ -97,16 +107,16 @@ const entry: Form = (site) => {
 
 function builder(name: string): Record<string, Form> {
   return {
-    [`reflection::${name}::${name}`]: object,
-    [`reflection::${name}::def_ro`]: field(false),
-    [`reflection::${name}::def_rw`]: field(true),
-    [`reflection::${name}::def`]: methodOrConstructor,
-    [`reflection::${name}::def_static`]: method(true),
+    [`tvm::ffi::reflection::${name}::${name}`]: object,
+    [`tvm::ffi::reflection::${name}::def_ro`]: field(false),
+    [`tvm::ffi::reflection::${name}::def_rw`]: field(true),
+    [`tvm::ffi::reflection::${name}::def`]: methodOrConstructor,
+    [`tvm::ffi::reflection::${name}::def_static`]: method(true),
   };
 }
 
 export const OBJECT_FORMS: Record<string, Form> = {
   ...builder("ObjectDef"),
   ...builder("OverloadObjectDef"),
-  "reflection::EnumDef::EnumDef": entry,
+  "tvm::ffi::reflection::EnumDef::EnumDef": entry,
 };

@@ -1,7 +1,9 @@
 import type { Cursor } from "../../clang/index.js";
 import { decodeText } from "../../toolchain/text-file.js";
+import { NeedsReparse } from "../faults.js";
 import { bindArguments, NO_SCOPE, receiverOf } from "./expressions.js";
 import { subexpressions, trace, type Operand } from "./expressions.js";
+import { constantInteger } from "./integers.js";
 import { isLibraryCode } from "./kinds.js";
 
 const STRING_CLASSES = new Set(["std::basic_string", "std::basic_string_view", "tvm::ffi::String"]);
@@ -33,18 +35,18 @@ export function constantText(operand: Operand, depth = 0): string | undefined {
 
   const callee = cursor.kind === "CallExpr" ? cursor.referenced : undefined;
   if (!callee) return undefined;
-  const given = cursor.arguments.filter((argument) => !argument.isOmittedArgument);
-  if (STRING_CLASSES.has(callee.parent?.qualifiedName ?? "")) {
-    if (callee.kind === "CXXConstructor") return given.length === 1 ? text(given[0]) : undefined;
-    const reads = callee.kind === "CXXConversion" || STRING_ACCESSORS.has(callee.spelling);
-    return reads ? text(receiverOf(cursor)) : undefined;
-  }
+  if (isStringMember(callee)) return text(sameTextAs(cursor));
   if (!isLibraryCode(callee)) {
+    if (cursor.isDynamicCall) return undefined;
     const definition = callee.definition;
+    if (!definition?.body && callee.template && cursor.unit.options.incomplete) {
+      throw new NeedsReparse({ incomplete: false });
+    }
     return (
       definition && text(returnedValue(definition), bindArguments(definition, { cursor, scope }))
     );
   }
+  const given = givenArguments(cursor);
   if (callee.spelling.startsWith('operator""')) return text(given[0]);
   if (callee.spelling === "operator+") {
     const parts = given.map((part) => text(part));
@@ -54,10 +56,24 @@ export function constantText(operand: Operand, depth = 0): string | undefined {
   return number && constantInteger({ cursor: number, scope })?.toString();
 }
 
-/** An integer, enumerator or boolean that is fixed at compile time. */
-export function constantInteger(operand: Operand): bigint | undefined {
-  const value = operand.cursor.evaluate() ?? trace(operand).cursor.evaluate();
-  return typeof value === "bigint" ? value : undefined;
+/** The string that `std::string(text)`, `text.c_str()` or a conversion has the text of. */
+export function sameTextAs(call: Cursor): Cursor | undefined {
+  const callee = call.kind === "CallExpr" ? call.referenced : undefined;
+  if (!callee || !isStringMember(callee)) return undefined;
+  if (callee.kind === "CXXConstructor") {
+    const [only, more] = givenArguments(call);
+    return more ? undefined : only;
+  }
+  const reads = callee.kind === "CXXConversion" || STRING_ACCESSORS.has(callee.spelling);
+  return reads ? receiverOf(call) : undefined;
+}
+
+function isStringMember({ parent }: Cursor): boolean {
+  return STRING_CLASSES.has(parent?.qualifiedName ?? "");
+}
+
+function givenArguments(call: Cursor): Cursor[] {
+  return call.arguments.filter((argument) => !argument.isOmittedArgument);
 }
 
 /** The text of a constant, such as a class's `_type_key`. */

@@ -1,6 +1,14 @@
 import type { Cursor, Type } from "../../clang/index.js";
 import { RecordView } from "./records.js";
 
+/** How many of their template arguments these construct when they are blank. */
+const HELD_ARGUMENTS = new Map([
+  ["std::array", 1],
+  ["std::variant", 1],
+  ["std::pair", 2],
+  ["std::tuple", Infinity],
+]);
+
 /** Whether TVM-FFI can make a blank instance, which its generated constructor then fills. */
 export function canCreateBlank(record: RecordView): boolean {
   if (record.declaration.isAbstract) return false;
@@ -36,14 +44,15 @@ function isUnsafeInit(type: Type): boolean {
 }
 
 function isDefaultConstructible(record: RecordView, asBase: boolean): boolean {
+  const held = HELD_ARGUMENTS.get(record.name);
+  if (held)
+    return record.templateArguments.slice(0, held).every((type) => canBeBlank(type, record));
   const declared = record.members.filter(
     ({ kind, spelling }) =>
       kind === "CXXConstructor" ||
       (kind === "FunctionTemplate" && spelling.split("<")[0] === record.declaration.spelling),
   );
   if (declared.length > 0) {
-    // The standard library hides most of its default constructors in templates.
-    if (record.declaration.isInSystemHeader) return true;
     return declared.some((c) => c.isDefaultConstructor && !c.isDeleted && (asBase || c.isPublic));
   }
   return record.bases.every((base) => isDefaultConstructible(base, true)) && hasBlankFields(record);
@@ -52,11 +61,15 @@ function isDefaultConstructible(record: RecordView, asBase: boolean): boolean {
 function hasBlankFields(record: RecordView): boolean {
   return record.members
     .filter((member) => member.kind === "FieldDecl" && !hasInitializer(member))
-    .every(({ type }) => {
-      const held = RecordView.of(type, record);
-      if (type.canonical.kind.endsWith("Reference")) return false;
-      return held ? isDefaultConstructible(held, false) : !type.canonical.isConst;
-    });
+    .every(({ type }) => canBeBlank(type, record));
+}
+
+function canBeBlank(type: Type, owner: RecordView): boolean {
+  const { canonical } = type;
+  if (canonical.kind.endsWith("Reference")) return false;
+  if (canonical.kind === "ConstantArray") return canBeBlank(canonical.element, owner);
+  const record = RecordView.of(type, owner);
+  return record ? isDefaultConstructible(record, false) : !canonical.isConst;
 }
 
 function takesUnsafeInit(record: RecordView): boolean {

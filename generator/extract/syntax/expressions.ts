@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
 import type { Cursor } from "../../clang/index.js";
+import { neverChanges } from "./variables.js";
 
 /** An expression, and what the parameters of the function around it were given. */
 export interface Operand {
@@ -21,7 +21,7 @@ const WRAPPERS = new Set([
   "CStyleCastExpr",
 ]);
 const FORWARDERS = new Set(["std::move", "std::forward"]);
-const MAX_STEPS = 256;
+const MAX_STEPS = 1024;
 
 export function subexpressions(cursor: Cursor): Cursor[] {
   return cursor.children.filter((child) => child.isExpression);
@@ -50,48 +50,28 @@ function wrapped(cursor: Cursor): Cursor | undefined {
 
 /** Follows parameters to their arguments, and variables that never change to their values. */
 export function trace(operand: Operand): Operand {
-  let { cursor, scope } = operand;
+  let traced = operand;
   for (let step = 0; step < MAX_STEPS; step++) {
-    cursor = unwrap(cursor);
-    const named = cursor.kind === "DeclRefExpr" || cursor.kind === "MemberRefExpr";
-    const variable = named ? cursor.referenced : undefined;
-    if (variable?.kind === "ParmDecl") {
-      const argument = scope.get(variable.hash);
-      if (!argument || !neverChanges(variable)) break;
-      ({ cursor, scope } = argument);
-    } else if (variable?.kind === "VarDecl") {
-      const initializer = variable.initializer ?? variable.definition?.initializer;
-      if (!initializer || !neverChanges(variable)) break;
-      cursor = initializer;
-    } else break;
+    const source = stepBack(traced);
+    if (!source) break;
+    traced = source;
   }
-  return { cursor, scope };
+  return traced;
 }
 
-/** A read always goes through an implicit conversion, and a write or an escape never does. */
-function neverChanges(variable: Cursor): boolean {
-  const type = variable.type.canonical.nonReference;
-  if (type.isConst || type.kind === "FunctionProto") return true;
-  if (type.kind.endsWith("Array")) return type.element.isConst;
-  const files = [resolve(variable.unit.file), variable.position?.file];
-  const owners = variable.hasGlobalStorage
-    ? variable.unit.cursor.children.filter((top) => files.includes(top.position?.file))
-    : [variable.parent ?? variable];
-  const { canonical, spelling } = variable;
-  const isUse = (use: Cursor): boolean =>
-    use.kind === "DeclRefExpr" &&
-    use.spelling === spelling &&
-    canonical.equals(use.referenced?.canonical);
-  const mayWrite = (parent: Cursor): boolean =>
-    (parent.children.some(isUse) && !onlyReads(parent)) || parent.children.some(mayWrite);
-  return !owners.some(mayWrite);
-}
-
-/** TVM-FFI takes callables by a forwarding reference, but leaves them as they are. */
-function onlyReads(parent: Cursor): boolean {
-  if (parent.kind !== "CallExpr") return parent.kind === "UnexposedExpr";
-  const name = parent.referenced?.qualifiedName ?? "";
-  return name === "std::forward" || name.startsWith("tvm::ffi::reflection::");
+/** One step of `trace`: what is wrapped, a parameter's argument or a variable's initializer. */
+export function stepBack({ cursor, scope }: Operand): Operand | undefined {
+  const inner = wrapped(cursor);
+  if (inner) return { cursor: inner, scope };
+  const isName = cursor.kind === "DeclRefExpr" || cursor.kind === "MemberRefExpr";
+  const variable = isName ? cursor.referenced : undefined;
+  if (variable?.kind === "ParmDecl") {
+    const argument = scope.get(variable.hash);
+    return argument && neverChanges(variable) ? argument : undefined;
+  }
+  if (variable?.kind !== "VarDecl") return undefined;
+  const initializer = variable.initializer ?? variable.definition?.initializer;
+  return initializer && neverChanges(variable) ? { cursor: initializer, scope } : undefined;
 }
 
 /** The object that a member function is called on. */

@@ -25,6 +25,10 @@ export function isRecord({ kind }: Cursor): boolean {
   return RECORDS.has(kind);
 }
 
+export function isClassTemplate({ kind }: Cursor): boolean {
+  return kind.startsWith("ClassTemplate");
+}
+
 /** A namespace or an `extern "C"` block. */
 export function isNamespace({ kind }: Cursor): boolean {
   return NAMESPACES.has(kind);
@@ -32,6 +36,10 @@ export function isNamespace({ kind }: Cursor): boolean {
 
 export function isAlias({ kind }: Cursor): boolean {
   return kind === "TypedefDecl" || kind === "TypeAliasDecl";
+}
+
+export function returnsAtMostAStatus({ resultType }: Cursor): boolean {
+  return ["Void", "Bool", "Int"].includes(resultType.kind);
 }
 
 /** Declared by the standard library or by TVM-FFI's own headers, neither of which we look into. */

@@ -17,7 +17,7 @@ export class RecordView {
 
   private constructor(
     readonly declaration: Cursor,
-    private readonly templateArguments: Type[],
+    readonly templateArguments: Type[],
     private readonly depth: number,
   ) {
     this.name = declaration.qualifiedName;
@@ -40,6 +40,13 @@ export class RecordView {
     (declared) =>
       new RecordView(declared.definition ?? declared, declared.type.templateArguments, 0),
   );
+
+  /** Tells the instances of a template apart. */
+  get identity(): string {
+    const given = this.templateArguments;
+    if (given.some(({ kind }) => kind === "Invalid")) return this.declaration.type.spelling;
+    return `${this.name}<${given.map(({ canonical }) => canonical.spelling).join(", ")}>`;
+  }
 
   get members(): Cursor[] {
     if (!this.#pattern) {

@@ -1,5 +1,6 @@
+import type { Cursor } from "../../clang/index.js";
 import type { FfiType } from "../../model/types.js";
-import { Unbindable } from "../faults.js";
+import { NeedsReparse, Unbindable } from "../faults.js";
 import { documentationOf } from "../function-facts.js";
 import { variableText } from "../syntax/constants.js";
 import { RecordView } from "../syntax/records.js";
@@ -11,6 +12,8 @@ const ROOT_KEY = "ffi.Object";
 /** Reads `Object` subclasses and their references, and keeps each class with its ancestors. */
 export class ClassTable {
   readonly found = new Map<string, ClassFacts>();
+  /** By `RecordView.identity`. */
+  readonly #instanceKeys = new Map<string, string>();
 
   /** For a subclass of `ObjectRef`. */
   referenceType(reference: RecordView): FfiType | undefined {
@@ -29,9 +32,24 @@ export class ClassTable {
     return OBJECT_RULES.get(typeKey) ?? { kind: "object", typeKey, nullable };
   }
 
+  /**
+   * libclang lists no member of a template's instance, so a key that depends on the arguments shows
+   * only where code uses it. `builder` is the constructor of the class's `ObjectDef`, which does.
+   */
+  learnInstanceKey(object: RecordView, builder: Cursor): void {
+    const declared = object.lookup("_type_key");
+    if (!declared || variableText(declared.found[0]) !== undefined) return;
+    if (builder.unit.options.incomplete) throw new NeedsReparse({ incomplete: false });
+    const variable = keyUsedBy(builder);
+    const typeKey = variable && variableText(variable);
+    if (typeKey !== undefined) this.#instanceKeys.set(declared.owner.identity, typeKey);
+  }
+
   typeKey(object: RecordView): string {
     const declared = object.lookup("_type_key");
-    const typeKey = declared && variableText(declared.found[0]);
+    const typeKey =
+      declared &&
+      (variableText(declared.found[0]) ?? this.#instanceKeys.get(declared.owner.identity));
     if (!declared || typeKey === undefined) {
       throw new Unbindable("unknown-type-key", `the type key of '${object.name}' is no constant`);
     }
@@ -59,4 +77,13 @@ export class ClassTable {
     const typeKey = parent && this.typeKey(parent);
     return typeKey === undefined || typeKey === ownKey ? ROOT_KEY : typeKey;
   }
+}
+
+/** `OverloadObjectDef` leaves the key to the constructor of its base. */
+function keyUsedBy(builder: Cursor): Cursor | undefined {
+  for (const { kind, referenced } of builder.definition?.descendants() ?? []) {
+    if (kind === "DeclRefExpr" && referenced?.spelling === "_type_key") return referenced;
+    if (kind === "CallExpr" && referenced?.spelling === "ObjectDef") return keyUsedBy(referenced);
+  }
+  return undefined;
 }

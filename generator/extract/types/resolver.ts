@@ -10,15 +10,15 @@ import { ClassTable } from "./classes.js";
 import { BUILTIN_RULES, CLASS_RULES, integerType, POINTER_RULES } from "./table.js";
 import { fallbacksOf, storedType, type TraitsIndex } from "./traits.js";
 
-export const MAX_TYPE_DEPTH = 32;
-export const MAX_TYPE_PARTS = 4096;
+const MAX_TYPE_DEPTH = 32;
+const MAX_TYPE_PARTS = 4096;
 
 /** Turns C++ types into the model's, and collects the classes and enums that it meets. */
 export class TypeResolver {
   readonly classes = new ClassTable();
-  readonly enums = new Map<string, EnumModel>();
+  readonly enums: EnumModel[] = [];
   readonly warnings: Diagnostic[] = [];
-  /** Classes and enums by spelling. One that is being resolved stands for itself without extras. */
+  /** The classes and enums that were resolved. One that is being resolved stands for itself without extras. */
   readonly #named = new Map<string, FfiType>();
   #depth = 0;
   #parts = 0;
@@ -56,7 +56,7 @@ export class TypeResolver {
     if (!declaration) return cannotCross(type);
     if (declaration.isInvalid) notCompiled(type);
     const rule = CLASS_RULES.get(declaration.qualifiedName);
-    if (!rule) return this.#named.get(type.spelling) ?? this.#resolveNamed(type, declaration);
+    if (!rule) return this.#named.get(keyOf(type)) ?? this.#resolveNamed(type, declaration);
     if (typeof rule !== "function") return rule;
     const given = type.templateArguments;
     const at = (index: number): Type => given[index] ?? cannotCross(type);
@@ -87,11 +87,10 @@ export class TypeResolver {
     const reference = record && this.classes.referenceType(record);
     let resolved = reference ?? this.#resolveByTraits(type);
     resolved ??= record ? this.#unknownClass(type) : this.#resolveEnum(declaration);
-    this.#named.set(type.spelling, resolved);
+    this.#named.set(keyOf(type), resolved);
     if (reference?.kind === "object") {
       const accepts = this.#conversions(type, reference.typeKey);
-      if (accepts.length > 0)
-        this.#named.set(type.spelling, (resolved = { ...reference, accepts }));
+      if (accepts.length > 0) this.#named.set(keyOf(type), (resolved = { ...reference, accepts }));
     }
     return resolved;
   }
@@ -147,9 +146,14 @@ export class TypeResolver {
     if (declaration.isAnonymous || enumerators.length === 0) return underlying;
     const name = declaration.qualifiedName;
     const doc = documentationOf(declaration);
-    this.enums.set(name, { name, underlying, enumerators, definition: declaration.location, doc });
+    this.enums.push({ name, underlying, enumerators, definition: declaration.location, doc });
     return { kind: "enum", name, underlying };
   }
+}
+
+/** The local types of different blocks can be spelled alike. */
+function keyOf({ spelling, declaration }: Type): string {
+  return `${spelling}@${declaration?.hash}`;
 }
 
 function cannotCross(type: Type): never {

@@ -1,0 +1,117 @@
+import { describe, expect, test } from "vitest";
+import { named, RECENT_RELEASE, show, showType, snippetReader } from "./reading.js";
+
+const snippet = snippetReader();
+const read = (text: string) => snippet(`#include "shapes.h"\nusing namespace geometry;\n${text}`);
+
+const box = (members: string, chain: string) => `
+  struct Box : ffi::Object { ${members}; TVM_FFI_DECLARE_OBJECT_INFO_FINAL("Box", Box, ffi::Object); };
+  TVM_FFI_STATIC_INIT_BLOCK() { reflect::ObjectDef<Box>()${chain}; }`;
+
+describe("a class", () => {
+  test("without OverloadObjectDef has only the first method of a name", () => {
+    const chain = '.def_static("f", [](int a) {}).def_static("f", [](bool b) {})';
+    const { bindings, diagnostics } = read(box("", chain));
+    expect(named(bindings.classes, "Box").methods.map(show)).toEqual(["(a: i32) => void"]);
+    expect(diagnostics).toMatchObject([{ code: "hidden-member", subject: "Box.f" }]);
+  });
+
+  test("is constructed by a factory that is registered as __ffi_init__", () => {
+    const chain = '.def_static("__ffi_init__", [](int side) { return ffi::ObjectRef(); })';
+    const { methods, constructors, fieldConstructor } = read(box("", chain)).bindings.classes[0]!;
+    expect([methods, constructors.map(show), fieldConstructor]).toEqual([
+      [],
+      ["(side: i32) => Box"],
+      false,
+    ]);
+  });
+
+  test
+    .runIf(RECENT_RELEASE)
+    .each([
+      "ffi::Variant<int, ffi::String>",
+      "std::reference_wrapper<int>",
+      "std::unique_ptr<Length>",
+      "std::vector<Length>",
+      "std::pair<int, Length>",
+      "std::tuple<int, Figure>",
+      "std::array<Length, 2>",
+      "std::variant<int, Length>",
+      "std::variant<Length, int>",
+      "std::remove_cv_t<Length[2]>",
+    ])("with a field of %s has a generated constructor when the compiler finds one", (type) => {
+    const answer = "enum class Blank { kCan = std::is_default_constructible_v<Box> };";
+    const { bindings } = read(`#include <variant>\n${box(`${type} field`, "")} ${answer}
+      TVM_FFI_STATIC_INIT_BLOCK() { reflect::GlobalDef().def("f", [](Blank) {}); }`);
+    const expected = bindings.enums[0]!.enumerators[0]!.value === "1";
+    expect(named(bindings.classes, "Box").fieldConstructor).toBe(expected);
+  });
+
+  test("template gives a class for each instance, under the key that it computes", () => {
+    const { bindings, diagnostics } = read(`
+      template <class T> struct CellObj : ffi::Object {
+        T value;
+        static constexpr const char* _type_key = sizeof(T) == 4 ? "Narrow" : "Wide";
+        TVM_FFI_DECLARE_OBJECT_INFO_PREDEFINED_TYPE_KEY(CellObj, ffi::Object);
+      };
+      template <class T> struct Cell : ffi::ObjectRef {
+        TVM_FFI_DEFINE_OBJECT_REF_METHODS_NULLABLE(Cell, ffi::ObjectRef, CellObj<T>);
+      };
+      TVM_FFI_STATIC_INIT_BLOCK() {
+        reflect::ObjectDef<CellObj<float>>().def_ro("value", &CellObj<float>::value);
+        reflect::ObjectDef<CellObj<double>>().def_ro("value", &CellObj<double>::value);
+        reflect::GlobalDef().def("widen", [](Cell<float> cell) { return Cell<double>(); });
+      }`);
+    expect(diagnostics).toEqual([]);
+    expect(bindings.classes.map((c) => `${c.typeKey} ${showType(c.fields[0]!.type)}`)).toEqual([
+      "Narrow f32",
+      "Wide f64",
+    ]);
+    expect(bindings.functions.map(show)).toEqual(["(cell: Narrow?) => Wide?"]);
+  });
+});
+
+describe("a module", () => {
+  const { bindings, diagnostics } = read(`
+    #include <tvm/ffi/extra/module.h>
+    #include <cstring>
+    #define TAKING(Type) ffi::Function::FromTyped([](Type) {})
+    struct Base : ffi::ModuleObj {
+      bool fast;
+      const char* kind() const override { return "base"; }
+      ffi::Optional<ffi::Function> GetFunction(const ffi::String& name) override {
+        if (std::string(name) == "converted") return TAKING(int);
+        if (std::strcmp(name.c_str(), "compared") == 0) return TAKING(int);
+        if (name == "absent") return std::nullopt;
+        if (name == "either") { if (fast) return TAKING(bool); return TAKING(int); }
+        if (fast && name == "guarded") return TAKING(bool);
+        if (name == "guarded") return TAKING(int);
+        if (name == "maybe") { if (!fast) return std::nullopt; return TAKING(int); }
+        return std::nullopt;
+      }
+    };
+    struct Derived : Base {
+      const char* kind() const override { return "derived"; }
+      ffi::Optional<ffi::Function> GetFunction(const ffi::String& name) override {
+        if (name == "own") return TAKING(bool);
+        return Base::GetFunction(name);
+      }
+    };`);
+  const listed = (index: number) =>
+    bindings.modules[index]!.functions.map((f) => `${f.name} ${show(f)}`);
+
+  test("types a function only if every answer to its name agrees", () => {
+    expect(diagnostics).toEqual([]);
+    expect(listed(0)).toEqual([
+      "compared (i32) => void",
+      "converted (i32) => void",
+      "either packed",
+      "guarded packed",
+      "maybe (i32) => void",
+    ]);
+  });
+
+  test("has the functions of the base that it asks", () => {
+    expect(listed(1)).toEqual([...listed(0), "own (bool) => void"]);
+  });
+});
