@@ -4,6 +4,12 @@ import { UsageError } from "../config/project.js";
 import { report, type Outcome } from "./reporter.js";
 import type { Request } from "./request.js";
 
+// A run with nothing to do is over before this, and would only lose by it.
+setTimeout(
+  () => void import("../toolchain/engine.js").then((v8) => v8.optimiseLater()),
+  200,
+).unref();
+
 const words = process.argv.slice(2);
 const separator = words.includes("--") ? words.indexOf("--") : words.length;
 const [own, flags] = [words.slice(0, separator), words.slice(separator + 1)];

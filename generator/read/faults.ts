@@ -1,8 +1,9 @@
 import { accessSync, constants, statSync } from "node:fs";
+import type { UnitFacts } from "../extract/unit-facts.js";
 import { inputError, type Diagnostic } from "../model/diagnostic.js";
 import type { Plan, TranslationUnitSpec } from "../toolchain/plan.js";
 import { limit, MIB } from "./limits.js";
-import type { Failure } from "./worker-process.js";
+import type { Failure } from "./workers/tasks.js";
 
 /** Why a source is refused before any parse, if it is. */
 export function refusalOf(file: string): Diagnostic | undefined {
@@ -82,6 +83,10 @@ export function blameMissingCuda(
       notes: [...(diagnostic.notes ?? []), { message }],
     };
   });
+}
+
+export function hasErrors({ diagnostics }: UnitFacts): boolean {
+  return diagnostics.some(({ severity }) => severity === "error");
 }
 
 export function isCuda(unit: TranslationUnitSpec): boolean {

@@ -1,6 +1,6 @@
 import type { Linked } from "../extract/link.js";
 import type { CompileOptions } from "../toolchain/plan.js";
-import type { CacheOptions } from "./cache.js";
+import type { CacheOptions } from "./cache/cache.js";
 
 export interface ReadOptions extends CompileOptions, CacheOptions {
   /** How many files are parsed at once. The default follows the cores and the memory. */

@@ -1,11 +1,13 @@
 import type { Diagnostic } from "../model/diagnostic.js";
 import type { Plan, TranslationUnitSpec } from "../toolchain/plan.js";
-import { describeFailure } from "./faults.js";
+import type { UnitStore } from "./cache/unit-store.js";
+import { describeFailure, hasErrors } from "./faults.js";
+import type { Layer } from "./layers/layer.js";
+import { LayerPlan } from "./layers/plan.js";
+import { Precompiler } from "./layers/precompiler.js";
 import type { ReadOptions, ReadStatistics } from "./options.js";
-import { defaultJobs, Pool } from "./pool.js";
-import { Precompiler } from "./precompile.js";
-import type { UnitReading } from "./tasks.js";
-import type { UnitStore } from "./unit-store.js";
+import { defaultJobs, Pool } from "./workers/pool.js";
+import type { UnitReading } from "./workers/tasks.js";
 
 /** Parses units in workers, keeps what they give in the cache, and hands each to `accept`. */
 export async function parseUnits(
@@ -22,32 +24,40 @@ export async function parseUnits(
     implicitDirectories: plan.implicitDirectories,
     platformDirectories: plan.platformDirectories,
   });
-  const precompiler = new Precompiler(store, pool, plan);
+  const layerPlan = new LayerPlan(store, plan);
+  const precompiler = new Precompiler(store, pool, layerPlan);
   let precompiled = 0;
 
-  const parse = async (unit: TranslationUnitSpec): Promise<void> => {
-    const headers = await precompiler.headersFor(unit);
-    let result = await pool.perform({ kind: "unit", ...unit, headers });
-    // The fault may lie with a header, which another run may have evicted.
-    if ("failure" in result && result.failure === "parser-crash" && headers.length > 0) {
-      result = await pool.perform({ kind: "unit", ...unit, headers: [] });
-    }
-    if ("failure" in result) return accept(unit, describeFailure(result, unit.file, plan));
-    const reading = result.outcome;
+  const keep = (unit: TranslationUnitSpec, layers: Layer[], reading: UnitReading): void => {
     if (reading.shared.length > 0) precompiled++;
+    if (reading.conflicting) layerPlan.avoid(unit, layers, reading.conflicting);
     // An error may come from the machine, such as a missing CUDA, and so is never kept.
-    if (reading.facts.diagnostics.some(({ severity }) => severity === "error")) {
-      reading.inputs.unstable = true;
-    } else {
-      precompiler.remember(unit, reading.shared.length);
-    }
+    if (hasErrors(reading.facts)) reading.inputs.unstable = true;
+    else store.keepLayers(unit, layers.slice(0, reading.shared.length));
     if (!reading.inputs.unstable) store.keepReading(unit, reading);
     accept(unit, reading);
   };
 
+  const parse = async (unit: TranslationUnitSpec): Promise<void> => {
+    const layers = layerPlan.layersOf(unit);
+    const headers = await precompiler.headersFor(unit, layers);
+    const done = await pool.lend("unit", async (worker) => {
+      // While the unit waited, another one's conflict may have changed the plan.
+      if (layerPlan.layersOf(unit) !== layers) return false;
+      layerPlan.remove(unit);
+      const result = await worker.perform({ kind: "unit", ...unit, headers });
+      if ("outcome" in result) keep(unit, layers, result.outcome);
+      // The fault may lie with a header, which another run may have evicted.
+      else if (result.failure === "parser-crash" && headers.length > 0) return false;
+      else accept(unit, describeFailure(result, unit.file, plan));
+      return true;
+    });
+    if (!done) await parse(unit);
+  };
+
   try {
-    if (options.precompile ?? true)
-      precompiler.plan(units, Boolean(options.watch) && options.cache !== false);
+    const willBeReread = Boolean(options.watch) && options.cache !== false;
+    if (options.precompile ?? true) layerPlan.add(units, willBeReread);
     await Promise.all(units.map(parse));
   } finally {
     pool.close();

@@ -1,10 +1,11 @@
 import { resolve } from "node:path";
 import { TOOLCHAIN_VARIABLES } from "../toolchain/environment.js";
-import { openCache } from "./cache.js";
-import { digest, digestOfCode } from "./digest.js";
+import { openCache } from "./cache/cache.js";
+import { digest, digestOfCode } from "./cache/digest.js";
+import { FileView } from "./cache/file-view.js";
+import type { Snapshot } from "./cache/snapshot.js";
 import { noWork, type ReadOptions, type ReadResult } from "./options.js";
 import type { Reading } from "./read-units.js";
-import { FileView, type Snapshot } from "./snapshot.js";
 
 const READING_CODE = [
   ...["model", "toolchain", "clang", "analysis", "extract", "read"].map((name) => `dist/${name}`),
@@ -58,6 +59,6 @@ async function read(files: string[], options: ReadOptions, codeVersion: string):
   const { readUnits } = await import("./read-units.js");
   const cache = openCache(options);
   if (cache?.isWritable()) return readUnits(files, options, cache, codeVersion);
-  const { withScratchCache } = await import("./scratch.js");
+  const { withScratchCache } = await import("./cache/scratch.js");
   return withScratchCache((scratch) => readUnits(files, options, scratch, codeVersion));
 }

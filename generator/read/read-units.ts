@@ -2,15 +2,15 @@ import { linkUnits, type Linked } from "../extract/link.js";
 import type { UnitFacts } from "../extract/unit-facts.js";
 import type { Diagnostic } from "../model/diagnostic.js";
 import { planReading, type TranslationUnitSpec } from "../toolchain/plan.js";
-import type { Cache } from "./cache.js";
-import { digest } from "./digest.js";
+import type { Cache } from "./cache/cache.js";
+import { digest } from "./cache/digest.js";
 import { blameMissingCuda, refusalOf } from "./faults.js";
-import { isPlatformFile } from "./include-path.js";
+import { isPlatformFile } from "./includes/include-path.js";
 import { noWork, type ReadOptions, type ReadResult } from "./options.js";
 import { parseUnits } from "./parse-units.js";
-import { SnapshotUnion, type Snapshot } from "./snapshot.js";
-import type { UnitReading } from "./tasks.js";
-import { UnitStore } from "./unit-store.js";
+import { SnapshotUnion, type Snapshot } from "./cache/snapshot.js";
+import type { UnitReading } from "./workers/tasks.js";
+import { UnitStore } from "./cache/unit-store.js";
 
 export interface Reading {
   /** What all the units depend on. */

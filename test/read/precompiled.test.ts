@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readEachSource, readSources } from "../../generator/read/index.js";
+import { isPinnedTvmFfi } from "../../scripts/setup/wheels.mjs";
 import { tvmFfiRoot } from "../support/paths.js";
 import { exporting, heavyHeader, project } from "./project.js";
 
@@ -96,16 +97,37 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(run, demo::run);
   });
 });
 
-test("of two headers that define one macro, the later one still wins", async () => {
-  const source = (name, first, second) =>
-    `#include "${first}.h"\n#include "${second}.h"\n#if LAST == 1\n${exporting(`${name}1`)}#else\n${exporting(`${name}2`)}#endif\n`;
-  const { read } = project({
+describe("two headers that define one macro", () => {
+  const headers = {
     "one.h": heavyHeader("one", "#define LAST 1"),
     "two.h": heavyHeader("two", "#define LAST 2"),
-    "a.cc": source("a", "one", "two"),
-    "b.cc": source("b", "two", "one"),
+  };
+  const source = (name, first, second) =>
+    `#include "${first}.h"\n#include "${second}.h"\n#if LAST == 1\n${exporting(`${name}1`)}#else\n${exporting(`${name}2`)}#endif\n`;
+
+  test("leave it as the later one has it", async () => {
+    const { read } = project({
+      ...headers,
+      "a.cc": source("a", "one", "two"),
+      "b.cc": source("b", "two", "one"),
+    });
+    expect(await read()).toMatchObject({ names: ["a2", "b1"], statistics: { precompiled: 1 } });
   });
-  expect(await read()).toMatchObject({ names: ["a2", "b1"], statistics: { precompiled: 1 } });
+
+  test("are precompiled in the other order too, once one source has met the conflict", async () => {
+    const { read } = project({
+      ...headers,
+      "a.cc": source("a", "one", "two"),
+      "b.cc": source("b", "two", "one"),
+      "c.cc": source("c", "two", "one"),
+      "d.cc": source("d", "one", "two"),
+      "e.cc": source("e", "two", "one"),
+    });
+    expect(await read()).toMatchObject({
+      names: ["a2", "b1", "c1", "d2", "e1"],
+      statistics: { precompiled: 4, headersBuilt: 2 },
+    });
+  });
 });
 
 test("an #undef of the command line's macro still reaches the header after it", async () => {
@@ -158,10 +180,15 @@ test("TVM-FFI's own sources give the same result as a plain parse", async () => 
   const options = { includeDirectories: [], defines: [], flags: [], cache: false, jobs: 1 };
   const fast = await readSources(files, options);
   const plain = await readSources(files, { ...options, precompile: false });
-  // Which files can share a layer depends on the release.
-  expect(fast.statistics.precompiled).toBeGreaterThanOrEqual(files.length - 1);
+  if (isPinnedTvmFfi(tvmFfiRoot())) {
+    expect(fast.statistics.precompiled).toBe(6);
+    expect(fast.bindings.functions).toHaveLength(103);
+  } else {
+    // Another release has other functions, and may have a file that can share no layer.
+    expect(fast.statistics.precompiled).toBeGreaterThanOrEqual(files.length - 1);
+    expect(fast.bindings.functions.length).toBeGreaterThan(90);
+  }
   expect(plain.statistics.precompiled).toBe(0);
-  expect(fast.bindings.functions.length).toBeGreaterThan(90);
   expect(fast.bindings).toEqual(plain.bindings);
   expect(fast.diagnostics).toEqual(plain.diagnostics);
   expect(fast.dependencies).toEqual(plain.dependencies);

@@ -1,15 +1,10 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PACKAGE_ROOT } from "../toolchain/environment.js";
-import { attempt } from "./cache.js";
-import { limit, MIB } from "./limits.js";
-import type { Outcome, Reply, Task, WorkerSettings } from "./tasks.js";
-
-export interface Failure {
-  failure: "unusable-libclang" | "parser-crash" | "parse-time-limit" | "parse-memory-limit";
-  detail: string;
-}
+import { PACKAGE_ROOT } from "../../toolchain/environment.js";
+import { attempt } from "../attempt.js";
+import { limit, MIB } from "../limits.js";
+import type { Failure, Outcome, Reply, Task, WorkerSettings } from "./tasks.js";
 
 /** A worker that has grown past this is replaced, so memory does not follow the number of files. */
 const RETIREMENT_BYTES = 640 * MIB;
@@ -31,7 +26,7 @@ export class WorkerProcess {
 
   start(): ChildProcess {
     if (this.#child) return this.#child;
-    const script = join(PACKAGE_ROOT, "dist", "read", "worker.js");
+    const script = join(PACKAGE_ROOT, "dist", "read", "workers", "worker.js");
     const child = fork(script, [JSON.stringify(this.settings), String(process.pid)], {
       execArgv: [],
       env: { GLIBC_TUNABLES: MALLOC_TUNING, ...process.env },
@@ -62,9 +57,9 @@ export class WorkerProcess {
     return { outcome: reply.outcome as Outcome<T> };
   }
 
-  #exchange(child: ChildProcess, task: Task): Promise<Reply | Failure> {
+  #exchange(child: ChildProcess, task: Task): Promise<Reply> {
     return new Promise((resolve) => {
-      const finish = (reply: Reply | Failure): void => {
+      const finish = (reply: Reply): void => {
         clearInterval(watchdog);
         child.off("message", finish).off("close", onClose).off("error", onError);
         resolve(reply);

@@ -1,7 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
-import { MIB } from "./limits.js";
-import type { Outcome, Task, WorkerSettings } from "./tasks.js";
-import { WorkerProcess, type Failure } from "./worker-process.js";
+import { MIB } from "../limits.js";
+import type { Task, WorkerSettings } from "./tasks.js";
+import { WorkerProcess } from "./worker-process.js";
 
 const BYTES_PER_WORKER = 1024 * MIB;
 
@@ -23,7 +23,7 @@ export class Pool {
   constructor(jobs: number, settings: WorkerSettings) {
     this.#workers = Array.from({ length: jobs }, () => new WorkerProcess(settings));
     this.#idle = [...this.#workers];
-    // They load libclang while the caller plans their tasks.
+    // They start up while the caller plans their tasks.
     for (const worker of this.#workers) worker.start();
   }
 
@@ -31,14 +31,15 @@ export class Pool {
     return Math.max(0, ...this.#workers.map((worker) => worker.peakMemory));
   }
 
-  async perform<T extends Task>(task: T): Promise<{ outcome: Outcome<T> } | Failure> {
+  /** Gives `use` a worker to itself, once one is free. */
+  async lend<T>(kind: Task["kind"], use: (worker: WorkerProcess) => Promise<T>): Promise<T> {
     const worker =
       this.#idle.pop() ??
-      (await new Promise<WorkerProcess>((resolve) => this.#waiting[task.kind].push(resolve)));
-    const result = await worker.perform(task);
+      (await new Promise<WorkerProcess>((resolve) => this.#waiting[kind].push(resolve)));
+    const result = await use(worker);
+    if (this.#closed) return result;
     // Headers go first, because units wait for them.
     const next = this.#waiting.header.shift() ?? this.#waiting.unit.shift();
-    if (this.#closed) return result;
     if (next) next(worker);
     else this.#idle.push(worker);
     return result;

@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
-import type { Plan, TranslationUnitSpec } from "../toolchain/plan.js";
+import type { Plan, TranslationUnitSpec } from "../../toolchain/plan.js";
+import type { Layer } from "../layers/layer.js";
 import type { Cache } from "./cache.js";
 import { digest } from "./digest.js";
-import type { Layer } from "./header-plan.js";
-import { FileView, type Snapshot } from "./snapshot.js";
-import type { BuiltHeader, UnitReading } from "./tasks.js";
+import { FileView } from "./file-view.js";
+import type { Snapshot } from "./snapshot.js";
+import type { BuiltHeader, UnitReading } from "../workers/tasks.js";
 
 /** The cache's entries for units and precompiled headers. Only what still holds is given out. */
 export class UnitStore {
@@ -41,6 +42,16 @@ export class UnitStore {
 
   keepLayers(unit: TranslationUnitSpec, layers: Layer[]): void {
     this.cache.write(digest("layers", this.#version, unit), layers);
+  }
+
+  /** How many of the layers, from the bottom up, have a precompiled header that still holds. */
+  countBuilt(unit: TranslationUnitSpec, layers: Layer[]): number {
+    let below: BuiltHeader | undefined;
+    for (const [index, layer] of layers.entries()) {
+      below = this.header(this.headerKey(unit.arguments, layer, below));
+      if (!below) return index;
+    }
+    return layers.length;
   }
 
   headerKey(flags: string[], layer: Layer, below: BuiltHeader | undefined): string {

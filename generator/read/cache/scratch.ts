@@ -1,7 +1,8 @@
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { attempt, Cache } from "./cache.js";
+import { attempt, succeeds } from "../attempt.js";
+import { Cache } from "./cache.js";
 
 const PREFIX = "ffi-gen-scratch-";
 
@@ -22,7 +23,7 @@ export async function withScratchCache<T>(use: (cache: Cache) => Promise<T>): Pr
 function removeAbandoned(): void {
   for (const name of attempt(() => readdirSync(tmpdir())) ?? []) {
     const owner = name.startsWith(PREFIX) && parseInt(name.slice(PREFIX.length));
-    if (owner && !attempt(() => process.kill(owner, 0))) remove(join(tmpdir(), name));
+    if (owner && !succeeds(() => process.kill(owner, 0))) remove(join(tmpdir(), name));
   }
 }
 

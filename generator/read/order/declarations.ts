@@ -1,4 +1,5 @@
-import { append, differsByOrder, flipped, type Giver, type Passage } from "./reading-order.js";
+import { append } from "../lists.js";
+import { differsByOrder, flipped, isFlipped, type Giver, type Passage } from "./passage.js";
 
 /** Asks the compiler whether the identifier at a byte is more than a member or a local. */
 export type LookupTest = (file: string, offset: number) => boolean;
@@ -11,6 +12,7 @@ interface Declaration extends Giver {
 /** Where each name of a unit is declared in a namespace. */
 export class Declarations {
   readonly #givers = new Map<string, Declaration[]>();
+  readonly #withDirectives = new Map<string, Declaration[]>();
   /** By the namespace that they name. */
   readonly #directives = new Map<string, Declaration[]>();
   /** By name: the namespaces that it is an alias of, among others. */
@@ -22,7 +24,7 @@ export class Declarations {
   ) {
     for (const passage of passages) {
       const within = ({ offset }: { offset: number }) =>
-        passage.start <= offset && offset < passage.stretch.end;
+        passage.stretch.start <= offset && offset < passage.stretch.end;
       for (const { name, scope, isFunction, origin } of passage.outline.names.filter(within)) {
         // Functions of one name may be overloads, or differ in their docs and parameter names.
         const variant = isFunction && origin === undefined && !passage.platform ? passage.file : "";
@@ -44,8 +46,8 @@ export class Declarations {
   rivals(passage: Passage, name: string): Giver[] | undefined {
     const givers = this.#candidates(passage, name);
     if (!givers) return undefined;
-    const { file, scan, start, stretch } = passage;
-    for (const { offset, qualifier, qualifies } of scan.occurrencesOf(name, start, stretch.end)) {
+    const { file, scan, stretch } = passage;
+    for (const { offset, qualifier, qualifies } of scan.occurrencesOf(name, stretch)) {
       const seen = givers.filter(
         ({ scope, isFunction }) =>
           !(qualifies && isFunction) &&
@@ -69,7 +71,8 @@ export class Declarations {
       givers &&
       rivalsAmong(
         givers.filter(
-          ({ scope }) => passage.own || isOpen(scope, passage, passage.start, passage.stretch.end),
+          ({ scope }) =>
+            passage.own || isOpen(scope, passage, passage.stretch.start, passage.stretch.end),
         ),
         passage,
       )
@@ -78,10 +81,14 @@ export class Declarations {
 
   /** A using-directive counts as declaring, where it stands, each name of its namespace. */
   #candidates(passage: Passage, name: string): Declaration[] | undefined {
-    const declared = passage.platform ? undefined : this.#givers.get(name);
+    const declared = this.#givers.get(name);
     if (!declared || (declared.length === 1 && !passage.own)) return undefined;
-    const all = declared.flatMap((giver) => this.#throughDirectives(giver, [giver.scope]));
-    return flipped(passage, all).length > 0 ? all : undefined;
+    let all = this.#withDirectives.get(name);
+    if (!all) {
+      all = declared.flatMap((giver) => this.#throughDirectives(giver, [giver.scope]));
+      this.#withDirectives.set(name, all);
+    }
+    return all.some((giver) => isFlipped(passage, giver)) ? all : undefined;
   }
 
   #throughDirectives(giver: Declaration, path: string[]): Declaration[] {

@@ -1,7 +1,8 @@
 import { dirname, resolve } from "node:path";
-import type { Plan } from "../toolchain/plan.js";
-import type { HeaderName, Scanner } from "./scan.js";
-import type { Snapshot } from "./snapshot.js";
+import type { Plan } from "../../toolchain/plan.js";
+import type { Snapshot } from "../cache/snapshot.js";
+import type { HeaderName } from "./scan.js";
+import type { Scanner } from "./scanner.js";
 
 export type SystemFolders = Pick<Plan, "implicitDirectories" | "platformDirectories">;
 

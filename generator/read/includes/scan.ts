@@ -1,7 +1,3 @@
-import { readFileSync } from "node:fs";
-import { attempt } from "./cache.js";
-import type { FileView } from "./snapshot.js";
-
 // Nothing here decides what the code means: that is libclang's work. A scan only guesses what is
 // worth precompiling, and lists more than all that could make a cached result or a guess wrong.
 
@@ -17,6 +13,8 @@ export interface IncludeLine extends HeaderName {
 
 /** The text between two `#include` lines. */
 export interface Stretch {
+  /** Its first byte. */
+  start: number;
   /** The byte after its last; the `#include` line that closes it lies within. */
   end: number;
   /** The identifiers that may be looked up or expanded. */
@@ -95,21 +93,22 @@ export class Scan {
 
   get stretches(): Stretch[] {
     this.#stretches ??= this.#bounds.map(({ end, macros }, index) => {
-      const stretch = { end, macros, mentions: new Set<string>(), members: new Set(macros.keys()) };
-      const code = this.#code.slice(this.#bounds[index - 1]?.end ?? 0, end);
+      const start = this.#bounds[index - 1]?.end ?? 0;
+      const [mentions, members] = [new Set<string>(), new Set(macros.keys())];
+      const code = this.#code.slice(start, end);
       // What a macro's body mentions counts where the macro is used.
       const words = code.replace(DIRECTIVE, (line, keyword: string, rest: string) =>
         keyword === "define" || HEADER_NAME.test(rest) ? "" : line,
       );
       for (const [, access, name = ""] of words.matchAll(IDENTIFIER)) {
-        (access ? stretch.members : stretch.mentions).add(name);
+        (access ? members : mentions).add(name);
       }
-      return stretch;
+      return { start, end, macros, mentions, members };
     });
     return this.#stretches;
   }
 
-  occurrencesOf(identifier: string, start: number, end: number): Occurrence[] {
+  occurrencesOf(identifier: string, { start, end }: Stretch): Occurrence[] {
     const code = this.#code.slice(start, end);
     const pattern = new RegExp(
       `(?<!\\w|\\.|->)${identifier.replace(/\W/g, "\\$&")}\\b(\\s*::)?`,
@@ -122,9 +121,9 @@ export class Scan {
     }));
   }
 
-  /** Whether the first thing that the bytes do with a macro is to define it. */
-  startsByDefining(macro: string, start: number, end: number): boolean {
-    const first = this.occurrencesOf(macro, start, end)[0]?.offset ?? 0;
+  /** Whether the first thing that a stretch does with a macro is to define it. */
+  startsByDefining(macro: string, stretch: Stretch): boolean {
+    const first = this.occurrencesOf(macro, stretch)[0]?.offset ?? 0;
     return /#\s*define\s+$/.test(this.#code.slice(Math.max(first - 80, 0), first));
   }
 
@@ -158,30 +157,4 @@ function headerName(text: string): HeaderName | undefined {
   const [, angled, quoted] = HEADER_NAME.exec(text) ?? [];
   const name = angled ?? quoted;
   return name ? { name: Buffer.from(name, "latin1").toString(), quoted: !angled } : undefined;
-}
-
-/** Generated tables can be larger than is worth scanning. */
-const MAX_SCANNED_BYTES = 16 << 20;
-
-/** Scans each header once. */
-export class Scanner {
-  readonly #scans = new Map<string, Scan | undefined>();
-
-  constructor(readonly view: FileView) {}
-
-  scan(path: string): Scan | undefined {
-    if (!this.#scans.has(path)) {
-      const fits = (this.view.status(path)?.size ?? Infinity) <= MAX_SCANNED_BYTES;
-      this.#scans.set(
-        path,
-        fits ? attempt(() => new Scan(readFileSync(path, "latin1"))) : undefined,
-      );
-    }
-    return this.#scans.get(path);
-  }
-
-  /** For a source, which no other unit will ask about. */
-  forget(path: string): void {
-    this.#scans.delete(path);
-  }
 }

@@ -2,8 +2,9 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
+import { attempt, succeeds } from "../attempt.js";
+import { limit, MIB } from "../limits.js";
 import { digestOfBytes } from "./digest.js";
-import { limit, MIB } from "./limits.js";
 
 export interface CacheOptions {
   /** False neither reads nor writes the cache. */
@@ -26,8 +27,9 @@ export class Cache {
     const path = join(this.directory, `${key}.entry`);
     const bytes = attempt(() => fs.readFileSync(path));
     if (!bytes) return undefined;
-    const body = bytes.subarray(bytes.indexOf("\n") + 1);
-    if (bytes.toString("latin1", 0, bytes.indexOf("\n")) !== digestOfBytes(body)) return undefined;
+    const lineEnd = bytes.indexOf("\n");
+    const body = bytes.subarray(lineEnd + 1);
+    if (bytes.toString("latin1", 0, lineEnd) !== digestOfBytes(body)) return undefined;
     attempt(() => fs.utimesSync(path, new Date(), new Date()));
     return JSON.parse(body.toString()) as T;
   }
@@ -36,7 +38,7 @@ export class Cache {
     const body = JSON.stringify(value);
     const staged = this.attachment(key, "staged");
     attempt(() => {
-      fs.mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+      this.#create();
       fs.writeFileSync(staged, `${digestOfBytes(body)}\n${body}`);
       fs.renameSync(staged, join(this.directory, `${key}.entry`));
     });
@@ -56,12 +58,10 @@ export class Cache {
   }
 
   isWritable(): boolean {
-    const writable = attempt(() => {
-      fs.mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+    return succeeds(() => {
+      this.#create();
       fs.accessSync(this.directory, fs.constants.W_OK);
-      return true;
     });
-    return writable ?? false;
   }
 
   /** Deletes the entries that were used longest ago, until the rest fit the limit. */
@@ -85,6 +85,10 @@ export class Cache {
       else for (const path of paths) attempt(() => fs.rmSync(path));
     }
   }
+
+  #create(): void {
+    fs.mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+  }
 }
 
 /** The user's cache, or nothing if it is switched off or there is no home to keep it in. */
@@ -97,13 +101,4 @@ function defaultDirectory(): string {
   const { FFI_GEN_CACHE_DIR, XDG_CACHE_HOME } = process.env;
   const usual = process.platform === "darwin" ? "Library/Caches" : ".cache";
   return FFI_GEN_CACHE_DIR || join(XDG_CACHE_HOME || join(homedir(), usual), "ffi-gen");
-}
-
-/** For file operations whose failure only means that there is nothing to be had. */
-export function attempt<T>(operation: () => T): T | undefined {
-  try {
-    return operation();
-  } catch {
-    return undefined;
-  }
 }

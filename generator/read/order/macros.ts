@@ -1,4 +1,5 @@
-import { append, differsByOrder, flipped, type Giver, type Passage } from "./reading-order.js";
+import { append } from "../lists.js";
+import { differsByOrder, flipped, type Giver, type Passage } from "./passage.js";
 
 /** The platform's headers promise to agree with each other, so their text does not matter. */
 const PLATFORM_DEFINES = "<defined>";
@@ -7,6 +8,8 @@ const UNDEFINES = "<undefined>";
 /** Where each macro of a unit is defined and undefined. */
 export class Macros {
   readonly #givers = new Map<string, Giver[]>();
+  /** The same, less the platform's. */
+  readonly #projectGivers = new Map<string, Giver[]>();
   readonly #lines = new Map<string, string[]>();
   readonly #bodies = new Map<string, string[]>();
 
@@ -25,19 +28,18 @@ export class Macros {
           : all.filter((line) => !line.startsWith("define"));
         // Undefining or saving a macro that never exists does nothing.
         if (lines.length === 0 || !existing.has(name)) continue;
-        append(this.#givers, name, {
-          passage,
-          meaning: meaningOf(lines, passage, predefined.has(name)),
-        });
-        if (!passage.platform) for (const line of lines) append(this.#lines, name, line);
+        const giver = { passage, meaning: meaningOf(lines, passage, predefined.has(name)) };
+        append(this.#givers, name, giver);
+        if (passage.platform) continue;
+        append(this.#projectGivers, name, giver);
+        for (const line of lines) append(this.#lines, name, line);
       }
     }
   }
 
   /** The definitions that make `name` another macro in one order than in the other, if any do. */
   rivals(passage: Passage, name: string): Giver[] | undefined {
-    const all = this.#givers.get(name);
-    const givers = passage.platform ? all?.filter((giver) => !giver.passage.platform) : all;
+    const givers = (passage.platform ? this.#projectGivers : this.#givers).get(name);
     if (!givers) return undefined;
     // Definitions that changed places with each other matter as much as one that passed us.
     const moved = givers.some(({ meaning }) => meaning !== givers[0]?.meaning)
@@ -50,9 +52,8 @@ export class Macros {
         .filter((meaning, index, kept) => meaning !== kept[index - 1])
         .join("\n");
     if (!differsByOrder(passage, givers, history)) return undefined;
-    const { scan, start, stretch, outline } = passage;
-    const redefined =
-      outline.macros.includes(name) && scan.startsByDefining(name, start, stretch.end);
+    const { scan, stretch, outline } = passage;
+    const redefined = outline.macros.includes(name) && scan.startsByDefining(name, stretch);
     return redefined ? undefined : moved;
   }
 

@@ -1,8 +1,8 @@
-import type { UnitFacts } from "../extract/unit-facts.js";
-import type { TranslationUnitSpec } from "../toolchain/plan.js";
-import type { Layer } from "./header-plan.js";
-import type { SystemFolders } from "./include-path.js";
-import type { Snapshot } from "./snapshot.js";
+import type { UnitFacts } from "../../extract/unit-facts.js";
+import type { TranslationUnitSpec } from "../../toolchain/plan.js";
+import type { Layer } from "../layers/layer.js";
+import type { SystemFolders } from "../includes/include-path.js";
+import type { Snapshot } from "../cache/snapshot.js";
 
 /** What a worker is told once, as its argument. */
 export interface WorkerSettings extends SystemFolders {
@@ -48,12 +48,17 @@ export interface UnitReading {
   inputs: Snapshot;
   /** The keys of its precompiled headers' snapshots. */
   shared: string[];
+  /** The files whose order kept it from standing on all the headers that it was given. */
+  conflicting?: string[];
 }
 
 export type Task = HeaderTask | UnitTask;
 
 export type Outcome<T extends Task> = T extends HeaderTask ? BuiltHeader | Unfit : UnitReading;
 
-export type Reply =
-  | { outcome: Outcome<Task>; memory: number; peakMemory: number }
-  | { failure: "unusable-libclang" | "parser-crash"; detail: string };
+export interface Failure {
+  failure: "unusable-libclang" | "parser-crash" | "parse-time-limit" | "parse-memory-limit";
+  detail: string;
+}
+
+export type Reply = { outcome: Outcome<Task>; memory: number; peakMemory: number } | Failure;
