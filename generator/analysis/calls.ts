@@ -22,7 +22,7 @@ const FUNCTIONS = new Set([
   "CXXConversion",
 ]);
 
-export const EXPLICIT_CASTS = new Set([
+const EXPLICIT_CASTS = new Set([
   "CStyleCastExpr",
   "CXXStaticCastExpr",
   "CXXConstCastExpr",

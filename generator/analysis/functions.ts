@@ -37,7 +37,7 @@ export class Functions {
   }
 
   demandsOfCall(call: Call, expressions: Expressions): Term[] {
-    if (!isFollowed(call)) return [];
+    if (!isFollowedCall(call)) return [];
     const values = call.arguments.map((argument) => expressions.read(argument));
     const tellsOfATensor = values.some(
       (value, index) =>
@@ -52,7 +52,7 @@ export class Functions {
   }
 
   readonly resultOf = (call: Call, values: Term[], self: Term): Term => {
-    if (!isFollowed(call) || call.callee.kind === "CXXConstructor") return null;
+    if (!isFollowedCall(call) || call.callee.kind === "CXXConstructor") return null;
     const inputs = call.object ? [self, ...values] : values;
     if (inputs.length > 0 && inputs.every((value) => value === null)) return null;
     const definition = definitionOf(call.callee);
@@ -74,7 +74,7 @@ function external(op: "accepts" | "result", { callee }: Call, values: Term[]): T
   return callee.hasExternalLinkage ? make(op, values, callee.usr) : null;
 }
 
-function isFollowed({ name, isDependent }: Call): boolean {
+function isFollowedCall({ name, isDependent }: Call): boolean {
   return !isDependent && !isLibraryName(name);
 }
 

@@ -11,7 +11,7 @@ const MAX_STATEMENTS = 12;
 
 /** What a function returns, in terms of its parameters. */
 export function readResult(definition: Cursor, functions: Functions): Term {
-  if (!isFollowed(definition.resultType)) return null;
+  if (!canBeATerm(definition.resultType)) return null;
   const locals = new Locals(definition, functions.resultOf, functions.writes);
 
   const ofBranch = (branch: Cursor | undefined): Term => {
@@ -50,7 +50,7 @@ export function readResult(definition: Cursor, functions: Functions): Term {
 }
 
 /** Other results are no terms, and one of a template's own types could convert in any way. */
-function isFollowed(result: Type): boolean {
+function canBeATerm(result: Type): boolean {
   const type = result.bare;
   if (type.kind !== "Record") return isScalar(type);
   return RECORDS[type.declaration?.spelling ?? ""] !== undefined || isTensorType(type);

@@ -9,6 +9,9 @@ interface Candidate {
   name?: string;
 }
 
+/** The values that facts are tried with, by the fact's name. */
+type Values = Map<string, Term>;
+
 interface Check {
   term: Term;
   facts: string[];
@@ -80,8 +83,6 @@ function factOf({ op, name, operands: [of] }: Operation): string | undefined {
 function factsIn(term: Term): string[] {
   return [...new Set(operationsOf(term).flatMap((operation) => factOf(operation) ?? []))];
 }
-
-type Values = Map<string, Term>;
 
 /** Prepares a term to be evaluated for many values of its facts. All else in it is unknown. */
 function compile(term: Term): (values: Values) => Term {

@@ -37,7 +37,7 @@ interface Values {
   "uint *": Uint32Array;
   "uint64 *": BigUint64Array;
   "CXUnsavedFile *": { file: string; contents: Uint8Array; length: number }[];
-  "CXInclusionVisitor *": (file: Pointer, stack: Pointer | null, depth: number) => void;
+  "CXInclusionVisitor *": (file: Pointer) => void;
   CXString: RawString;
   CXCursor: RawCursor;
   CXType: RawType;
@@ -49,7 +49,6 @@ interface Values {
 /** Each function without its `clang_` prefix: the result, then the parameters. All are in 18. */
 // prettier-ignore
 const FUNCTIONS = {
-  getClangVersion: ["CXString"],
   getCString: ["str", "CXString"],
   disposeString: ["void", "CXString"],
   createIndex: ["void *", "int", "int"],

@@ -34,12 +34,10 @@ export class ParseFailure extends Error {
 
 export class Clang {
   readonly api: Api;
-  readonly version: string;
   readonly #index: Pointer | null;
 
   constructor(libraryPath: string) {
     this.api = new Api(libraryPath);
-    this.version = this.api.text(this.api.c.getClangVersion());
     // A unit's cursor leaves out its precompiled header: listing that would deserialize all of it.
     this.#index = this.api.c.createIndex(1, 0);
   }

@@ -109,7 +109,7 @@ export function outlineUnit(unit: TranslationUnit, opaque: (file: string) => boo
   };
   for (const cursor of unit.cursor.children) visit(cursor, "");
 
-  for (const { file } of unit.inclusions()) of(file).entries++;
+  for (const file of unit.inclusions()) of(file).entries++;
   for (const { file, start, end } of extents) {
     for (const include of of(file).includes) {
       include.nested ||= start < include.offset && include.offset < end;

@@ -20,12 +20,6 @@ export interface Token extends ByteRange {
   text: string;
 }
 
-export interface Inclusion {
-  file: string;
-  /** The `#include` lines that led here, innermost first. Empty for the main file. */
-  stack: Position[];
-}
-
 const SEVERITIES = ["ignored", "note", "warning", "error", "fatal"] as const;
 const TOKEN_KINDS = ["punctuation", "keyword", "identifier", "literal", "comment"] as const;
 
@@ -59,26 +53,16 @@ export class TranslationUnit {
     return new Cursor(this, this.api.c.getTranslationUnitCursor(this.handle));
   }
 
-  /** Every file that was entered, in order, with the main file. */
-  inclusions(): Inclusion[] {
-    const found: { file: Pointer; stack: RawLocation[] }[] = [];
-    this.api.c.getInclusions(
-      this.handle,
-      (file, stack, depth) =>
-        found.push({ file, stack: stack ? readStructs(stack, "CXSourceLocation", depth) : [] }),
-      null,
-    );
-    return found.map(({ file, stack }) => ({
-      file: this.fileName(file),
-      stack: stack.flatMap((location) => this.position(location) ?? []),
-    }));
+  /** The path of a file for each time that it was entered, in order, with the main file. */
+  inclusions(): string[] {
+    const files: Pointer[] = [];
+    this.api.c.getInclusions(this.handle, (file) => files.push(file), null);
+    return files.map((file) => this.fileName(file));
   }
 
-  /** The path of every file that was read, once each, with the main file. */
+  /** The same, once each. */
   includes(): string[] {
-    const files = new Set<Pointer>();
-    this.api.c.getInclusions(this.handle, (file) => files.add(file), null);
-    return [...new Set([...files].map((file) => this.fileName(file)))];
+    return [...new Set(this.inclusions())];
   }
 
   /** The bytes that the compiler saw. */
@@ -164,10 +148,6 @@ export class TranslationUnit {
   dispose(): void {
     if (this.#handle !== undefined) this.api.c.disposeTranslationUnit(this.#handle);
     this.#handle = undefined;
-  }
-
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #locate(file: string, byte: number): RawLocation | undefined {

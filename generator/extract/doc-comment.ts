@@ -32,6 +32,7 @@ const DROPPED = new Set(
 );
 const RESULT = new Set(["return", "returns", "result", "retval"]);
 const FENCE = "```";
+const LIST_ITEM = /^\s*(?:[-*+]|\d+\.)\s/;
 
 /** Turns a Doxygen comment, with its markers, into plain text. Unknown commands stay as they are. */
 export function parseDocComment(raw: string): DocComment | undefined {
@@ -69,9 +70,9 @@ export function parseDocComment(raw: string): DocComment | undefined {
     } else if (LABELS.has(command)) {
       (target = body).push("", `${LABELS.get(command)} ${plain(rest)}`.trim());
     } else {
-      target.push(
-        plain(target === body && body.at(-1) === "" ? line : unindent(line, target, body)),
-      );
+      // Hanging indents only line text up under a command. Paragraphs and list items keep theirs.
+      const keepsIndent = target === body && (body.at(-1) === "" || LIST_ITEM.test(line));
+      target.push(plain(keepsIndent ? line : line.trimStart()));
     }
   }
   if (fenced) body.push(FENCE);
@@ -93,11 +94,6 @@ export function parseDocComment(raw: string): DocComment | undefined {
 export function tidyDocString(text: string): string {
   const [first = "", ...others] = splitLines(text);
   return paragraphs([first.trim(), ...dedent(others)]);
-}
-
-/** Hanging indents only line text up under a command; list items keep theirs. */
-function unindent(line: string, target: string[], body: string[]): string {
-  return target === body && /^\s*(?:[-*+]|\d+\.)\s/.test(line) ? line : line.trimStart();
 }
 
 function contentLines(raw: string): string[] {

@@ -5,7 +5,7 @@ import { ContractError, findTensorTags, parseTensorTag } from "../analysis/state
 import { stateContract, TAG_FORM, withoutTensorTags } from "../analysis/stated-contracts.js";
 import { warnOfStreams, type RegisteredBody } from "../analysis/stream-warnings.js";
 import { distinct } from "../model/collections.js";
-import type { Diagnostic } from "../model/diagnostic.js";
+import type { Diagnostic, SourceLocation } from "../model/diagnostic.js";
 import type { Parameter } from "../model/model.js";
 import type { Definitions } from "./link-callable.js";
 import type { CallableFacts, FunctionFacts, Registration, UnitFacts } from "./unit-facts.js";
@@ -44,27 +44,12 @@ export function linkBodies(
     const isSymbol = registration.kind === "function" && registration.linkage === "symbol";
     const docString = isSymbol ? symbolDocs.get(name) : callable.docString;
     const sources = [definitions.get(usr ?? ""), callable.function].flatMap((s) => s ?? []);
-    const tags = [
-      ...sources.flatMap(({ tensorTags = [], location }) =>
-        tensorTags.map((text) => ({ text, location })),
-      ),
-      ...findTensorTags(docString ?? "").map((text) => ({ text, location: registration.location })),
-    ];
-    for (const { text, location } of tags) {
+    for (const tag of tagsOf(sources, docString, registration.location)) {
       try {
-        applyTag(text, parameters, sources, shift);
+        applyTag(tag.text, parameters, sources, shift);
       } catch (error) {
         if (!(error instanceof ContractError)) throw error;
-        const message = `cannot use "@tensor ${text}" of "${name}": ${error.message}`;
-        const remedy = `The form is: ${TAG_FORM}`;
-        diagnostics.push({
-          severity: "error",
-          code: "bad-contract",
-          message,
-          location,
-          remedy,
-          subject: name,
-        });
+        diagnostics.push(reportTag(tag, name, error));
       }
     }
     return {
@@ -90,6 +75,27 @@ function nameOf(registration: WithCallable): string {
   if (registration.kind === "constructor") return registration.typeKey;
   if (registration.kind === "method") return `${registration.typeKey}.${registration.name}`;
   return registration.name;
+}
+
+interface Tag {
+  text: string;
+  location: SourceLocation | undefined;
+}
+
+/** Those of the comments, then those of the doc string, which stands at `site`. */
+function tagsOf(sources: FunctionFacts[], docString = "", site?: SourceLocation): Tag[] {
+  return [
+    ...sources.flatMap(({ tensorTags = [], location }) =>
+      tensorTags.map((text) => ({ text, location })),
+    ),
+    ...findTensorTags(docString).map((text) => ({ text, location: site })),
+  ];
+}
+
+function reportTag({ text, location }: Tag, subject: string, error: ContractError): Diagnostic {
+  const message = `cannot use "@tensor ${text}" of "${subject}": ${error.message}`;
+  const remedy = `The form is: ${TAG_FORM}`;
+  return { severity: "error", code: "bad-contract", message, location, remedy, subject };
 }
 
 function applyTag(

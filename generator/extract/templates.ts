@@ -13,7 +13,8 @@ import type { Registration } from "./unit-facts.js";
 export function patternMayRegister(pattern: Cursor, seen = new Set<string>()): boolean {
   const mayRegister = (callee: Cursor): boolean => {
     if (!isFunction(callee)) return false;
-    if (isLibraryCode(callee)) return formOf(callee) !== undefined;
+    if (formOf(callee)) return true;
+    if (isLibraryCode(callee)) return false;
     const definition = callee.definition ?? callee.template?.definition;
     if (!definition || seen.has(definition.usr)) return false;
     seen.add(definition.usr);

@@ -1,5 +1,5 @@
-import type { ClangDiagnostic, Cursor, Position, TranslationUnit } from "../../clang/index.js";
 import { locationOf } from "../../clang/index.js";
+import type { ClangDiagnostic, Cursor, Position, TranslationUnit } from "../../clang/index.js";
 import { ifBindable } from "../faults.js";
 import { isAlias } from "../syntax/kinds.js";
 import type { TypeResolver } from "../types/resolver.js";

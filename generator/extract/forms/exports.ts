@@ -39,7 +39,7 @@ export function readExport(types: TypeResolver, symbol: Cursor, broken: boolean)
       throw new Unbindable("mangled-symbol", "the library will not export it under this name");
     }
     return [
-      { kind: "function", linkage: "symbol", name, callable: readBody(types, symbol), location },
+      { kind: "function", linkage: "symbol", name, callable: readSymbol(types, symbol), location },
     ];
   } catch (error) {
     if (error instanceof Unbindable) return [error.toRegistration(name, location)];
@@ -47,7 +47,7 @@ export function readExport(types: TypeResolver, symbol: Cursor, broken: boolean)
   }
 }
 
-function readBody(types: TypeResolver, symbol: Cursor): CallableFacts {
+function readSymbol(types: TypeResolver, symbol: Cursor): CallableFacts {
   const unpack = symbol
     .descendants()
     .find(

@@ -67,7 +67,7 @@ export function storedType(
 
   const [delegate] = [
     ...traits.baseTypes.flatMap(otherTraits),
-    ...["TypeSchema", "MoveToAny", "CopyToAnyView"].map(delegatesOf).flatMap(ifOnly),
+    ...["TypeSchema", "MoveToAny", "CopyToAnyView"].map(delegatesOf).flatMap(ifAllAlike),
   ];
   if (delegate) return resolve(delegate);
   const index = traits.lookup("field_static_type_index")?.found[0].descendants();
@@ -77,7 +77,7 @@ export function storedType(
   return options.length > 1 ? { kind: "variant", options } : options[0];
 }
 
-function ifOnly(types: Type[]): Type[] {
+function ifAllAlike(types: Type[]): Type[] {
   return types.every((type) => types[0]?.equals(type)) ? types : [];
 }
 
