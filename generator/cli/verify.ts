@@ -1,11 +1,7 @@
 import { UsageError } from "../config/project.js";
 import { summarizeVerifyReport, verifyDiagnostics, verifyLibrary } from "../library/index.js";
-import {
-  librariesWithSources,
-  readLibraries,
-  refreshShims,
-  throwOnErrors,
-} from "../pipeline/model.js";
+import { throwOnErrors } from "../model/diagnostic.js";
+import { librariesWithSources, readLibraries, refreshShims } from "../pipeline/model.js";
 import { shown, type Outcome } from "./reporter.js";
 import { projectOf, runOptionsOf, type Request } from "./request.js";
 

@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../model/diagnostic.js";
+import { hasErrors } from "../model/diagnostic.js";
 import type { Model } from "../model/model.js";
 import { bindingsSource } from "./bindings/bindings.js";
 import { typeCheck } from "./compiler.js";
@@ -13,7 +13,7 @@ import { render } from "./text/templates.js";
 
 export function buildSdk(model: Model, options: EmitOptions): EmitResult {
   const { plan, diagnostics } = planSdk(model, options);
-  if (diagnostics.some(isError)) return { files: [], diagnostics };
+  if (hasErrors(diagnostics)) return { files: [], diagnostics };
 
   const native = locateNativeFiles(plan.libraries, options);
   const bindings = { path: "bindings.ts", text: bindingsSource(plan, native) };
@@ -27,15 +27,11 @@ export function buildSdk(model: Model, options: EmitOptions): EmitResult {
       ];
 
   diagnostics.push(...typeCheck([...entry, ...declarations, bindings]));
-  if (diagnostics.some(isError)) return { files: [], diagnostics };
+  if (hasErrors(diagnostics)) return { files: [], diagnostics };
 
   const code = options.package
     ? packageFiles(plan, bindings.text, options.package, native.copies)
     : [...entry, bindings];
   const files = [...code, ...declarations, ...native.copies];
   return { files: files.sort((a, b) => compareNames(a.path, b.path)), diagnostics };
-}
-
-function isError({ severity }: Diagnostic): boolean {
-  return severity === "error";
 }

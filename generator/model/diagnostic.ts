@@ -40,6 +40,14 @@ export function inputError(fault: Omit<Diagnostic, "severity">): InputError {
   return new InputError([{ severity: "error", ...fault }]);
 }
 
+export function hasErrors(diagnostics: Diagnostic[]): boolean {
+  return diagnostics.some(({ severity }) => severity === "error");
+}
+
+export function throwOnErrors(diagnostics: Diagnostic[]): void {
+  if (hasErrors(diagnostics)) throw new InputError(diagnostics);
+}
+
 function summarize({ location, severity, message, remedy }: Diagnostic): string {
   const place = location ? `${location.file}:${location.line}:${location.column}: ` : "";
   return `${place}${severity}: ${message}${remedy ? `\n  ${remedy}` : ""}`;

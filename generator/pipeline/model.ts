@@ -2,8 +2,8 @@ import { applyConfig } from "../config/overrides.js";
 import { nameOf, UsageError, type Library, type Project } from "../config/project.js";
 import { isWanted } from "../config/selection.js";
 import { listSources } from "../config/sources.js";
-import { InputError, type Diagnostic } from "../model/diagnostic.js";
-import { MODEL_VERSION, type LibraryModel, type Model } from "../model/model.js";
+import { hasErrors, type Diagnostic } from "../model/diagnostic.js";
+import { MODEL_VERSION, type Bindings, type LibraryModel, type Model } from "../model/model.js";
 import { replaceFile } from "../output/write.js";
 import { readSources } from "../read/index.js";
 
@@ -89,15 +89,10 @@ export async function readModel(
   };
 }
 
-export function hasErrors(diagnostics: Diagnostic[]): boolean {
-  return diagnostics.some(({ severity }) => severity === "error");
-}
-
-export function throwOnErrors(diagnostics: Diagnostic[]): void {
-  if (hasErrors(diagnostics)) throw new InputError(diagnostics);
-}
-
-async function readLibrary(library: Library, { onInputs, ...options }: WatchedRunOptions) {
+async function readLibrary(
+  library: Library,
+  { onInputs, ...options }: WatchedRunOptions,
+): Promise<Omit<Reading, "libraries"> & { bindings: Bindings }> {
   const sources = await listSources(library);
   if (sources.length > 0) {
     onInputs?.([...sources, ...[library.compile.compileCommands ?? []].flat()]);

@@ -1,9 +1,25 @@
 import { accessSync, constants, statSync } from "node:fs";
-import type { UnitFacts } from "../extract/unit-facts.js";
 import { inputError, type Diagnostic } from "../model/diagnostic.js";
 import type { Plan, TranslationUnitSpec } from "../toolchain/plan.js";
 import { limit, MIB } from "./limits.js";
 import type { Failure } from "./workers/tasks.js";
+
+const FAILURES = {
+  "parser-crash": {
+    lead: "the parser crashed on this file:",
+    remedy:
+      "Check that a compiler accepts the file, try a newer libclang (FFI_GEN_LIBCLANG), or leave the file out.",
+  },
+  "parse-time-limit": {
+    lead: "parsing this file took longer than the limit of",
+    remedy: "Leave the file out, or raise FFI_GEN_MAX_PARSE_SECONDS.",
+  },
+  "parse-memory-limit": {
+    lead: "parsing this file took more memory than the limit of",
+    remedy: "Leave the file out, or raise FFI_GEN_MAX_PARSE_MIB.",
+  },
+};
+const MISSING_CUDA_HEADER = /'(cuda|cublas|curand|cub\/|thrust\/)[^']*' file not/;
 
 /** Why a source is refused before any parse, if it is. */
 export function refusalOf(file: string): Diagnostic | undefined {
@@ -41,20 +57,8 @@ export function describeFailure(
       remedy: "Install it again, or set FFI_GEN_LIBCLANG to another, of version 18 or newer.",
     });
   }
-  const [message, remedy] = {
-    "parser-crash": [
-      `the parser crashed on this file: ${detail}`,
-      "Check that a compiler accepts the file, try a newer libclang (FFI_GEN_LIBCLANG), or leave the file out.",
-    ],
-    "parse-time-limit": [
-      `parsing this file took longer than the limit of ${detail}`,
-      "Leave the file out, or raise FFI_GEN_MAX_PARSE_SECONDS.",
-    ],
-    "parse-memory-limit": [
-      `parsing this file took more memory than the limit of ${detail}`,
-      "Leave the file out, or raise FFI_GEN_MAX_PARSE_MIB.",
-    ],
-  }[failure] as [string, string];
+  const { lead, remedy } = FAILURES[failure];
+  const message = `${lead} ${detail}`;
   return {
     severity: "error",
     code: failure,
@@ -71,9 +75,7 @@ export function blameMissingCuda(
   { missingCuda }: Plan,
 ): Diagnostic[] {
   return diagnostics.map((diagnostic) => {
-    const needsCuda =
-      isCuda(unit) ||
-      /'(cuda|cublas|curand|cub\/|thrust\/)[^']*' file not/.test(diagnostic.message);
+    const needsCuda = isCuda(unit) || MISSING_CUDA_HEADER.test(diagnostic.message);
     if (!missingCuda || !needsCuda || diagnostic.severity !== "error") return diagnostic;
     const message = `CUDA's headers were not found. Tried: ${missingCuda.tried.join(", ")}`;
     return {
@@ -83,10 +85,6 @@ export function blameMissingCuda(
       notes: [...(diagnostic.notes ?? []), { message }],
     };
   });
-}
-
-export function hasErrors({ diagnostics }: UnitFacts): boolean {
-  return diagnostics.some(({ severity }) => severity === "error");
 }
 
 export function isCuda(unit: TranslationUnitSpec): boolean {

@@ -19,8 +19,6 @@ export interface ReadResult extends Linked {
   dependencies: string[];
   /** The dependencies outside the platform's headers, and paths where a header would be found. */
   watchPaths: string[];
-  /** Changes exactly when the bindings, diagnostics or findings do. */
-  fingerprint: string;
   statistics: ReadStatistics;
 }
 

@@ -1,7 +1,7 @@
-import type { Diagnostic } from "../model/diagnostic.js";
+import { hasErrors, type Diagnostic } from "../model/diagnostic.js";
 import type { Plan, TranslationUnitSpec } from "../toolchain/plan.js";
 import type { UnitStore } from "./cache/unit-store.js";
-import { describeFailure, hasErrors } from "./faults.js";
+import { describeFailure } from "./faults.js";
 import type { Layer } from "./layers/layer.js";
 import { LayerPlan } from "./layers/plan.js";
 import { Precompiler } from "./layers/precompiler.js";
@@ -32,7 +32,7 @@ export async function parseUnits(
     if (reading.shared.length > 0) precompiled++;
     if (reading.conflicting) layerPlan.avoid(unit, layers, reading.conflicting);
     // An error may come from the machine, such as a missing CUDA, and so is never kept.
-    if (hasErrors(reading.facts)) reading.inputs.unstable = true;
+    if (hasErrors(reading.facts.diagnostics)) reading.inputs.unstable = true;
     else store.keepLayers(unit, layers.slice(0, reading.shared.length));
     if (!reading.inputs.unstable) store.keepReading(unit, reading);
     accept(unit, reading);

@@ -3,7 +3,6 @@ import type { UnitFacts } from "../extract/unit-facts.js";
 import type { Diagnostic } from "../model/diagnostic.js";
 import { planReading, type TranslationUnitSpec } from "../toolchain/plan.js";
 import type { Cache } from "./cache/cache.js";
-import { digest } from "./cache/digest.js";
 import { blameMissingCuda, refusalOf } from "./faults.js";
 import { isPlatformFile } from "./includes/include-path.js";
 import { noWork, type ReadOptions, type ReadResult } from "./options.js";
@@ -65,13 +64,14 @@ export async function readUnits(
   const watchPaths = [...dependencies, ...snapshot.absent.toSorted()].filter(
     (path) => !isPlatformFile(path, plan),
   );
+  // libclang is too large to hash, and is no dependency to report.
   const { library } = plan.libclang;
   snapshot.files.push([library, store.view.stamp(library), ""]);
   return {
     inputs: snapshot,
     link(members) {
       const linked = linkOutcomes(members.flatMap((file) => outcomes.get(file) ?? []));
-      return { ...linked, dependencies, watchPaths, fingerprint: digest(linked), statistics };
+      return { ...linked, dependencies, watchPaths, statistics };
     },
   };
 }

@@ -31,7 +31,9 @@ export function project(files: Files, settings: Partial<ReadOptions> = {}) {
     write: (changes: Files) => writeFiles(root, changes),
     async read(overrides: Partial<ReadOptions> = {}) {
       const result = await readSources(sources.map(path), { ...options, ...overrides });
-      return { ...result, names: result.bindings.functions.map(({ name }) => name) };
+      const { bindings, diagnostics, findings } = result;
+      const fingerprint = JSON.stringify([bindings, diagnostics, findings]);
+      return { ...result, fingerprint, names: bindings.functions.map(({ name }) => name) };
     },
   };
 }

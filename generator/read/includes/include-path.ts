@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { Plan } from "../../toolchain/plan.js";
 import type { Snapshot } from "../cache/snapshot.js";
-import type { HeaderName } from "./scan.js";
+import type { HeaderName } from "./directives.js";
 import type { Scanner } from "./scanner.js";
 
 export type SystemFolders = Pick<Plan, "implicitDirectories" | "platformDirectories">;

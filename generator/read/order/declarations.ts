@@ -64,19 +64,11 @@ export class Declarations {
    * header's macros, functions are left out: nearly all such names are members.
    */
   rivalsInMacro(passage: Passage, name: string): Giver[] | undefined {
-    const givers = this.#candidates(passage, name)?.filter(
-      ({ isFunction }) => passage.own || !isFunction,
+    const { start, end } = passage.stretch;
+    const seen = this.#candidates(passage, name)?.filter(
+      ({ scope, isFunction }) => passage.own || (!isFunction && isOpen(scope, passage, start, end)),
     );
-    return (
-      givers &&
-      rivalsAmong(
-        givers.filter(
-          ({ scope }) =>
-            passage.own || isOpen(scope, passage, passage.stretch.start, passage.stretch.end),
-        ),
-        passage,
-      )
-    );
+    return seen && rivalsAmong(seen, passage);
   }
 
   /** A using-directive counts as declaring, where it stands, each name of its namespace. */

@@ -45,7 +45,9 @@ export class Parser {
     } finally {
       unit.dispose();
       const manner = options.precompiledHeader ? "on a layer" : "plainly";
-      log("%s: %d ms, %d of them to parse %s", file, cpuMilliseconds(started), parsing, manner);
+      const peak = Math.round(process.resourceUsage().maxRSS / 1024);
+      const total = cpuMilliseconds(started);
+      log(`%s: ${total} ms, ${parsing} of them to parse ${manner}; ${peak} MiB so far`, file);
     }
   }
 

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import type { TranslationUnit } from "../../clang/index.js";
 import { mayUseNamespace } from "../../clang/outline.js";
 import { extractUnit } from "../../extract/extract-unit.js";
+import { hasErrors } from "../../model/diagnostic.js";
 import { decodeText, utf16Order } from "../../toolchain/text-file.js";
 import { attempt } from "../attempt.js";
-import { hasErrors } from "../faults.js";
 import { findConflict } from "../order/conflict.js";
 import { compareOrders, type Conflict, type Parsed } from "../order/replay.js";
 import { log, type Parser } from "./parser.js";
@@ -44,7 +44,7 @@ export class UnitReader {
       if (conflict) return conflict;
       const facts = extractUnit(unit, { lint: this.lint });
       // An error is always reported in the words of a plain parse.
-      if (layered && hasErrors(facts)) return { files: [], reason: "it has errors" };
+      if (layered && hasErrors(facts.diagnostics)) return { files: [], reason: "it has errors" };
       const inputs = snapshot([...new Set([file, ...unit.includes()])]);
       return { facts, inputs, shared: headers.map((header) => header.inputs) };
     });
