@@ -13,8 +13,17 @@ export interface Row {
   detail: string;
 }
 
-/** The seconds that a program takes. One that fails ends the benchmark. */
+/** The seconds that a program takes. */
 export function time(program: string, args: string[], env: NodeJS.ProcessEnv = {}): number {
+  return run(program, args, env).seconds;
+}
+
+/** A program that fails ends the benchmark. */
+export function run(
+  program: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+): { seconds: number; stderr: string } {
   const started = performance.now();
   const { status, stderr, error } = spawnSync(program, args, {
     env: { ...process.env, ...env },
@@ -23,11 +32,15 @@ export function time(program: string, args: string[], env: NodeJS.ProcessEnv = {
     maxBuffer: 1 << 28,
   });
   if (status !== 0) throw new Error(`${program} failed: ${error?.message ?? stderr.slice(-4000)}`);
-  return (performance.now() - started) / 1000;
+  return { seconds: (performance.now() - started) / 1000, stderr };
 }
 
 export function repeat<T>(rounds: number, measure: (round: number) => T): T[] {
   return Array.from({ length: rounds }, (_, round) => measure(round));
+}
+
+export function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
 }
 
 export function median(values: number[]): number {

@@ -1,14 +1,23 @@
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { findHostCompiler, findTvmFfi } from "../../generator/toolchain/index.js";
-import { COMMAND, time } from "../measure.js";
+import { COMMAND, run, time } from "../measure.js";
+import type { Corpus } from "./corpus.js";
 
-export interface Corpus {
-  files: string[];
-  /** For both ffi-gen and the compiler. */
-  flags: string[];
+/** One line of a worker's log. Times are CPU seconds. */
+export interface Parse {
+  /** Whether it built a precompiled header. */
+  layer: boolean;
+  total: number;
+  inClang: number;
+  peakMib: number;
 }
+
+export interface LoggedRun {
+  seconds: number;
+  parses: Parse[];
+}
+
+const LOG_LINE = /(\.h)?: (\d+) ms, (\d+) of them to parse .*; (\d+) MiB so far$/gm;
 
 /** A corpus with an empty cache and an empty output folder. */
 export class Project {
@@ -26,65 +35,25 @@ export class Project {
 
   commandLine(...options: string[]): string[] {
     const { files, flags } = this.corpus;
-    return [
-      COMMAND,
-      "generate",
-      ...files,
-      "--out",
-      this.out,
-      "-j",
-      "1",
-      ...options,
-      "--",
-      ...flags,
-    ];
+    const own = ["--out", this.out, "-j", "1", ...options];
+    return [COMMAND, "generate", ...files, ...own, "--", ...flags];
   }
 
   /** The seconds that the whole command takes. */
   generate(): number {
     return time(process.execPath, this.commandLine(), this.environment);
   }
-}
 
-/** The seconds that the compiler takes to parse a file. */
-export function compilerParse(file: string, { flags }: Corpus): number {
-  return time(findHostCompiler(), ["-fsyntax-only", ...compilerArguments(file, flags)]);
-}
-
-/** Whether all the headers of a file are there. */
-export function preprocesses(file: string, flags: string[]): boolean {
-  const args = ["-M", ...compilerArguments(file, flags)];
-  return spawnSync(findHostCompiler(), args, { stdio: "ignore" }).status === 0;
-}
-
-function compilerArguments(file: string, flags: string[]): string[] {
-  const includes = findTvmFfi().includeDirectories.flatMap((folder) => ["-isystem", folder]);
-  return ["-std=c++17", ...flags, ...includes, file];
-}
-
-export function syntheticSource(name: string, registrations: number): string {
-  const names = Array.from({ length: registrations }, (_, index) => `f${index}`);
-  return [
-    "#include <tvm/ffi/container/tensor.h>",
-    "#include <tvm/ffi/reflection/registry.h>",
-    `namespace ${name} {`,
-    ...names.map(
-      (f) =>
-        `/** Counts. */\nint64_t ${f}(tvm::ffi::TensorView x, int by) { return x.numel() * by; }`,
-    ),
-    "TVM_FFI_STATIC_INIT_BLOCK() {",
-    ...names.map((f) => `  tvm::ffi::reflection::GlobalDef().def("${name}.${f}", ${f});`),
-    "}}\n",
-  ].join("\n");
-}
-
-export function syntheticCorpus(scratch: string, files: number, registrations: number): Corpus {
-  const folder = join(scratch, `sources-${files}-${registrations}`);
-  mkdirSync(folder, { recursive: true });
-  const paths = Array.from({ length: files }, (_, index) => {
-    const path = join(folder, `unit${index}.cc`);
-    writeFileSync(path, syntheticSource(`unit${index}`, registrations));
-    return path;
-  });
-  return { files: paths, flags: [] };
+  generateLogged(): LoggedRun {
+    const environment = { ...this.environment, NODE_DEBUG: "ffi-gen" };
+    const { seconds, stderr } = run(process.execPath, this.commandLine(), environment);
+    const parses = [...stderr.matchAll(LOG_LINE)].map(([, header, total, inClang, peak]) => ({
+      layer: header !== undefined,
+      total: Number(total) / 1000,
+      inClang: Number(inClang) / 1000,
+      peakMib: Number(peak),
+    }));
+    if (parses.length < this.corpus.files.length) throw new Error("the log lacks some files");
+    return { seconds, parses };
+  }
 }

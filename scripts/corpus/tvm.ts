@@ -66,7 +66,7 @@ async function readWholeTree(
   libraries: string[],
   options: Partial<ReadOptions>,
 ): Promise<Reading> {
-  const files = listSources(folder, [...RUNTIME_SOURCES, ...COMPILER_SOURCES]);
+  const files = listWholeTree(folder);
   const read = await readSources(files, { ...tvmFlags(folder, flags), ...options });
   const { comparisons } = await verifyLibrary(read.bindings, libraries);
   return { outcome: judge("apache-tvm", comparisons, read), bindings: read.bindings };
@@ -97,6 +97,10 @@ async function readWheel(
   );
   const closed = await readCompiledLibrary(libraries);
   return { outcome, bindings: overlay(closed.bindings, read.bindings) };
+}
+
+export function listWholeTree(root: string): string[] {
+  return listSources(root, [...RUNTIME_SOURCES, ...COMPILER_SOURCES]);
 }
 
 function listSources(root: string, patterns: string[]): string[] {

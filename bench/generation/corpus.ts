@@ -1,0 +1,84 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import { findTvmFfi } from "../../generator/toolchain/index.js";
+import { getRelease, TVM } from "../../scripts/corpus/releases.js";
+import { listWholeTree, tvmFlags } from "../../scripts/corpus/tvm.js";
+import { preprocesses } from "./compiler.js";
+
+export interface Corpus {
+  files: string[];
+  /** For both ffi-gen and the compiler. */
+  flags: string[];
+}
+
+export interface Settings {
+  corpus: Corpus;
+  scratch: string;
+  rounds: number;
+  /** How many files the compiler is timed on in each round. */
+  sample: number;
+}
+
+const LEAST_FILES = 40;
+
+/**
+ * TVM-FFI's sources, and those of TVM's runtime whose headers are all in its wheel. They are a few
+ * short of the number that the target is stated for, so generated sources make up the rest.
+ */
+export function defaultCorpus(scratch: string): Corpus {
+  const [tvm, tvmFfi] = [getRelease(TVM), findTvmFfi().root];
+  const flags = [`-I${join(tvm, "include")}`];
+  const ignore = ["**/{contrib,nccl,cuda_ipc}/**", "**/backtrace*"];
+  const real = [tvm, tvmFfi]
+    .flatMap((cwd) => globSync("src/{runtime,ffi}/**/*.cc", { cwd, absolute: true, ignore }))
+    .filter((file) => preprocesses(file, flags));
+  const generated = syntheticCorpus(scratch, Math.max(LEAST_FILES - real.length, 0), 10).files;
+  console.log(`${real.length} sources from the wheels and ${generated.length} generated ones`);
+  return { files: [...real.sort(), ...generated], flags };
+}
+
+/** All that TVM's libraries are built from, in a source tree. */
+export function tvmCorpus(folder: string, extraFlags: string[]): Corpus {
+  const { includeDirectories, defines } = tvmFlags(folder);
+  const flags = [
+    ...includeDirectories.map((each) => `-I${each}`),
+    ...defines.map((each) => `-D${each}`),
+    ...extraFlags,
+  ];
+  return { files: listWholeTree(folder), flags };
+}
+
+/** Evenly spaced files, and other ones in each round. */
+export function sampleOf({ corpus: { files }, rounds, sample }: Settings, round: number): string[] {
+  const step = Math.max(1, Math.floor(files.length / sample));
+  const offset = Math.floor(((round + 0.5) * step) / rounds);
+  return files.filter((_, index) => index % step === offset);
+}
+
+export function syntheticSource(name: string, registrations: number): string {
+  const names = Array.from({ length: registrations }, (_, index) => `f${index}`);
+  return [
+    "#include <tvm/ffi/container/tensor.h>",
+    "#include <tvm/ffi/reflection/registry.h>",
+    `namespace ${name} {`,
+    ...names.map(
+      (f) =>
+        `/** Counts. */\nint64_t ${f}(tvm::ffi::TensorView x, int by) { return x.numel() * by; }`,
+    ),
+    "TVM_FFI_STATIC_INIT_BLOCK() {",
+    ...names.map((f) => `  tvm::ffi::reflection::GlobalDef().def("${name}.${f}", ${f});`),
+    "}}\n",
+  ].join("\n");
+}
+
+export function syntheticCorpus(scratch: string, files: number, registrations: number): Corpus {
+  const folder = join(scratch, `sources-${files}-${registrations}`);
+  mkdirSync(folder, { recursive: true });
+  const paths = Array.from({ length: files }, (_, index) => {
+    const path = join(folder, `unit${index}.cc`);
+    writeFileSync(path, syntheticSource(`unit${index}`, registrations));
+    return path;
+  });
+  return { files: paths, flags: [] };
+}
