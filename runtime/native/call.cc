@@ -39,10 +39,11 @@ extern "C" {
 
 [[gnu::noinline, gnu::hot]] void TVMFFIFunctionCallOnStreams(Object* function, const Any* args,
                                                              int32_t count, StreamCell* streams,
-                                                             int stream_count, Any* result) {
+                                                             int stream_count, bool on_main,
+                                                             Any* result) {
   try {
     std::optional<StreamScope> scope;
-    if (stream_count > 0) scope.emplace(streams, stream_count);
+    if (stream_count > 0) scope.emplace(streams, stream_count, on_main);
     cuda::KeepForCapture(args, count);
     Check(CellOf<FunctionCell>(function).safe_call(function, args, count, result));
   } catch (...) {
@@ -61,7 +62,8 @@ extern "C" {
   JsThread::Busy busy(*context.thread);
   if (frame.stream_count != 0) {
     TVMFFIFunctionCallOnStreams(frame.function, frame.arguments(), frame.argument_count,
-                                StreamsOf(frame), frame.stream_count, &frame.result);
+                                StreamsOf(frame), frame.stream_count, context.thread->is_main(),
+                                &frame.result);
   } else {
     try {
       SafeCall call = CellOf<FunctionCell>(frame.function).safe_call;
@@ -108,7 +110,8 @@ class AsyncCall {
   static void Run(std::shared_ptr<AsyncCall> call) {
     UnfinishedWork running;
     TVMFFIFunctionCallOnStreams(call->function_, call->arguments_.data(), call->arguments_.size(),
-                                call->streams_.data(), call->streams_.size(), &call->result_);
+                                call->streams_.data(), call->streams_.size(), /*on_main=*/false,
+                                &call->result_);
     auto thread = call->on_done_.thread().shared_from_this();
     thread->Post([call = std::move(call)] { call->Finish(); });
   }

@@ -11,11 +11,11 @@ int CudaOrdinalToEnter(const StreamCell& first) {
 
 }  // namespace
 
-[[gnu::hot]] StreamScope::StreamScope(StreamCell* cells, int count)
+[[gnu::hot]] StreamScope::StreamScope(StreamCell* cells, int count, bool on_main)
     : cells_(cells),
       count_(count),
       device_(CudaOrdinalToEnter(cells[0])),
-      first_use_(cells[0].device(), cells[0].stream) {
+      first_use_(cells[0].device(), cells[0].stream, on_main) {
   for (int i = 1; i < count; ++i) other_uses_.emplace_front(cells[i].device(), cells[i].stream);
   for (StreamCell* cell = cells; cell != cells + count; ++cell) {
     Device device = cell->device();

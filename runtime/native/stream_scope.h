@@ -13,7 +13,7 @@ namespace ffi_gen {
 class StreamScope {
  public:
   // Uses the cells to remember the earlier streams.
-  StreamScope(StreamCell* cells, int count);
+  StreamScope(StreamCell* cells, int count, bool on_main);
   StreamScope(const StreamScope&) = delete;
   ~StreamScope();
 

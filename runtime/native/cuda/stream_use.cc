@@ -18,9 +18,21 @@ struct KnownStream {
   std::atomic<bool> is_lasting;
   bool is_leased = false;
   std::atomic<int> open_uses{0};
+  // Only the main thread writes its own count, which spares each launch two locked instructions.
+  std::atomic<int> main_open_uses{0};
   std::atomic<uint64_t> last_use{0};
   // For a foreign stream: the end of its last use.
   std::shared_ptr<Fence> fence{};
+
+  bool IsOpen() const { return open_uses > 0 || main_open_uses > 0; }
+
+  void CountUse(int change, bool on_main) {
+    if (on_main) {
+      main_open_uses.store(main_open_uses + change, std::memory_order_release);
+    } else {
+      open_uses += change;
+    }
+  }
 };
 
 namespace {
@@ -68,7 +80,7 @@ KnownStream& Lookup(Ledger& ledger, int ordinal, void* handle) {
   }
   if (ledger.streams.size() >= kCrowded) {
     auto is_spent = [](const auto& stream) {
-      return !stream->is_lasting && stream->open_uses == 0 &&
+      return !stream->is_lasting && !stream->IsOpen() &&
              (!stream->fence || stream->fence->HasPassed());
     };
     ledger.streams.erase(std::remove_if(ledger.streams.begin(), ledger.streams.end(), is_spent),
@@ -99,12 +111,36 @@ void Enlist(Ledger& ledger, Retired retired) {
   // Some kernels launch on the default stream, whatever stream they were given.
   Lookup(ledger, retired.ordinal, nullptr).last_use = ledger.clock.load();
   for (auto& stream : ledger.streams) {
-    if (stream->open_uses == 0 && stream->last_use < retired.birth) continue;
-    bool is_alive = stream->is_lasting || stream->open_uses > 0;
+    if (!stream->IsOpen() && stream->last_use < retired.birth) continue;
+    bool is_alive = stream->is_lasting || stream->IsOpen();
     if (auto fence = is_alive ? FenceNow(*stream) : stream->fence) retired.fences.push_back(fence);
   }
   ledger.retired_bytes += retired.bytes;
   ledger.retired.push_back(std::move(retired));
+}
+
+// Out of line, which keeps the path of a launch short.
+[[gnu::noinline]] KnownStream* BeginWithLookup(int ordinal, void* handle, bool on_main) {
+  if (!IsDriverOpen() || ordinal >= DeviceCount()) return nullptr;
+  std::lock_guard lock(TheLedger().mutex);
+  KnownStream& stream = Lookup(TheLedger(), ordinal, handle);
+  if (stream.is_lasting) RecentSlot(ordinal, handle) = &stream;
+  stream.CountUse(1, on_main);
+  return &stream;
+}
+
+void End(KnownStream& stream, bool on_main) {
+  // Another thread's use may end in between, with a later time.
+  const uint64_t now = TheLedger().clock;
+  uint64_t last = stream.last_use;
+  while (last < now && !stream.last_use.compare_exchange_weak(last, now)) continue;
+  stream.CountUse(-1, on_main);
+}
+
+[[gnu::noinline]] void EndWithFence(KnownStream& stream, bool on_main) {
+  std::lock_guard lock(TheLedger().mutex);
+  if (TheLedger().clock > 0) stream.fence = FenceNow(stream, stream.fence);
+  End(stream, on_main);
 }
 
 }  // namespace
@@ -126,34 +162,23 @@ bool Fence::HasPassed() const { return RequireDriver().cuEventQuery(event_) != k
 
 void Fence::Wait() const { RequireDriver().cuEventSynchronize(event_); }
 
-[[gnu::hot]] StreamUse::StreamUse(Device device, void* stream) {
+[[gnu::hot]] StreamUse::StreamUse(Device device, void* stream, bool on_main) : on_main_(on_main) {
   if (!IsCudaMemory(device)) return;
-  std::atomic<KnownStream*>& slot = RecentSlot(device.id, stream);
-  KnownStream* known = slot;
-  std::unique_lock<std::mutex> lock;
-  if (!known || known->handle != stream || known->ordinal != device.id) {
-    if (!IsDriverOpen() || device.id >= DeviceCount()) return;
-    lock = std::unique_lock(TheLedger().mutex);
-    known = &Lookup(TheLedger(), device.id, stream);
-    if (known->is_lasting) slot = known;
+  known_ = RecentSlot(device.id, stream);
+  if (known_ && known_->handle == stream && known_->ordinal == device.id) {
+    known_->CountUse(1, on_main);
+  } else {
+    known_ = BeginWithLookup(device.id, stream, on_main);
   }
-  ++known->open_uses;
-  known_ = known;
 }
 
 [[gnu::hot]] StreamUse::~StreamUse() {
   if (!known_) return;
-  Ledger& ledger = TheLedger();
-  std::unique_lock<std::mutex> lock;
-  if (!known_->is_lasting) {
-    lock = std::unique_lock(ledger.mutex);
-    if (ledger.clock > 0) known_->fence = FenceNow(*known_, known_->fence);
+  if (known_->is_lasting) {
+    End(*known_, on_main_);
+  } else {
+    EndWithFence(*known_, on_main_);
   }
-  // Another thread's use may end in between, with a later time.
-  const uint64_t now = ledger.clock;
-  uint64_t last = known_->last_use;
-  while (last < now && !known_->last_use.compare_exchange_weak(last, now)) continue;
-  --known_->open_uses;
 }
 
 std::shared_ptr<void> LeaseStream(int ordinal) {
@@ -162,7 +187,7 @@ std::shared_ptr<void> LeaseStream(int ordinal) {
   Ledger& ledger = TheLedger();
   std::unique_lock lock(ledger.mutex);
   auto idle = std::find_if(ledger.streams.begin(), ledger.streams.end(), [&](const auto& stream) {
-    return stream->is_lasting && stream->handle && !stream->is_leased && stream->open_uses == 0 &&
+    return stream->is_lasting && stream->handle && !stream->is_leased && !stream->IsOpen() &&
            stream->ordinal == ordinal && driver.cuStreamQuery(stream->handle) == kSuccess;
   });
   void* handle = idle == ledger.streams.end() ? nullptr : (*idle)->handle;

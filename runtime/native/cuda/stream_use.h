@@ -36,12 +36,13 @@ struct KnownStream;
 class StreamUse {
  public:
   // Does nothing for a device that is not one of the driver's.
-  StreamUse(Device device, void* stream);
+  StreamUse(Device device, void* stream, bool on_main = false);
   StreamUse(const StreamUse&) = delete;
   ~StreamUse();
 
  private:
   KnownStream* known_ = nullptr;
+  bool on_main_;
 };
 
 // A stream of ours. They are reused and never destroyed, so a fence can be put in one at any time.

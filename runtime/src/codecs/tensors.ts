@@ -7,6 +7,7 @@ import { isTypedArray, putTypedArray } from "../tensor/buffers.js";
 import { importTensor, isForeignTensor } from "../tensor/foreign.js";
 import {
   isBorrowed,
+  mayNameItsStream,
   quickTensorHandle,
   tensorHandle,
   Tensor,
@@ -26,14 +27,6 @@ export interface TensorContract {
 
 export function isTensorLike(value: unknown): boolean {
   return tensorHandle(value).tag === Tag.Tensor || isTypedArray(value) || isForeignTensor(value);
-}
-
-/**
- * A Tensor can be given the foreign tensors' method. V8 folds both tests into one of the object's
- * shape, and the first keeps a proxy among its prototypes from running user code.
- */
-function mayNameItsStream(value: Tensor): boolean {
-  return Object.getPrototypeOf(value) !== Tensor.prototype || "__tvm_ffi_env_stream__" in value;
 }
 
 /** `lends` says that the callee cannot keep what it is given. */

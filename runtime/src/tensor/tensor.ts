@@ -55,6 +55,8 @@ export let wrapTensor: (handle: Handle) => Tensor;
 export let borrowTensor: (handle: Handle) => Tensor;
 export let describeLive: (tensor: Tensor) => Description;
 export let isBorrowed: (tensor: Tensor) => boolean;
+/** A Tensor can be given the foreign tensors' method. Runs no user code. */
+export let mayNameItsStream: (tensor: Tensor) => boolean;
 export let setMemory: (tensor: Tensor, buffer: ArrayBuffer, byteOffset: number) => Tensor;
 
 /* eslint-disable @typescript-eslint/no-unsafe-declaration-merging, @typescript-eslint/no-empty-object-type -- a member for types only */
@@ -93,6 +95,12 @@ export class Tensor<
     wrapTensor = (handle) => new Tensor(handle);
     describeLive = (tensor) => tensor.#describeLive();
     isBorrowed = (tensor) => tensor.#memory === "borrowed";
+    // Once a private field has shown V8 the object's shape, it folds the other two tests away.
+    // The second keeps a proxy among the prototypes from being asked.
+    mayNameItsStream = (tensor) =>
+      !tensor.#handle ||
+      Object.getPrototypeOf(tensor) !== Tensor.prototype ||
+      "__tvm_ffi_env_stream__" in tensor;
     borrowTensor = (handle) => {
       const tensor = new Tensor(handle);
       tensor.#memory = "borrowed";
