@@ -14,6 +14,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { minify } from "terser";
 
 const require = createRequire(import.meta.url);
 const runtime = fileURLToPath(new URL("../runtime", import.meta.url));
@@ -120,42 +121,77 @@ function emit(name, text) {
 }
 
 /**
- * @param {string} entry
- * @param {"cjs" | "esm"} format
+ * The bundle shortens these property names. None may be read from or by anybody else: a user, an
+ * SDK, Node, the addon or the text of a specialised wrapper.
  */
-async function bundle(entry, format) {
+const PRIVATE_PROPERTIES = `
+  actual blockingFrame box callOf codec codecAt define description disposed elements exported family
+  foreignTensor holdsTensors inlineCheck inlineRead inlineWrite integersAsNumbers isOurs isReleased
+  Kind label lease long matches metadata origin parameters parts path pathAt put putTag read reader
+  real realm required rest result root scope scratch signature slot snapshot source spilled
+  streamArguments takesEveryInt32 target task temporaries toError top tried use word wrap write`;
+
+/**
+ * @param {string} entry
+ * @param {import("esbuild").BuildOptions} [options]
+ */
+async function bundle(entry, options = {}) {
   const { version } = JSON.parse(readFileSync(join(runtime, "package.json"), "utf8"));
-  const { outputFiles, metafile } = await build({
+  return build({
     absWorkingDir: runtime,
     entryPoints: [`src/${entry}.ts`],
+    outdir: dist,
     external: ["./bundle.js"],
-    define: { RUNTIME_VERSION: JSON.stringify(version) },
+    define: { RUNTIME_VERSION: JSON.stringify(version), BUNDLE_EXPORTS: "exports" },
     bundle: true,
     platform: "node",
     target: "node20",
-    format,
+    format: "cjs",
+    ...options,
     write: false,
     metafile: true,
   });
-  return {
-    text: outputFiles[0]?.text ?? "",
-    names: Object.values(metafile.outputs)[0]?.exports ?? [],
-  };
+}
+
+/** @param {string} entry */
+async function exportsOf(entry) {
+  const { metafile } = await bundle(entry, { format: "esm" });
+  return Object.values(metafile.outputs)[0]?.exports ?? [];
+}
+
+async function buildBundle() {
+  const { outputFiles } = await bundle("bundle", {
+    minifySyntax: true,
+    mangleProps: new RegExp(`^(${PRIVATE_PROPERTIES.trim().split(/\s+/).join("|")})$`),
+    sourcemap: "inline",
+  });
+  const { code, map } = await minify(outputFiles[0]?.text ?? "", {
+    ecma: 2020,
+    toplevel: true,
+    compress: { passes: 2 },
+    // Node prints the whole line of an uncaught error.
+    format: { max_line_len: 1000 },
+    sourceMap: { content: "inline", url: "bundle.js.map", includeSources: true },
+  });
+  emit("bundle.js.map", String(map));
+  emit("bundle.js", String(code));
 }
 
 async function buildJavaScript() {
-  emit("bundle.js", (await bundle("bundle", "cjs")).text);
-  emit("internal.js", (await bundle("internal", "cjs")).text);
+  await buildBundle();
+  emit("internal.js", (await bundle("internal")).outputFiles[0]?.text ?? "");
+  const inBundle = ["builtins", ...(await exportsOf("v1"))];
   for (const entry of ["index", "v1", "internal"]) {
-    const source = entry === "internal" ? '("./internal.js")' : `("./bundle.js").${entry}`;
+    const source = entry === "internal" ? '("./internal.js")' : '("./bundle.js")';
+    const names = await exportsOf(entry);
+    const hidden = inBundle.filter((name) => !names.includes(name));
     if (entry !== "internal")
-      emit(`${entry}.js`, `"use strict";\nmodule.exports = require${source};\n`);
+      emit(`${entry}.js`, `const{${hidden},...rest}=require${source};module.exports=rest;\n`);
     // Importing CommonJS would start Node's export scanner, which takes longer than our whole load.
-    const { names } = await bundle(entry, "esm");
     emit(
       `${entry}.mjs`,
-      `import { createRequire } from "node:module";\n` +
-        `export const { ${names.join(", ")} } = createRequire(import.meta.url)${source};\n`,
+      `import{createRequire}from"node:module";` +
+        `export const{${names}}=createRequire(import.meta.url)${source};\n`,
     );
     emit(`${entry}.d.mts`, `export * from "./${entry}.js";\n`);
   }

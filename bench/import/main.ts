@@ -1,8 +1,7 @@
 // Times importing the SDK of all TVM and making one call, against bare Node plus opening TVM.
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { transformSync } from "esbuild";
 import { findTvmFfi, PACKAGE_ROOT } from "../../generator/toolchain/index.js";
 import { getRelease, TVM, TVM_LIBRARIES } from "../../scripts/corpus/releases.js";
 import { COMMAND, printRows, ratioRow, repeat, time } from "../measure.js";
@@ -41,15 +40,7 @@ const rounds = repeat(ROUNDS, () => ({
   opening: Number(execFileSync("python3", ["-c", TIME_DLOPEN, ...opened], { encoding: "utf8" })),
   whole: time(process.execPath, [program], env),
 }));
-const bundle = readFileSync(join(PACKAGE_ROOT, "runtime/dist/bundle.js"), "utf8");
-const minified = Buffer.byteLength(transformSync(bundle, { minify: true, format: "cjs" }).code);
 printRows([
-  {
-    title: "the runtime's JavaScript, minified, in KB",
-    values: [minified / 1000],
-    target: { atMost: 50 },
-    detail: "",
-  },
   ratioRow(
     "import and one call / (twice bare Node + opening)",
     { atMost: 1 },

@@ -45,6 +45,8 @@ enum DeviceType : int32_t {
   kCudaManaged = 13
 };
 
+enum DataTypeCode : uint8_t { kOpaqueHandle = 3, kBfloat = 4, kComplex = 5 };
+
 enum MemberFlag : int64_t { kWritable = 1, kSetterIsFunction = 2048 };
 
 constexpr uint64_t kPaddedSubByteFlag = 4;

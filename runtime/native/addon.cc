@@ -11,6 +11,8 @@ const Builtins& AllBuiltins() {
   static const Builtins* all = [] {
     auto* builtins = new Builtins;
     AddTensorBuiltins(*builtins);
+    AddViewBuiltins(*builtins);
+    AddHalfBuiltins(*builtins);
     AddCopyBuiltins(*builtins);
     AddRegistryBuiltins(*builtins);
     AddLibraryBuiltins(*builtins);
@@ -29,10 +31,18 @@ napi_value Attach(const Operands& in) {
 
 napi_value Open(const Operands& in) { return in.Number(OpenTvmFfi(in.Text(0))); }
 
+napi_value BuiltinSignatures(const Operands& in) {
+  napi_value signatures;
+  napi_create_object(in.env, &signatures);
+  for (const auto& [name, builtin] : AllBuiltins()) {
+    napi_set_property(in.env, signatures, in.String(name), in.String(builtin.signature));
+  }
+  return signatures;
+}
+
 napi_value CreateBuiltin(const Operands& in) {
-  Builtin builtin = AllBuiltins().at(in.Text(1));
-  in.Cell(0) =
-      MakeFunction([builtin](const Any* args, int32_t) { return builtin(args); }).Release();
+  BuiltinBody body = AllBuiltins().at(in.Text(1)).body;
+  in.Cell(0) = MakeFunction([body](const Any* args, int32_t) { return body(args); }).Release();
   return nullptr;
 }
 
@@ -73,6 +83,7 @@ NAPI_MODULE_INIT() {
   using namespace ffi_gen;
   Export<Attach>(env, exports, "attach");
   Export<Open>(env, exports, "open");
+  Export<BuiltinSignatures>(env, exports, "builtinSignatures");
   Export<CreateBuiltin>(env, exports, "createBuiltin");
   Export<ReleaseHandle>(env, exports, "release");
   Export<Track>(env, exports, "track");
@@ -83,5 +94,6 @@ NAPI_MODULE_INIT() {
   ExportCallbacks(env, exports);
   ExportValues(env, exports);
   ExportBuffers(env, exports);
+  ExportNames(env, exports);
   return exports;
 }

@@ -41,8 +41,7 @@ std::shared_ptr<void> Pin(Context& context, napi_value buffer) {
   return std::make_shared<JsReference>(context.thread, buffer);
 }
 
-// Operands: the target cell, whose payload holds the dtype, and a typed array. Gives the low
-// bits of the array's address, for alignment.
+// Operands: the target cell, whose payload holds the dtype, and a typed array.
 napi_value PutTypedArray(const Operands& in) {
   size_t length = 0;
   void* data = nullptr;
@@ -55,7 +54,15 @@ napi_value PutTypedArray(const Operands& in) {
   int64_t shape = length;
   TensorCell layout{data, {kCpu, 0}, 1, cell.dtype, &shape, nullptr, 0};
   cell = in.context().KeepTemporary(MakeTensor(layout, Pin(in.context(), buffer)));
-  return in.Number(reinterpret_cast<uintptr_t>(data) & 0xffff);
+  return nullptr;
+}
+
+napi_value AddressOfArray(const Operands& in) {
+  void* data = nullptr;
+  napi_value address = nullptr;
+  napi_get_typedarray_info(in.env, in[0], nullptr, nullptr, &data, nullptr, nullptr);
+  napi_create_bigint_uint64(in.env, reinterpret_cast<uintptr_t>(data), &address);
+  return address;
 }
 
 // An ArrayBuffer over a contiguous host tensor, which it keeps alive.
@@ -68,7 +75,7 @@ napi_value GetTensorBuffer(const Operands& in) {
   napi_value buffer;
   if (napi_create_external_arraybuffer(in.env, tensor.data, ByteSize(tensor), release, cell.object,
                                        &buffer) != napi_ok) {
-    throw Failure{"RangeError",
+    throw Failure{kRangeError,
                   "This host cannot make an ArrayBuffer over that much native memory."};
   }
   tvm.ObjectIncRef(cell.object);
@@ -79,6 +86,7 @@ napi_value GetTensorBuffer(const Operands& in) {
 
 void ExportBuffers(napi_env env, napi_value exports) {
   Export<PutTypedArray>(env, exports, "putTypedArray");
+  Export<AddressOfArray>(env, exports, "addressOf");
   Export<GetTensorBuffer>(env, exports, "getTensorBuffer");
 }
 

@@ -1,6 +1,5 @@
 // The addon's services, as TVM-FFI functions. JavaScript calls them like any kernel, so argument
-// checks, stream selection, errors and .async() are shared with kernels. src/builtins.ts has
-// their signatures, which is why they trust their arguments.
+// checks, stream selection, errors and .async() are shared with kernels.
 #pragma once
 
 #include <string_view>
@@ -10,10 +9,20 @@
 
 namespace ffi_gen {
 
-using Builtin = Value (*)(const Any* args);
+using BuiltinBody = Value (*)(const Any* args);
+
+struct Builtin {
+  BuiltinBody body;
+  // "label(name: type, type): type". JavaScript checks the arguments against it, so the body can
+  // trust them. The label is what the user called, and the types are those of src/builtins.ts.
+  const char* signature;
+};
+
 using Builtins = std::unordered_map<std::string_view, Builtin>;
 
 void AddTensorBuiltins(Builtins& builtins);
+void AddViewBuiltins(Builtins& builtins);
+void AddHalfBuiltins(Builtins& builtins);
 void AddCopyBuiltins(Builtins& builtins);
 void AddRegistryBuiltins(Builtins& builtins);
 void AddLibraryBuiltins(Builtins& builtins);

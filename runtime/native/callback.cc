@@ -145,12 +145,17 @@ napi_value PutError(const Operands& in) {
   return nullptr;
 }
 
-// The box that putError was given, or else [kind, message, backtrace].
+// A box with the value to throw, or else [kind, message, backtrace].
 napi_value GetError(const Operands& in) {
   Object* error = in.Cell(0).object;
   if (napi_value box = ThrownValue::Find(error, *in.context().thread)) return box;
   const ErrorCell& cell = CellOf<ErrorCell>(error);
   napi_value parts;
+  if (napi_value own = CallersError(in, TextOf(cell.kind), TextOf(cell.message))) {
+    napi_create_object(in.env, &parts);
+    napi_set_named_property(in.env, parts, "thrown", own);
+    return parts;
+  }
   napi_create_array(in.env, &parts);
   uint32_t index = 0;
   for (const ByteArray& part : {cell.kind, cell.message, cell.backtrace}) {

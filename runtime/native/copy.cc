@@ -8,6 +8,7 @@
 #include "cuda/graph.h"
 #include "cuda/stream_use.h"
 #include "cuda/strided_copy.h"
+#include "names.h"
 #include "tensor.h"
 
 namespace ffi_gen {
@@ -113,9 +114,8 @@ void CopyTensor(const Any& target_value, const Any& source_value, bool wait) {
   if (ByteSize(source) == 0) return;
   for (Device device : {target.device, source.device}) {
     if (!IsHost(device) && !cuda::IsCudaMemory(device)) {
-      throw Failure{"ValueError",
-                    "ffi-gen copies host and CUDA memory only, not that of DLPack device type " +
-                        std::to_string(device.type) + "."};
+      throw Failure{"ValueError", "ffi-gen copies host and CUDA memory only, not that of " +
+                                      NameOf(device) + "."};
     }
   }
   if (PlanCopy(target, source).Overlaps()) {
@@ -143,6 +143,13 @@ void CopyTensor(const Any& target_value, const Any& source_value, bool wait) {
 }
 
 Value Copy(const Any* args) {
+  const TensorCell& target = TensorOf(args[0]);
+  const TensorCell& source = TensorOf(args[1]);
+  if (std::memcmp(&target.dtype, &source.dtype, sizeof(DataType)) != 0 ||
+      !std::equal(target.shape, target.shape + target.ndim, source.shape,
+                  source.shape + source.ndim)) {
+    throw Failure{kTypeError, "Cannot copy " + NameOf(source) + " into " + NameOf(target)};
+  }
   // Borrowed views may lack strides.
   auto with_strides = [](const Any& tensor) {
     return tensor.tag == kTensor ? Value(tensor) : BorrowTensor(TensorOf(tensor));
@@ -153,6 +160,9 @@ Value Copy(const Any* args) {
 
 }  // namespace
 
-void AddCopyBuiltins(Builtins& builtins) { builtins.insert({"copy", Copy}); }
+void AddCopyBuiltins(Builtins& builtins) {
+  builtins.insert(
+      {"copy", {Copy, "A Tensor's copy(target: tensor, source: tensor, wait: bool): void"}});
+}
 
 }  // namespace ffi_gen

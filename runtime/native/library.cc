@@ -105,12 +105,19 @@ void* OpenChecked(const std::string& path, int visibility, bool is_first) {
   return library;
 }
 
-// (path, isDependency, isFirst). Modules stay for ever: results and registrations outlive them.
+// `earlierFiles` counts those of the same SDK, which are built to go together.
+// Modules stay for ever: results and registrations outlive them.
 Value OpenLibrary(const Any* args) {
   std::lock_guard lock(RegistryMutex());
   static auto* modules = new std::map<void*, Value>;
   const std::string path(TextOf(args[0]));
-  void* library = OpenChecked(path, args[1].integer ? RTLD_GLOBAL : RTLD_LOCAL, args[2].integer);
+  if (access(path.c_str(), F_OK) != 0) {
+    throw Failure{"LibraryError", "Cannot open " + path + ": there is no such file."};
+  }
+  const int64_t earlier_files = args[1].integer;
+  const bool is_first = static_cast<int64_t>(modules->size()) <= earlier_files;
+  const bool is_dependency = args[2].integer;
+  void* library = OpenChecked(path, is_dependency ? RTLD_GLOBAL : RTLD_LOCAL, is_first);
   void* their_runtime = dlsym(library, "TVMFFIFunctionGetGlobal");
   if (their_runtime && their_runtime != reinterpret_cast<void*>(tvm.FunctionGetGlobal)) {
     throw Failure{"LibraryError",
@@ -130,6 +137,11 @@ Value OpenLibrary(const Any* args) {
 
 }  // namespace
 
-void AddLibraryBuiltins(Builtins& builtins) { builtins.insert({"openLibrary", OpenLibrary}); }
+void AddLibraryBuiltins(Builtins& builtins) {
+  builtins.insert(
+      {"openLibrary",
+       {OpenLibrary,
+        "load(path: cString, earlierFiles: int32, isDependency: bool): permanentHandle"}});
+}
 
 }  // namespace ffi_gen

@@ -22,16 +22,23 @@ napi_value Operands::String(std::string_view text) const {
   napi_value string;
   if (text.size() > kLongestString || napi_create_string_utf8(env, text.empty() ? "" : text.data(),
                                                               text.size(), &string) != napi_ok) {
-    throw Failure{"RangeError", "A native string is too long for JavaScript."};
+    throw Failure{kRangeError, "A native string is too long for JavaScript."};
   }
   return string;
+}
+
+napi_value CallersError(const Operands& in, std::string_view kind, std::string_view message) {
+  napi_value error = nullptr;
+  if (kind == kTypeError) napi_create_type_error(in.env, nullptr, in.String(message), &error);
+  if (kind == kRangeError) napi_create_range_error(in.env, nullptr, in.String(message), &error);
+  return error;
 }
 
 void ThrowIntoJavaScript(napi_env env) {
   try {
     throw;
   } catch (const Failure& failure) {
-    auto raise = failure.kind == "RangeError" ? napi_throw_range_error : napi_throw_error;
+    auto raise = failure.kind == kRangeError ? napi_throw_range_error : napi_throw_error;
     raise(env, nullptr, failure.message.c_str());
   } catch (...) {
     Value error = CurrentError();

@@ -43,6 +43,9 @@ class Operands {
   napi_value values_[kMaximum];
 };
 
+// JavaScript's own error for kTypeError and kRangeError, and null for any other kind.
+napi_value CallersError(const Operands& in, std::string_view kind, std::string_view message);
+
 // Throws the exception being handled into JavaScript.
 void ThrowIntoJavaScript(napi_env env);
 
@@ -64,5 +67,6 @@ void ExportCalls(napi_env env, napi_value exports);
 void ExportCallbacks(napi_env env, napi_value exports);
 void ExportValues(napi_env env, napi_value exports);
 void ExportBuffers(napi_env env, napi_value exports);
+void ExportNames(napi_env env, napi_value exports);
 
 }  // namespace ffi_gen

@@ -27,7 +27,7 @@ Value DescribeMembers(const Member* members, int32_t count) {
   for (const Member* member = members; member != members + count; ++member) {
     described.push_back(
         MakeArray({MakeString(TextOf(member->name)), MakeString(TextOf(member->doc)),
-                   MakeString(TextOf(member->metadata)), Integer(member->flags)}));
+                   MakeString(TextOf(member->metadata)), Real(member->flags)}));
   }
   return MakeArray(described);
 }
@@ -53,20 +53,23 @@ Value Lineage(const Any* args) {
 Value DescribeType(const Any* args) {
   const TypeInfo* type = FindType(args[0]);
   if (!type) return {};
-  return MakeArray({Integer(type->index),
+  return MakeArray({Real(type->index),
                     type->metadata ? MakeString(TextOf(type->metadata->doc)) : Value(),
                     DescribeMembers(type->fields, type->field_count),
                     DescribeMembers(type->methods, type->method_count)});
 }
 
-Value TypeAttribute(const Any* args) {
-  const TypeInfo* type = FindType(args[0]);
-  ByteArray name = BytesOf(TextOf(args[1]));
+Value TypeAttribute(const Any& key, std::string_view attribute) {
+  const TypeInfo* type = FindType(key);
+  ByteArray name = BytesOf(attribute);
   const AttributeColumn* column = tvm.GetTypeAttrColumn(&name);
   if (!type || !column) return {};
   int32_t row = type->index - column->begin_index;
   return row >= 0 && row < column->size ? column->data[row] : Any{};
 }
+
+// The constructor that TVM-FFI generates from a type's fields.
+Value GeneratedInit(const Any* args) { return TypeAttribute(args[0], "__ffi_init__"); }
 
 Value Method(const Any* args) {
   const TypeInfo* type = FindType(args[0]);
@@ -95,6 +98,22 @@ Value FieldAccessor(const Any* args) {
   });
 }
 
+// A reflected enum's entries by name, with other keys among them. Empty for any other type.
+Value EnumEntries(const Any* args) {
+  // TVM-FFI 0.1.13 moved the entries from a Dict of their own into a state object.
+  Value holder = TypeAttribute(args[0], "__ffi_enum__");
+  if (holder->tag == kNone) holder = TypeAttribute(args[0], "__ffi_enum_entries__");
+  if (holder->tag == kDict) return holder;
+  const Value state = MakeString("ffi.EnumState"), field = MakeString("indexes");
+  const Any question[] = {*state, *field, Boolean(false)};
+  const Value getter = holder->tag == kNone ? Value() : FieldAccessor(question);
+  return getter->tag == kNone ? Invoke(tvm.make_map, {}) : Invoke(getter->object, {*holder});
+}
+
+Value ModuleFunction(const Any* args) {
+  return Invoke(FindGlobal("ffi.ModuleGetFunction")->object, args, 3);
+}
+
 // Calls a global function that reads the registry, under the registry's lock. None if it is absent.
 Value Query(const Any* args) {
   Value function = FindGlobal(TextOf(args[0]));
@@ -110,7 +129,7 @@ Value GlobalNames(const Any*) {
   return MakeArray(names);
 }
 
-template <Builtin Body>
+template <BuiltinBody Body>
 Value Locked(const Any* args) {
   std::lock_guard lock(RegistryMutex());
   return Body(args);
@@ -119,16 +138,29 @@ Value Locked(const Any* args) {
 }  // namespace
 
 void AddRegistryBuiltins(Builtins& builtins) {
-  builtins.insert({{"getGlobal", GetGlobal},
-                   {"setGlobal", Locked<SetGlobal>},
-                   {"globalNames", Locked<GlobalNames>},
-                   {"query", Locked<Query>},
-                   {"lineage", Locked<Lineage>},
-                   {"describeType", Locked<DescribeType>},
-                   {"typeAttribute", Locked<TypeAttribute>},
-                   {"method", Locked<Method>},
-                   {"fieldAccessor", Locked<FieldAccessor>},
-                   {"identity", [](const Any* args) { return Value(args[0]); }}});
+  builtins.insert({
+      {"getGlobal", {GetGlobal, "An SDK(name: string): permanentHandle"}},
+      {"getOwnedGlobal", {GetGlobal, "getGlobalFunction(name: string): handle"}},
+      {"setGlobal",
+       {Locked<SetGlobal>,
+        "registerGlobalFunction(name: string, fn: function, override: bool): void"}},
+      {"globalNames", {Locked<GlobalNames>, "listGlobalFunctions(): any"}},
+      {"query", {Locked<Query>, "The registry(name: string, operands: any): any"}},
+      {"getExport",
+       {ModuleFunction, "An SDK(module, name: string, queryImports: bool): permanentHandle"}},
+      {"getModuleFunction",
+       {ModuleFunction,
+        "Module.getFunction(this: module, name: string, queryImports: bool): handle"}},
+      {"lineage", {Locked<Lineage>, "typeKey(index: int32): any"}},
+      {"describeType", {Locked<DescribeType>, "A class(typeKey: string): any"}},
+      {"generatedInit", {Locked<GeneratedInit>, "A class(typeKey: string): permanentHandle"}},
+      {"enumEntries", {Locked<EnumEntries>, "A class(typeKey: string): any"}},
+      {"method", {Locked<Method>, "A class(typeKey: string, name: string): permanentHandle"}},
+      {"fieldAccessor",
+       {Locked<FieldAccessor>,
+        "A class(typeKey: string, name: string, writes: bool): permanentHandle"}},
+      {"identity", {[](const Any* args) { return Value(args[0]); }, "A value(any): any"}},
+  });
 }
 
 }  // namespace ffi_gen

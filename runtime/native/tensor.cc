@@ -4,11 +4,10 @@
 #include <cstdlib>
 
 #include "cuda/memory.h"
+#include "names.h"
 
 namespace ffi_gen {
 namespace {
-
-constexpr size_t kHostAlignment = 64;
 
 // One allocation: the extents and the strides follow it.
 struct OwnedTensor {
@@ -71,31 +70,56 @@ ManagedTensor* Allocate(TensorCell layout) {
     memory = cuda::Allocate(layout.device, size);
     layout.data = memory.get();
   } else {
-    throw Failure{"ValueError",
-                  "ffi-gen allocates on cpu, cuda and cuda_host only, not on DLPack device type " +
-                      std::to_string(layout.device.type) + "."};
+    throw Failure{"ValueError", "ffi-gen allocates on cpu, cuda and cuda_host only, not on " +
+                                    NameOf(layout.device) + "."};
   }
   layout.strides = nullptr;
   layout.byte_offset = 0;
   return Manage(layout, std::move(memory));
 }
 
-}  // namespace
-
-int64_t ByteSize(const TensorCell& tensor) {
+int64_t TimesExtents(int64_t product, const TensorCell& tensor) {
   const int64_t* begin = tensor.shape;
   const int64_t* end = begin + std::max(tensor.ndim, 0);
   if (tensor.ndim < 0 || std::any_of(begin, end, [](int64_t extent) { return extent < 0; })) {
     throw Failure{"ValueError", "A tensor's shape cannot be negative."};
   }
   if (std::count(begin, end, 0)) return 0;
-  int64_t bits = ElementBits(tensor.dtype);
   for (const int64_t* extent = begin; extent != end; ++extent) {
-    if (__builtin_mul_overflow(bits, *extent, &bits)) {
+    if (__builtin_mul_overflow(product, *extent, &product)) {
       throw Failure{"ValueError", "A tensor's size in bits must fit in 63 bits."};
     }
   }
+  return product;
+}
+
+}  // namespace
+
+int64_t ElementCount(const TensorCell& tensor) { return TimesExtents(1, tensor); }
+
+int64_t ByteSize(const TensorCell& tensor) {
+  const int64_t bits = TimesExtents(ElementBits(tensor.dtype), tensor);
   return bits / 8 + (bits % 8 != 0);
+}
+
+TensorCell LayoutOf(const Any& shape, const Any& strides, DataType dtype) {
+  const ShapeCell& extents = CellOf<ShapeCell>(shape.object);
+  const int32_t rank = extents.size;
+  TensorCell layout{nullptr, {}, rank, dtype, const_cast<int64_t*>(extents.data), nullptr, 0};
+  if (std::any_of(layout.shape, layout.shape + rank, [](int64_t extent) { return extent < 0; })) {
+    throw Failure{kRangeError, "A tensor's shape cannot be negative, got " + ShapeText(layout)};
+  }
+  if (strides.tag != kNone) {
+    const ShapeCell& steps = CellOf<ShapeCell>(strides.object);
+    if (steps.size != extents.size) {
+      throw Failure{kTypeError, "A tensor of shape " + ShapeText(layout) + " takes " +
+                                    std::to_string(rank) + " strides, one for each axis, got " +
+                                    std::to_string(steps.size)};
+    }
+    layout.strides = const_cast<int64_t*>(steps.data);
+  }
+  ByteSize(layout);
+  return layout;
 }
 
 bool IsContiguous(const TensorCell& tensor) {

@@ -8,6 +8,8 @@
 
 namespace ffi_gen {
 
+constexpr size_t kHostAlignment = 64;
+
 inline const TensorCell& TensorOf(const Any& value) {
   return value.tag == kTensor ? CellOf<TensorCell>(value.object)
                               : *static_cast<TensorCell*>(value.pointer);
@@ -19,10 +21,15 @@ inline char* FirstByte(const TensorCell& tensor) {
 
 inline int64_t ElementBits(DataType dtype) { return int64_t{dtype.bits} * dtype.lanes; }
 
-// The size of the elements when packed. Throws on a negative extent or an overflow.
+// Both throw on a negative extent or an overflow.
+int64_t ElementCount(const TensorCell& tensor);
+// The size of the elements when packed.
 int64_t ByteSize(const TensorCell& tensor);
 
 bool IsContiguous(const TensorCell& tensor);
+
+// Checks a builtin's shape and optional strides, and points into them. Has no data and no device.
+TensorCell LayoutOf(const Any& shape, const Any& strides, DataType dtype);
 
 // The memory that dropping this tensor would probably free.
 int64_t OwnedBytes(Object* tensor);

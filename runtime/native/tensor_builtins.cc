@@ -1,63 +1,26 @@
 // What the Tensor class asks of native code.
-#include <algorithm>
 #include <cstring>
 #include <unordered_set>
 
 #include "builtins.h"
 #include "cuda/memory.h"
+#include "names.h"
 #include "tensor.h"
 
 namespace ffi_gen {
 namespace {
 
-int64_t* ExtentsOf(const Any& shape) {
-  return shape.tag == kNone ? nullptr : const_cast<int64_t*>(CellOf<ShapeCell>(shape.object).data);
-}
-
-TensorCell LayoutOf(const Any& shape, const Any& strides, DataType dtype, Device device) {
-  int32_t rank = CellOf<ShapeCell>(shape.object).size;
-  TensorCell layout{nullptr, device, rank, dtype, ExtentsOf(shape), ExtentsOf(strides), 0};
-  ByteSize(layout);
-  return layout;
-}
-
-// The bytes that a tensor can touch, relative to its first element: [first, second).
-std::pair<__int128, __int128> ReachOf(const TensorCell& tensor) {
-  if (IsContiguous(tensor)) return {0, ByteSize(tensor)};
-  __int128 lowest = 0, highest = 0;
-  for (int axis = 0; axis < tensor.ndim; ++axis) {
-    __int128 step = static_cast<__int128>(tensor.shape[axis] - 1) * tensor.strides[axis];
-    (step < 0 ? lowest : highest) += step;
-  }
-  int64_t bits = ElementBits(tensor.dtype);
-  return {(lowest * bits - 7) / 8, ((highest + 1) * bits + 7) / 8};
-}
-
-// (base, shape, strides, dtype, byteOffset)
-Value View(const Any* args) {
-  const TensorCell& base = TensorOf(args[0]);
-  TensorCell view = LayoutOf(args[1], args[2], args[3].dtype, base.device);
-  const int64_t offset = args[4].integer;
-  auto [base_begin, base_end] = ReachOf(base);
-  auto [begin, end] = ReachOf(view);
-  if (begin != end && (offset + begin < base_begin || offset + end > base_end)) {
-    throw Failure{"ValueError", "The view reaches outside the memory of its tensor."};
-  }
-  view.data = base.data;
-  view.byte_offset = base.byte_offset + offset;
-  return MakeTensor(view, std::make_shared<Value>(args[0]));
-}
-
-// (data, shape, strides, dtype, device)
 Value FromPointer(const Any* args) {
-  TensorCell layout = LayoutOf(args[1], args[2], args[3].dtype, args[4].device);
+  TensorCell layout = LayoutOf(args[1], args[2], args[3].dtype);
   layout.data = args[0].pointer;
+  layout.device = args[4].device;
   return BorrowTensor(layout);
 }
 
-// (shape, dtype, device, zeroed)
 Value AllocateBuiltin(const Any* args) {
-  Value tensor = AllocateTensor(LayoutOf(args[0], Any{}, args[1].dtype, args[2].device));
+  TensorCell layout = LayoutOf(args[0], Any{}, args[1].dtype);
+  layout.device = args[2].device;
+  Value tensor = AllocateTensor(layout);
   const TensorCell& cell = TensorOf(*tensor);
   if (args[3].integer && ByteSize(cell) > 0) {
     if (IsHost(cell.device)) {
@@ -69,19 +32,22 @@ Value AllocateBuiltin(const Any* args) {
   return tensor;
 }
 
-// [shape, strides, dtype, device, data]
+// [shape, strides, dtype, device, data, isContiguous, size, byteSize]
 Value Describe(const Any* args) {
   const TensorCell& tensor = TensorOf(args[0]);
   auto list = [&](const int64_t* values) {
     std::vector<Value> elements;
-    for (int axis = 0; axis < tensor.ndim; ++axis) elements.push_back(Integer(values[axis]));
+    for (int axis = 0; axis < tensor.ndim; ++axis) elements.push_back(Real(values[axis]));
     return MakeArray(elements);
   };
-  Any dtype = Tagged(kDataType, 0), device = Tagged(kDevice, 0);
+  Any dtype = Tagged(kDataType, 0);
   dtype.dtype = tensor.dtype;
-  device.device = tensor.device;
-  return MakeArray({list(tensor.shape), list(tensor.strides), dtype, device, Pointer(tensor.data)});
+  return MakeArray({list(tensor.shape), list(tensor.strides), dtype, ViewOf(tensor.device),
+                    Pointer(tensor.data), Boolean(IsContiguous(tensor)), Real(ElementCount(tensor)),
+                    Real(ByteSize(tensor))});
 }
+
+Value TensorText(const Any* args) { return MakeString(NameOf(TensorOf(args[0]))); }
 
 // The tensor is ours from here on, so a refusal frees it.
 Value FromDlpack(const Any* args) {
@@ -133,13 +99,17 @@ Value FirstDevice(const Any* args) {
 }  // namespace
 
 void AddTensorBuiltins(Builtins& builtins) {
-  builtins.insert({{"view", View},
-                   {"fromPointer", FromPointer},
-                   {"allocate", AllocateBuiltin},
-                   {"describe", Describe},
-                   {"fromDlpack", FromDlpack},
-                   {"toDlpack", ToDlpack},
-                   {"firstDevice", FirstDevice}});
+  builtins.insert({
+      {"fromPointer",
+       {FromPointer,
+        "Tensor.fromPointer(data: pointer, shape, strides: optionalShape, dtype, device): tensor"}},
+      {"allocate", {AllocateBuiltin, "A new Tensor(shape, dtype, device, zeroed: bool): tensor"}},
+      {"describe", {Describe, "Tensor(this: handle): any"}},
+      {"tensorText", {TensorText, "Tensor(this: handle): string"}},
+      {"fromDlpack", {FromDlpack, "__dlpack__(address: pointer): tensor"}},
+      {"toDlpack", {ToDlpack, "Tensor.__dlpack__(this: any): pointer"}},
+      {"firstDevice", {FirstDevice, "A call(container: handle): int32"}},
+  });
 }
 
 }  // namespace ffi_gen

@@ -99,6 +99,15 @@ Value MakeArray(const std::vector<Value>& elements) {
   return Invoke(tvm.make_array, views.data(), views.size());
 }
 
+Value MakeRecord(std::initializer_list<std::pair<std::string_view, Value>> fields) {
+  std::vector<Value> keys;
+  std::vector<Any> views;
+  for (const auto& [key, value] : fields) {
+    views.insert(views.end(), {*keys.emplace_back(MakeString(key)), *value});
+  }
+  return Invoke(tvm.make_map, views.data(), views.size());
+}
+
 Value MakeError(std::string_view kind, std::string_view message, std::string_view backtrace,
                 Object* attachment) {
   ByteArray parts[] = {BytesOf(kind), BytesOf(message), BytesOf(backtrace)};

@@ -67,6 +67,10 @@ struct Failure {
   std::string message;
 };
 
+// The kinds for a wrong argument to a builtin, which reach the user as JavaScript's own errors.
+constexpr char kTypeError[] = "JavaScript TypeError";
+constexpr char kRangeError[] = "JavaScript RangeError";
+
 // Thrown when TVM-FFI already holds the error for this thread.
 struct AlreadyRaised {};
 
@@ -82,6 +86,17 @@ inline Any Tagged(int32_t tag, int64_t payload) {
 }
 inline Any Integer(int64_t value) { return Tagged(kInt, value); }
 inline Any Boolean(bool value) { return Tagged(kBool, value); }
+// Inside an `any`, this is what JavaScript gets as a number: an integer comes as a bigint.
+inline Any Real(double value) {
+  Any real = Tagged(kFloat, 0);
+  real.real = value;
+  return real;
+}
+inline Any ViewOf(Device device) {
+  Any value = Tagged(kDevice, 0);
+  value.device = device;
+  return value;
+}
 inline Any Pointer(const void* value) {
   return Tagged(kPointer, reinterpret_cast<intptr_t>(value));
 }
@@ -128,6 +143,7 @@ inline std::string_view TextOf(const ByteArray& bytes) { return {bytes.data, byt
 std::string_view TextOf(const Any& value);
 Value MakeString(std::string_view text);
 Value MakeArray(const std::vector<Value>& elements);
+Value MakeRecord(std::initializer_list<std::pair<std::string_view, Value>> fields);
 Value MakeError(std::string_view kind, std::string_view message, std::string_view backtrace = "",
                 Object* attachment = nullptr);
 

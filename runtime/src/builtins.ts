@@ -1,55 +1,145 @@
 // The addon's services, and the few of TVM-FFI's own functions that the runtime needs.
-import { Binding } from "./call/binding.js";
+import { Binding, generalFunction } from "./call/binding.js";
 import { type Codec, type Signature, signatureOf } from "./call/codec.js";
-import { invoke, invokeAsync } from "./call/invoke.js";
 import { t } from "./codecs/index.js";
 import { handle, permanentHandle } from "./codecs/objects.js";
 import type { Stream } from "./cuda/stream.js";
-import type { Device, DeviceLike } from "./device.js";
-import type { DType, DTypeLike } from "./dtype.js";
+import type { Device } from "./device.js";
+import type { DType } from "./dtype.js";
 import { TOP, word } from "./frame.js";
 import { adoptForEver, type Handle } from "./handle.js";
+import { memo } from "./memo.js";
 import { native, openTvmFfi } from "./native.js";
+import type { Module } from "./objects/module.js";
 import { Realm } from "./objects/realm.js";
 import type { Tensor } from "./tensor/tensor.js";
-import type { Argument, Callback, Value } from "./values.js";
+import type { TypedArray } from "./tensor/tensor-types.js";
+import type { Argument, BoundFunction, Value } from "./values.js";
 
-type Extents = readonly (number | bigint)[];
-type Member = [name: string, doc: string, metadata: string, flags: number];
-type Builtin<A extends unknown[], R> = ((...args: A) => R) & { async(...args: A): Promise<R> };
+export type Member = [name: string, doc: string, metadata: string, flags: number];
+
+export type TensorDescription = [
+  shape: number[],
+  strides: number[],
+  dtype: DType,
+  device: Device,
+  data: bigint,
+  isContiguous: boolean,
+  size: number,
+  byteSize: number,
+];
+
+/** What is `unknown` comes from the user, and is checked against the signature in the addon. */
+interface Services {
+  fromPointer(
+    data: unknown,
+    shape: unknown,
+    strides: unknown,
+    dtype: unknown,
+    device: unknown,
+  ): Tensor;
+  allocate(shape: unknown, dtype: unknown, device: unknown, zeroed: boolean): Tensor;
+  describe(tensor: Handle): TensorDescription;
+  tensorText(tensor: Handle): string;
+  fromDlpack(address: bigint): Tensor;
+  toDlpack(tensor: Tensor): bigint;
+  firstDevice(container: Handle): number;
+  copy(target: Tensor, source: unknown, wait: boolean): void;
+  convertHalves(target: TypedArray, source: TypedArray, dtype: DType): void;
+
+  view(base: Tensor, shape: unknown, strides: unknown, offset: unknown): Tensor;
+  reshape(base: Tensor, shape: unknown): Tensor;
+  slice(base: Tensor, axis: unknown, start: unknown, end: unknown, step: unknown): Tensor;
+  select(base: Tensor, axis: unknown, index: unknown): Tensor;
+  transpose(base: Tensor, first: unknown, second: unknown): Tensor;
+  corner(base: Tensor, count: number): Tensor;
+  reinterpret(array: TypedArray, shape: unknown, dtype: DType): Tensor;
+  paddedSize(shape: unknown, dtype: unknown): number;
+  alignedView(array: TypedArray, shape: unknown, dtype: unknown): Tensor;
+
+  openLibrary(path: string, earlierFiles: number, isDependency: boolean): Handle;
+  getGlobal(name: string): Handle | undefined;
+  getOwnedGlobal(name: unknown): Handle | undefined;
+  setGlobal(name: unknown, fn: unknown, override: unknown): void;
+  globalNames(): string[];
+  query(name: string, operands: Argument[]): Value;
+  getExport(module: Module, name: string, queryImports: false): Handle | undefined;
+  getModuleFunction(module: unknown, name: unknown, queryImports: unknown): Handle | undefined;
+  lineage(typeIndex: number): [string, ...string[]];
+  describeType(
+    typeKey: string,
+  ): [index: number, doc: string | null, fields: Member[], methods: Member[]] | null;
+  generatedInit(typeKey: string): Handle | undefined;
+  enumEntries(typeKey: string): { keys(): Iterable<Value> };
+  method(typeKey: string, name: string): Handle | undefined;
+  fieldAccessor(typeKey: string, name: string, writes: boolean): Handle | undefined;
+
+  listDevices(): Map<string, unknown>[];
+  driverVersion(): number;
+  memoryInfo(device: unknown): Map<string, unknown>;
+  trimMemory(device: unknown): void;
+  createStream(device: unknown): Handle;
+  leasedStream(lease: Handle): bigint;
+  streamDevice(stream: bigint): Device;
+  synchronizeStream(device: Device, stream: Stream): void;
+  queryStream(device: Device, stream: Stream): boolean;
+  recordEvent(device: Device, stream: Stream, timing: unknown): Handle;
+  waitForEvent(device: Device, stream: Stream, event: Handle): void;
+  synchronizeEvent(device: Device, event: Handle): void;
+  queryEvent(device: Device, event: Handle): boolean;
+  elapsedTime(device: Device, start: Handle, end: Handle): number;
+  beginCapture(device: Device, stream: Stream): void;
+  endCapture(): Handle;
+  replay(graph: Handle, stream: Stream): void;
+}
+
+export type Builtins = { readonly [Name in keyof Services]: BoundFunction<Services[Name]> };
 
 /** The realm of calls that no SDK made. */
 export const sharedRealm = new Realm(false);
 
-function createBuiltin(name: string): Handle {
+const TYPES = { ...t, handle, permanentHandle, optionalShape: t.optional(t.shape) };
+
+const createBuiltin = memo((name: string): Handle => {
   openTvmFfi();
   native.createBuiltin(word(TOP), name);
   return adoptForEver(word(TOP));
-}
+});
 
-/** `label` is what the user called, so that a wrong argument is reported in those words. */
-function builtin<A extends unknown[], R>(
-  name: string,
-  label: string,
-  describe: () => Signature,
-): Builtin<A, R> {
-  const binding = new Binding(label, sharedRealm, describe, () => createBuiltin(name));
-  return Object.assign((...args: A) => invoke(binding.target, args) as R, {
-    async: (...args: A) => invokeAsync(() => binding.target, args) as Promise<R>,
+/** Reads "name: type, type): type". A parameter without a type is named after it. */
+function parseSignature(text: string): Signature {
+  const [list = "", result = ""] = text.split("): ");
+  const typeOf = (name: string): Codec => TYPES[name as keyof typeof TYPES] as Codec;
+  const parameters = (list ? list.split(", ") : []).map((parameter) => {
+    const [name = "", type = name] = parameter.split(": ");
+    return { name, codec: typeOf(type) };
   });
+  return signatureOf(parameters, typeOf(result));
 }
 
-/** Passes values on to a builtin whose types only the caller knows. */
-export function bindIdentity(
+export const builtins = {} as Builtins;
+for (const [name, text] of Object.entries(native.builtinSignatures())) {
+  const [label = "", rest = ""] = text.split("(");
+  const describe = (): Signature => parseSignature(rest);
+  const binding = new Binding(label, sharedRealm, describe, () => createBuiltin(name));
+  (builtins as Record<string, unknown>)[name] = generalFunction(binding);
+}
+
+/** Binds a builtin of one parameter whose types and realm only the caller knows. */
+export function bindBuiltin(
+  name: "identity" | "enumEntries",
   label: string,
   realm: Realm,
-  parameter: Codec,
+  value: Codec,
   result: Codec,
 ): Binding {
-  const describe = (): Signature => signatureOf([{ name: "value", codec: parameter }], result);
-  return new Binding(label, realm, describe, () => (identity ??= createBuiltin("identity")));
+  return new Binding(
+    label,
+    realm,
+    () => t.fn({ value }, result),
+    () => createBuiltin(name),
+  );
 }
-let identity: Handle | undefined;
 
 /** Binds one of the functions that libtvm_ffi itself registers. */
 export function bindCore(
@@ -65,142 +155,5 @@ export function bindCore(
   });
 }
 
-const { bool, device, dtype, int32, int64Number, pointer, shape, stream, string, tensor } = t;
-const strides = t.optional(shape);
-const members = t.array(t.tuple(string, string, string, int64Number));
-const fn = t.fn;
-const ordinal = int32;
-
-export const builtins = {
-  view: builtin<[Tensor, Extents, Extents | undefined, DType, number], Tensor>(
-    "view",
-    "Tensor.view",
-    () => fn({ tensor, shape, strides, dtype, offset: int64Number }, tensor),
-  ),
-  fromPointer: builtin<
-    [bigint | number, Extents, Extents | undefined, DTypeLike, DeviceLike],
-    Tensor
-  >("fromPointer", "Tensor.fromPointer", () =>
-    fn({ data: pointer, shape, strides, dtype, device }, tensor),
-  ),
-  allocate: builtin<[Extents, DTypeLike, DeviceLike, boolean], Tensor>(
-    "allocate",
-    "Tensor.empty",
-    () => fn({ shape, dtype, device, zeroed: bool }, tensor),
-  ),
-  describe: builtin<[Handle], [number[], number[], DType, Device, bigint]>(
-    "describe",
-    "Tensor",
-    () => fn({ tensor: handle }, t.tuple(shape, shape, dtype, device, pointer)),
-  ),
-  fromDlpack: builtin<[unknown], Tensor>("fromDlpack", "__dlpack__()", () =>
-    fn({ address: pointer }, tensor),
-  ),
-  toDlpack: builtin<[Tensor], bigint>("toDlpack", "Tensor.__dlpack__", () =>
-    fn({ tensor: t.any }, pointer),
-  ),
-  copy: builtin<[Tensor, Tensor, boolean], undefined>("copy", "Tensor copy", () =>
-    fn({ target: tensor, source: tensor, wait: bool }, t.void),
-  ),
-  firstDevice: builtin<[Handle], number>("firstDevice", "a call", () =>
-    fn({ container: handle }, int32),
-  ),
-
-  openLibrary: builtin<[string, boolean, boolean], Handle>("openLibrary", "load", () =>
-    fn({ path: t.cString, isDependency: bool, isFirst: bool }, permanentHandle),
-  ),
-  getGlobal: builtin<[string], Handle | undefined>("getGlobal", "an SDK", () =>
-    fn({ name: string }, permanentHandle),
-  ),
-  getOwnedGlobal: builtin<[string], Handle | undefined>("getGlobal", "getGlobalFunction", () =>
-    fn({ name: string }, handle),
-  ),
-  setGlobal: builtin<[string, Callback, boolean], undefined>(
-    "setGlobal",
-    "registerGlobalFunction",
-    () => fn({ name: string, fn: t.function, override: bool }, t.void),
-  ),
-  globalNames: builtin<[], string[]>("globalNames", "listGlobalFunctions", () =>
-    fn({}, t.array(string)),
-  ),
-  query: builtin<[string, Argument[]], Value>("query", "the registry", () =>
-    fn({ name: string, operands: t.array(t.any) }, t.any),
-  ),
-  lineage: builtin<[number], [string, ...string[]]>("lineage", "typeKey", () =>
-    fn({ index: int32 }, t.array(string)),
-  ),
-  describeType: builtin<[string], [number, string | null, Member[], Member[]] | null>(
-    "describeType",
-    "describeType",
-    () => fn({ typeKey: string }, t.optional(t.tuple(int32, t.optional(string), members, members))),
-  ),
-  typeAttribute: builtin<[string, string], Handle | undefined>("typeAttribute", "a class", () =>
-    fn({ typeKey: string, name: string }, handle),
-  ),
-  typeFunction: builtin<[string, string], Handle | undefined>("typeAttribute", "a class", () =>
-    fn({ typeKey: string, name: string }, permanentHandle),
-  ),
-  method: builtin<[string, string], Handle | undefined>("method", "a class", () =>
-    fn({ typeKey: string, name: string }, permanentHandle),
-  ),
-  fieldAccessor: builtin<[string, string, boolean], Handle | undefined>(
-    "fieldAccessor",
-    "a class",
-    () => fn({ typeKey: string, name: string, writes: bool }, permanentHandle),
-  ),
-
-  listDevices: builtin<[], [string, number, number, number, number][]>(
-    "listDevices",
-    "cuda.devices",
-    () => fn({}, t.array(t.tuple(string, int64Number, int32, int32, int32))),
-  ),
-  driverVersion: builtin<[], number>("driverVersion", "cuda", () => fn({}, int32)),
-  memoryInfo: builtin<[number], [number, number, number, number]>(
-    "memoryInfo",
-    "cuda.memoryInfo",
-    () => fn({ ordinal }, shape),
-  ),
-  trimMemory: builtin<[number], undefined>("trimMemory", "cuda.trimMemory", () =>
-    fn({ ordinal }, t.void),
-  ),
-  createStream: builtin<[number], [Handle, bigint]>("createStream", "new Stream", () =>
-    fn({ ordinal }, t.tuple(handle, pointer)),
-  ),
-  streamDevice: builtin<[bigint], number>("streamDevice", "Stream.from", () =>
-    fn({ stream: pointer }, int32),
-  ),
-  synchronizeStream: builtin<[number, Stream], undefined>(
-    "synchronizeStream",
-    "Stream.synchronize",
-    () => fn({ ordinal, stream }, t.void),
-  ),
-  queryStream: builtin<[number, Stream], boolean>("queryStream", "Stream.isIdle", () =>
-    fn({ ordinal, stream }, bool),
-  ),
-  recordEvent: builtin<[number, Stream, boolean], Handle>("recordEvent", "Stream.record", () =>
-    fn({ ordinal, stream, timing: bool }, handle),
-  ),
-  waitForEvent: builtin<[number, Stream, Handle], undefined>("waitForEvent", "Stream.waitFor", () =>
-    fn({ ordinal, stream, event: handle }, t.void),
-  ),
-  synchronizeEvent: builtin<[number, Handle], undefined>(
-    "synchronizeEvent",
-    "Event.synchronize",
-    () => fn({ ordinal, event: handle }, t.void),
-  ),
-  queryEvent: builtin<[number, Handle], boolean>("queryEvent", "Event.isDone", () =>
-    fn({ ordinal, event: handle }, bool),
-  ),
-  elapsedTime: builtin<[number, Handle, Handle], number>(
-    "elapsedTime",
-    "Event.millisecondsSince",
-    () => fn({ ordinal, start: handle, end: handle }, t.float64),
-  ),
-  beginCapture: builtin<[number, Stream], undefined>("beginCapture", "Graph.capture", () =>
-    fn({ ordinal, stream }, t.void),
-  ),
-  endCapture: builtin<[], Handle>("endCapture", "Graph.capture", () => fn({}, handle)),
-  replay: builtin<[Handle, Stream], undefined>("replay", "Graph.replay", () =>
-    fn({ graph: handle, stream }, t.void),
-  ),
-};
+/** The type keys from a live object's own up to `ffi.Object`. */
+export const lineageOf = memo(builtins.lineage);

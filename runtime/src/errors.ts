@@ -1,3 +1,5 @@
+import { isObject } from "./guards.js";
+
 /** An error that native code raised. */
 export class FfiError extends Error {
   /** TVM-FFI's name for it, such as `ValueError`. The CUDA driver's are `CudaError`. */
@@ -32,7 +34,7 @@ export class Mismatch {
 
   /** Unlike `instanceof`, this runs no trap of a proxy that user code threw. */
   static is(value: unknown): value is Mismatch {
-    return typeof value === "object" && value !== null && #brand in value;
+    return isObject(value) && #brand in value;
   }
 
   constructor(
@@ -42,7 +44,7 @@ export class Mismatch {
   ) {}
 
   toError(subject: string, name: string): Error {
-    const path = this.path.length > 60 ? `${this.path.slice(0, 60)}…` : this.path;
+    const path = shortened(this.path, 60);
     return new this.Kind(`${subject}: ${name}${path} must be ${this.expected}, got ${this.actual}`);
   }
 }
@@ -59,6 +61,10 @@ export function refuseValue(expected: string, value: unknown): never {
   refuse(expected, describeValue(value));
 }
 
+export function refuseDisposed(expected: string): never {
+  refuse(expected, "one that has been disposed of");
+}
+
 /** Runs checks that refuse, outside a call. */
 export function checking<T>(subject: string, name: string, check: () => T): T {
   try {
@@ -68,13 +74,17 @@ export function checking<T>(subject: string, name: string, check: () => T): T {
   }
 }
 
+function shortened(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}
+
 export function describeValue(value: unknown): string {
   switch (typeof value) {
     case "string":
-      return `the string ${JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value)}`;
+      return `the string ${JSON.stringify(shortened(value, 40))}`;
     case "number":
     case "boolean":
-      return `the ${typeof value} ${String(value)}`;
+      return `the ${typeof value} ${value}`;
     case "bigint":
       return `the bigint ${value}n`;
     case "undefined":

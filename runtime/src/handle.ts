@@ -111,3 +111,15 @@ export function retain(cell: number): Handle {
 export function countHandles(): number {
   return nursery.length + native.countLive();
 }
+
+/** What `using` does, which Node 20 lacks. */
+export function disposing<R extends { dispose(): void }, T>(
+  resource: R,
+  body: (resource: R) => T,
+): T {
+  try {
+    return body(resource);
+  } finally {
+    resource.dispose();
+  }
+}

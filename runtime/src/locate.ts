@@ -73,12 +73,7 @@ function ask(tried: string[], command: string, args: string[]): string | undefin
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- slow to load, rarely needed
   const { execFileSync } = require("node:child_process") as typeof ChildProcess;
   try {
-    const stdio = ["ignore", "pipe", "ignore"] as const;
-    return execFileSync(command, args, {
-      encoding: "utf8",
-      stdio: [...stdio],
-      timeout: 20_000,
-    }).trim();
+    return execFileSync(command, args, { encoding: "utf8", stdio: "pipe", timeout: 20_000 }).trim();
   } catch {
     tried.push(`${command} (not on PATH, or it knows no TVM-FFI)`);
     return undefined;

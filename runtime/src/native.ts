@@ -1,5 +1,6 @@
-import { dirname, join } from "node:path";
 import { isMainThread } from "node:worker_threads";
+import type { Device } from "./device.js";
+import type { DType } from "./dtype.js";
 import { DEFERRED, sharedBuffer, SPILLED, TEMPORARIES, TOP, word, words } from "./frame.js";
 import { searchTvmFfi, TVM_FFI_LIBRARY } from "./locate.js";
 
@@ -7,12 +8,14 @@ import { searchTvmFfi, TVM_FFI_LIBRARY } from "./locate.js";
 interface Addon {
   attach(buffer: ArrayBuffer, isMainThread: boolean, hasV8: boolean): void;
   open(path: string): number;
+  builtinSignatures(): Record<string, string>;
   createBuiltin(cell: number, name: string): void;
   call: () => void;
   callAsync(frame: number, temporaryMark: number, onDone: () => void): void;
   putString(cell: number, text: string, raw: boolean): void;
   putBytes(cell: number, content: Uint8Array, raw: boolean): void;
-  putTypedArray(cell: number, array: ArrayBufferView): number;
+  putTypedArray(cell: number, array: ArrayBufferView): void;
+  addressOf(array: ArrayBufferView): bigint;
   putCallback(cell: number, run: () => void): void;
   putError(cell: number, box: { thrown: unknown }, kind: string, text: string, stack: string): void;
   spill(chunk: number): void;
@@ -22,6 +25,10 @@ interface Addon {
   getChunk(cell: number, first: number, chunk: number): number;
   getError(cell: number): { thrown: unknown } | [kind: string, text: string, stack: string];
   getTensorBuffer(cell: number): ArrayBuffer;
+  packDType: (name: string) => number | undefined;
+  dtypeName: (packed: number) => DType;
+  packDevice: (name: string) => number | undefined;
+  deviceName(code: number, id: number): Device;
   retain(cell: number): void;
   /** Replaces the object in the cell at the top by whether anybody else holds it. */
   testShared(): void;
@@ -39,13 +46,12 @@ export const hostIsNode = !["bun", "deno", "electron"].some((host) => host in pr
 
 function loadAddon(): Addon {
   const platform = `${process.platform}-${process.arch}`;
-  const path =
-    process.env["FFI_GEN_ADDON"] ?? join(dirname(__dirname), "prebuilds", platform, "ffi_gen.node");
+  const path = process.env["FFI_GEN_ADDON"] ?? `${__dirname}/../prebuilds/${platform}/ffi_gen.node`;
   const module = { exports: {} as Addon };
   try {
     process.dlopen(module, path);
   } catch (cause) {
-    const reason = cause instanceof Error ? cause.message : String(cause);
+    const reason = (cause as Error).message;
     throw new Error(`@ffi-gen/runtime has no working addon for ${platform}: ${reason}`, { cause });
   }
   module.exports.attach(sharedBuffer, isMainThread, hostIsNode);
@@ -71,7 +77,7 @@ export function openTvmFfi(): void {
 function locateTvmFfi(): string {
   if (bundledTvmFfi && !process.env["FFI_GEN_TVM_FFI_DIR"]) return bundledTvmFfi;
   const { root, tried } = searchTvmFfi();
-  if (root) return join(root, "lib", TVM_FFI_LIBRARY);
+  if (root) return `${root}/lib/${TVM_FFI_LIBRARY}`;
   throw new Error(
     `Cannot find ${TVM_FFI_LIBRARY}. Run "pip install apache-tvm-ffi", or set FFI_GEN_TVM_FFI_DIR ` +
       `to the folder that holds its lib/. Tried:\n${tried.map((place) => `  ${place}`).join("\n")}`,

@@ -1,8 +1,7 @@
-// What the libraries in this process have registered, for ffi-gen's own commands.
-import { builtins, sharedRealm } from "./builtins.js";
-import { cuda, type DeviceInfo } from "./cuda/devices.js";
-import { enumEntries } from "./objects/enum-entries.js";
-import { lineageOf } from "./objects/lineage.js";
+// What the libraries in this process have registered, for ffi-gen's own commands. Programs do not
+// load this file, so it takes the builtins from the bundle and imports only types.
+import type { Builtins, Member } from "./builtins.js";
+import type { cuda, DeviceInfo } from "./cuda/devices.js";
 
 export interface MemberInfo {
   name: string;
@@ -23,28 +22,37 @@ export interface TypeInfo {
   entries: string[];
 }
 
+interface Bundle {
+  builtins: Builtins;
+  cuda: typeof cuda;
+}
+
+function loadBundle(): Bundle {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- it loads the addon, so on demand
+  return require("./bundle.js") as Bundle;
+}
+
 export function listTypeKeys(): string[] {
-  return (builtins.query("ffi.GetRegisteredTypeKeys", []) as string[]).sort();
+  return (loadBundle().builtins.query("ffi.GetRegisteredTypeKeys", []) as string[]).sort();
+}
+
+function toMember([name, doc, metadata, flags]: Member): MemberInfo {
+  return { name, doc, metadata, flags };
 }
 
 export function describeType(typeKey: string): TypeInfo {
+  const { builtins } = loadBundle();
   const described = builtins.describeType(typeKey);
   if (!described) throw new Error(`No type ${typeKey} is registered.`);
   const [index, doc, fields, methods] = described;
-  const toMember = ([name, text, metadata, flags]: (typeof fields)[number]): MemberInfo => ({
-    name,
-    doc: text,
-    metadata,
-    flags,
-  });
   return {
-    parent: lineageOf(index)[1] ?? "",
+    parent: builtins.lineage(index)[1] ?? "",
     doc: doc ?? "",
     reflected: doc !== null,
     fields: fields.map(toMember),
     methods: methods.map(toMember),
-    hasInitAttribute: builtins.typeFunction(typeKey, "__ffi_init__") !== undefined,
-    entries: [...enumEntries(typeKey, sharedRealm).keys()].filter((key) => typeof key === "string"),
+    hasInitAttribute: builtins.generatedInit(typeKey) !== undefined,
+    entries: [...builtins.enumEntries(typeKey).keys()].filter((key) => typeof key === "string"),
   };
 }
 
@@ -54,6 +62,7 @@ export type DriverProbe =
 
 export function probeCudaDriver(): DriverProbe {
   try {
+    const { builtins, cuda } = loadBundle();
     const version = builtins.driverVersion();
     return {
       available: true,

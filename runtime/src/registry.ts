@@ -9,12 +9,7 @@ import type { Callback, NativeFunction } from "./values.js";
 export function getGlobalFunction(name: string): NativeFunction {
   const handle = builtins.getOwnedGlobal(name);
   if (!handle) throw new FfiError("ValueError", `No global function ${name} is registered.`);
-  return ownedFunction({
-    label: name,
-    signature: t.packed,
-    handle,
-    realm: sharedRealm,
-  }) as NativeFunction;
+  return ownedFunction(name, t.packed, handle, sharedRealm);
 }
 
 /** Lets native code find a JavaScript function by name. A taken name needs `override`. */

@@ -1,5 +1,6 @@
 import { FfiError, Scalar } from "@ffi-gen/runtime";
 import { t } from "@ffi-gen/runtime/v1";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { probe, thrownBy } from "./probe.js";
 
@@ -134,6 +135,42 @@ test.each([
 ])("TVM-FFI and the runtime agree on the dtype %s", (name) => {
   expect(probe.dtypeName(name)).toBe(name);
   expect(probe.echoAs(t.dtype)(name)).toBe(name);
+});
+
+test("every dtype and device has one name, which leads back to it", () => {
+  const [dtype, device] = [probe.echoAs(t.dtype), probe.echoAs(t.device)];
+  const byte = fc.oneof(fc.nat(20), fc.nat(255));
+  const parts = fc.record({
+    code: byte,
+    bits: byte.map((n) => n || 8),
+    lanes: fc.integer({ min: 1, max: 0xffff }),
+  });
+  fc.assert(
+    fc.property(parts, (given) => dtype(dtype(given)) === dtype(given)),
+    { seed: 3, numRuns: 500 },
+  );
+  expect([dtype({ code: 2, bits: 32, lanes: 0xfffc }), dtype({ code: 130, bits: 8 })]).toEqual([
+    "float32xvscalex4",
+    "custom[130]8",
+  ]);
+  expect([dtype("void"), dtype("handle"), device("device40:2")]).toEqual([
+    "void",
+    "handle",
+    "device40:2",
+  ]);
+  for (const name of ["int08", "int264", "int8x1", "int8x65537", "bool8", "custom[2]32", "int8\0"])
+    expect(() => dtype(name)).toThrow("must be a dtype");
+  for (const name of [
+    "",
+    ":0",
+    "cuda:",
+    "cuda:01",
+    "cuda:0:0",
+    "device2",
+    "device99999",
+    { type: "cuda", id: 0.5 },
+  ])
+    expect(() => device(name)).toThrow("must be a device");
 });
 
 test("dtypes and devices take names or objects, and refuse the unknown", () => {

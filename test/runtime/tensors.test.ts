@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import { cuda, Tensor } from "@ffi-gen/runtime";
 import { t } from "@ffi-gen/runtime/v1";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { floats, on, probe } from "./probe.js";
 
@@ -57,6 +58,48 @@ test.each([
   { shape: [2 ** 40, 2 ** 40] },
 ])("a view cannot leave its tensor: %j", (layout) => {
   expect(() => matrix().view(layout)).toThrow(/outside the memory|must fit/);
+});
+
+test.each([
+  [(m) => m.slice(2), RangeError, "the axis must be below 2, got 2"],
+  [(m) => m.slice(0, 0.5), RangeError, "Tensor.slice: parameter start must be an int64"],
+  [(m) => m.slice(0, 0, 2, 0), RangeError, "a positive step, got 0"],
+  [(m) => m.select(1, -5), RangeError, "the index must be below 4, got -5"],
+  [(m) => m.select(0, "1"), TypeError, "Tensor.select: parameter index must be"],
+  [(m) => m.select(0, 0).transpose(), RangeError, "the axis must be below 1, got -2"],
+  [(m) => m.reshape([5, 2]), RangeError, "[5, 2] does not hold 12 elements"],
+  [(m) => m.reshape([-3, -4]), RangeError, "cannot be negative, got [-3, -4]"],
+  [(m) => m.transpose().reshape([12]), TypeError, "needs a contiguous tensor"],
+  [(m) => m.view({ shape: [2], strides: [1, 1] }), TypeError, "one for each axis, got 2"],
+  [(m) => m.copyFrom(m.transpose()), TypeError, "Cannot copy Tensor(shape=[4, 3]"],
+  [(m) => m.copyFrom([1]), TypeError, "parameter source must be a Tensor"],
+  [(m) => m.to("gpu"), TypeError, "parameter device must be a device"],
+  [() => Tensor.zeros([4], "int4").slice(0, 1), RangeError, "must start on a whole byte"],
+])("a wrong view or copy is refused: %s", (make, Kind, message) => {
+  expect(() => make(matrix())).toThrow(Kind);
+  expect(() => make(matrix())).toThrow(message);
+});
+
+test("any layout is refused, or holds the elements that its strides name", () => {
+  const extremes = fc.constantFrom(2n ** 63n - 1n, -(2n ** 63n), 2n ** 62n, 2n ** 32n);
+  const integer = fc.oneof({ weight: 8, arbitrary: fc.bigInt(-4n, 12n) }, extremes);
+  const axes = fc.array(fc.tuple(fc.bigInt(0n, 3n), integer), { maxLength: 3 });
+  const tries = { seed: 7, numRuns: 2000 };
+  const property = fc.property(axes, integer, integer, integer, (axes, offset, start, step) => {
+    const [shape, strides] = [0, 1].map((part) => axes.map((axis) => axis[part]));
+    const walk = (places, [extent, stride]) =>
+      places.flatMap((at) =>
+        Array.from({ length: Number(extent) }, (_, i) => at + BigInt(i) * stride),
+      );
+    const places = axes.reduce(walk, [offset]);
+    const make = () => matrix().view({ shape, strides, offset });
+    if (places.some((at) => at < 0n || at >= 12n)) return void expect(make).toThrow("outside");
+    expect(valuesOf(make())).toEqual(places.map(Number));
+    if (axes.length !== 1 || step < 1n) return;
+    const kept = places.slice(Number(start)).filter((_, index) => BigInt(index) % step === 0n);
+    expect(valuesOf(make().slice(0, start, Infinity, step))).toEqual(kept.map(Number));
+  });
+  fc.assert(property, tries);
 });
 
 test("a byte offset from native code is honoured, and folded for the next kernel", () => {

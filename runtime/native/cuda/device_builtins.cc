@@ -6,7 +6,6 @@
 namespace ffi_gen::cuda {
 namespace {
 
-// For each device: [name, total memory, major, minor, multiprocessors].
 Value ListDevices(const Any*) {
   constexpr int kMultiprocessorCount = 16, kCapabilityMajor = 75, kCapabilityMinor = 76;
   std::vector<Value> devices;
@@ -15,14 +14,18 @@ Value ListDevices(const Any*) {
     auto attribute = [&](int which) {
       int value;
       Check(driver.cuDeviceGetAttribute(&value, which, ordinal));
-      return Integer(value);
+      return Real(value);
     };
     char name[256];
     size_t memory;
     Check(driver.cuDeviceGetName(name, sizeof name, ordinal));
     Check(driver.cuDeviceTotalMem_v2(&memory, ordinal));
-    devices.push_back(MakeArray({MakeString(name), Integer(memory), attribute(kCapabilityMajor),
-                                 attribute(kCapabilityMinor), attribute(kMultiprocessorCount)}));
+    devices.push_back(MakeRecord({{"device", ViewOf(Device{kCuda, ordinal})},
+                                  {"name", MakeString(name)},
+                                  {"totalMemory", Real(memory)},
+                                  {"computeCapability", MakeArray({attribute(kCapabilityMajor),
+                                                                   attribute(kCapabilityMinor)})},
+                                  {"multiprocessors", attribute(kMultiprocessorCount)}}));
   }
   return MakeArray(devices);
 }
@@ -34,23 +37,27 @@ Value DriverVersion(const Any*) {
 }
 
 Value MemoryInfo(const Any* args) {
-  MemoryUse use = MeasureMemory(args[0].integer);
-  return MakeArray(
-      {Integer(use.free), Integer(use.total), Integer(use.pool_reserved), Integer(use.pool_used)});
+  MemoryUse use = MeasureMemory(OrdinalOf(args[0]));
+  return MakeRecord({{"free", Real(use.free)},
+                     {"total", Real(use.total)},
+                     {"reserved", Real(use.pool_reserved)},
+                     {"used", Real(use.pool_used)}});
 }
 
 Value TrimMemory(const Any* args) {
-  Trim(args[0].integer);
+  Trim(OrdinalOf(args[0]));
   return {};
 }
 
 }  // namespace
 
 void AddDeviceBuiltins(Builtins& builtins) {
-  builtins.insert({{"listDevices", ListDevices},
-                   {"driverVersion", DriverVersion},
-                   {"memoryInfo", MemoryInfo},
-                   {"trimMemory", TrimMemory}});
+  builtins.insert({
+      {"listDevices", {ListDevices, "cuda.devices(): any"}},
+      {"driverVersion", {DriverVersion, "cuda(): int32"}},
+      {"memoryInfo", {MemoryInfo, "cuda.memoryInfo(device): any"}},
+      {"trimMemory", {TrimMemory, "cuda.trimMemory(device): void"}},
+  });
 }
 
 }  // namespace ffi_gen::cuda

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "../names.h"
 #include "../tvm_ffi.h"
 
 namespace ffi_gen::cuda {
@@ -89,6 +90,11 @@ bool IsDriverOpen() { return driver_open; }
 
 void Check(int status) {
   if (status != kSuccess) throw Failure{"CudaError", Explain(RequireDriver(), status)};
+}
+
+int OrdinalOf(const Any& argument) {
+  if (argument.device.type == kCuda) return argument.device.id;
+  throw Failure{kTypeError, "This needs a CUDA device, got " + NameOf(argument.device) + "."};
 }
 
 [[gnu::hot]] DeviceScope::DeviceScope(int ordinal) {

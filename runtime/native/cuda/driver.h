@@ -116,6 +116,9 @@ inline bool IsCudaMemory(Device device) {
   return device.type == kCuda || device.type == kCudaManaged;
 }
 
+// The index of a builtin's device argument, which must be a CUDA device.
+int OrdinalOf(const Any& device);
+
 // Makes a device current on this thread, and the earlier one afterwards.
 class DeviceScope {
  public:

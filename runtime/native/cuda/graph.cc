@@ -43,13 +43,14 @@ Value BeginCapture(const Any* args) {
   // Relaxed, so that other threads, and the pool on its own stream, can go on working.
   constexpr int kRelaxed = 2;
   if (captured) throw Failure{"CudaError", "A graph is being captured already."};
-  DeviceScope device(args[0].integer);
+  const int ordinal = OrdinalOf(args[0]);
+  DeviceScope device(ordinal);
   PauseRetiring();
   int status = RequireDriver().cuStreamBeginCapture_v2(args[1].pointer, kRelaxed);
   if (status != kSuccess) ResumeRetiring();
   Check(status);
   has_ever_captured = true;
-  captured = std::make_shared<Graph>(args[0].integer, args[1].pointer);
+  captured = std::make_shared<Graph>(ordinal, args[1].pointer);
   return {};
 }
 
@@ -89,7 +90,11 @@ void KeepForCapture(const std::shared_ptr<void>& memory) {
 }
 
 void AddGraphBuiltins(Builtins& builtins) {
-  builtins.insert({{"beginCapture", BeginCapture}, {"endCapture", EndCapture}, {"replay", Replay}});
+  builtins.insert({
+      {"beginCapture", {BeginCapture, "Graph.capture(device, stream): void"}},
+      {"endCapture", {EndCapture, "Graph.capture(): handle"}},
+      {"replay", {Replay, "Graph.replay(this: handle, stream): void"}},
+  });
 }
 
 }  // namespace ffi_gen::cuda

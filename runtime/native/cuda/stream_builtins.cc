@@ -6,13 +6,22 @@
 namespace ffi_gen::cuda {
 namespace {
 
-// [lease, handle]
-Value CreateStream(const Any* args) {
-  std::shared_ptr<void> lease = LeaseStream(args[0].integer);
-  return MakeArray({MakeResource(lease), Pointer(lease.get())});
-}
+// The address behind a stream's lease, or behind an event.
+void* AddressOf(const Any& resource) { return Invoke(resource.object, {})->pointer; }
+
+Value CreateStream(const Any* args) { return MakeResource(LeaseStream(OrdinalOf(args[0]))); }
+
+Value LeasedStream(const Any* args) { return Pointer(AddressOf(args[0])); }
 
 Value StreamDevice(const Any* args) {
+  // The handles 0, 1 and 2 mean a default stream of whichever device is current.
+  constexpr uintptr_t kLastDefault = 2;
+  if (DeviceCount() == 0 || reinterpret_cast<uintptr_t>(args[0].pointer) <= kLastDefault) {
+    const std::string reason =
+        DeviceCount() ? "every device has such a default stream" : "there is no CUDA driver to ask";
+    throw Failure{kTypeError, "Cannot tell the device of this foreign stream: " + reason +
+                                  ". Pass Stream.from(stream, device)."};
+  }
   const Driver& driver = RequireDriver();
   void *context, *earlier;
   int ordinal;
@@ -22,7 +31,7 @@ Value StreamDevice(const Any* args) {
   int status = driver.cuCtxGetDevice(&ordinal);
   driver.cuCtxSetCurrent(earlier);
   Check(status);
-  return Integer(ordinal);
+  return ViewOf(Device{kCuda, ordinal});
 }
 
 Value IsDone(int status) {
@@ -30,10 +39,10 @@ Value IsDone(int status) {
   return Boolean(status == kSuccess);
 }
 
-// The rest take a device's ordinal first.
-template <Builtin Body>
+// The rest take a device first.
+template <BuiltinBody Body>
 Value OnDevice(const Any* args) {
-  DeviceScope device(args[0].integer);
+  DeviceScope device(OrdinalOf(args[0]));
   return Body(args + 1);
 }
 
@@ -46,8 +55,6 @@ Value QueryStream(const Any* args) {
   return IsDone(RequireDriver().cuStreamQuery(args[0].pointer));
 }
 
-void* EventOf(const Any& resource) { return Invoke(resource.object, {})->pointer; }
-
 Value RecordEvent(const Any* args) {
   const Driver& driver = RequireDriver();
   void* handle;
@@ -58,37 +65,46 @@ Value RecordEvent(const Any* args) {
 }
 
 Value WaitForEvent(const Any* args) {
-  Check(RequireDriver().cuStreamWaitEvent(args[0].pointer, EventOf(args[1]), 0));
+  Check(RequireDriver().cuStreamWaitEvent(args[0].pointer, AddressOf(args[1]), 0));
   return {};
 }
 
 Value SynchronizeEvent(const Any* args) {
-  Check(RequireDriver().cuEventSynchronize(EventOf(args[0])));
+  Check(RequireDriver().cuEventSynchronize(AddressOf(args[0])));
   return {};
 }
 
-Value QueryEvent(const Any* args) { return IsDone(RequireDriver().cuEventQuery(EventOf(args[0]))); }
+Value QueryEvent(const Any* args) {
+  return IsDone(RequireDriver().cuEventQuery(AddressOf(args[0])));
+}
 
 Value ElapsedTime(const Any* args) {
   float milliseconds;
-  Check(RequireDriver().cuEventElapsedTime(&milliseconds, EventOf(args[0]), EventOf(args[1])));
-  Any result = Tagged(kFloat, 0);
-  result.real = milliseconds;
-  return result;
+  Check(RequireDriver().cuEventElapsedTime(&milliseconds, AddressOf(args[0]), AddressOf(args[1])));
+  return Real(milliseconds);
 }
 
 }  // namespace
 
 void AddStreamBuiltins(Builtins& builtins) {
-  builtins.insert({{"createStream", CreateStream},
-                   {"streamDevice", StreamDevice},
-                   {"synchronizeStream", OnDevice<SynchronizeStream>},
-                   {"queryStream", OnDevice<QueryStream>},
-                   {"recordEvent", OnDevice<RecordEvent>},
-                   {"waitForEvent", OnDevice<WaitForEvent>},
-                   {"synchronizeEvent", OnDevice<SynchronizeEvent>},
-                   {"queryEvent", OnDevice<QueryEvent>},
-                   {"elapsedTime", OnDevice<ElapsedTime>}});
+  builtins.insert({
+      {"createStream", {CreateStream, "new Stream(device): handle"}},
+      {"leasedStream", {LeasedStream, "new Stream(lease: handle): pointer"}},
+      {"streamDevice", {StreamDevice, "Stream.from(stream: pointer): device"}},
+      {"synchronizeStream",
+       {OnDevice<SynchronizeStream>, "Stream.synchronize(device, this: stream): void"}},
+      {"queryStream", {OnDevice<QueryStream>, "Stream.isIdle(device, this: stream): bool"}},
+      {"recordEvent",
+       {OnDevice<RecordEvent>, "Stream.record(device, this: stream, timing: bool): handle"}},
+      {"waitForEvent",
+       {OnDevice<WaitForEvent>, "Stream.waitFor(device, this: stream, event: handle): void"}},
+      {"synchronizeEvent",
+       {OnDevice<SynchronizeEvent>, "Event.synchronize(device, this: handle): void"}},
+      {"queryEvent", {OnDevice<QueryEvent>, "Event.isDone(device, this: handle): bool"}},
+      {"elapsedTime",
+       {OnDevice<ElapsedTime>,
+        "Event.millisecondsSince(device, start: handle, this: handle): float64"}},
+  });
 }
 
 }  // namespace ffi_gen::cuda

@@ -1,6 +1,6 @@
 import type { Handle } from "../handle.js";
 import type { Realm } from "../objects/realm.js";
-import type { BoundFunction } from "../values.js";
+import type { BoundFunction, NativeFunction } from "../values.js";
 import type { Signature } from "./codec.js";
 import { invoke, invokeAsync, type Target } from "./invoke.js";
 import { type Call, specialize } from "./specialize.js";
@@ -30,27 +30,42 @@ export class Binding {
   }
 }
 
-/** What each function of ours calls, so that passing one back skips JavaScript. */
-const targets = new WeakMap<object, { readonly target: Target }>();
-
-export function targetOf(value: object): Target | undefined {
-  return targets.get(value)?.target;
+interface Source {
+  readonly label: string;
+  readonly target: Target;
 }
 
-function publish(call: Call, label: string, source: { readonly target: Target }): BoundFunction {
-  targets.set(call, source);
-  Object.defineProperty(call, "name", { value: label });
-  const async = (...args: unknown[]): Promise<unknown> => invokeAsync(() => source.target, args);
+/** What each function of ours calls, so that passing one back skips JavaScript. */
+const sources = new WeakMap<object, Source>();
+
+export function targetOf(value: object): Target | undefined {
+  return sources.get(value)?.target;
+}
+
+function publish(call: Call, source: Source): BoundFunction {
+  sources.set(call, source);
+  Object.defineProperty(call, "name", { value: source.label });
+  const async = (...args: unknown[]): Promise<unknown> => invokeAsync(source, args);
   return Object.assign(call, { async }) as BoundFunction;
 }
 
 export function functionOf(binding: Binding): BoundFunction {
-  return publish(stubFor(binding), binding.label, binding);
+  return publish(stubFor(binding), binding);
 }
 
-/** A function that owns its handle. It is not specialised, since such functions come and go. */
-export function ownedFunction(target: Target): BoundFunction {
-  const dispose = (): void => target.handle.release();
-  const call = publish((...args) => invoke(target, args), target.label, { target });
+/** A function that is not worth a wrapper of its own. */
+export function generalFunction(source: Source): BoundFunction {
+  return publish((...args) => invoke(source.target, args), source);
+}
+
+/** A function that owns its handle. Such functions come and go. */
+export function ownedFunction(
+  label: string,
+  signature: Signature,
+  handle: Handle,
+  realm: Realm,
+): NativeFunction {
+  const dispose = (): void => handle.release();
+  const call = generalFunction({ label, target: { label, signature, handle, realm } });
   return Object.assign(call, { dispose, [Symbol.dispose]: dispose });
 }

@@ -21,11 +21,11 @@ export interface Codec {
   matches(cell: number): boolean;
   /** Reads a borrowed cell, or refuses it. Runs no user code. */
   read(cell: number, realm: Realm): unknown;
-  /** Statements that write the common values, and `break fast` on the rest. No user code may run. */
+  /** Statements that write the common values, and `giveUpIf` on the rest. No user code may run. */
   inlineWrite?: ((value: string, offset: number, code: Code) => string) | undefined;
-  /** Statements that may `break fast` before anything is written, and so may make calls. */
+  /** Statements that may give up before anything is written, and so may make calls. */
   inlineCheck?: ((value: string, code: Code) => string) | undefined;
-  /** Statements that return the common results, given the `tag` of the owned cell at `RESULT`. */
+  /** Statements that `returnIf` the owned cell at `RESULT` is a common one. */
   inlineRead?: ((code: Code) => string) | undefined;
 }
 
@@ -34,6 +34,8 @@ export interface Code {
   readonly realm: Realm;
   /** Names a constant. */
   use(value: unknown): string;
+  /** A call of a constant. */
+  callOf(callee: unknown, ...args: string[]): string;
   /** The position in the shared memory, and what stands there as each type. */
   at(offset: number): string;
   word(offset: number): string;
@@ -43,6 +45,15 @@ export interface Code {
   put(offset: number, tag: Tag, low: number | string, high: number | string): string;
   /** The offset of spare cells in the frame. */
   scratch(cells: number): number;
+}
+
+/** Leaves the call to the general path. */
+export function giveUpIf(condition: string): string {
+  return `if (${condition}) break fast;`;
+}
+
+export function returnIf(tag: Tag, value: string): string {
+  return `if (tag === ${tag}) return ${value};`;
 }
 
 /** What writing one call's arguments has found so far. */
@@ -83,6 +94,20 @@ export function signatureOf(parameters: readonly Parameter[], result: Codec): Si
 
 export function hasTag(...tags: Tag[]): (cell: number) => boolean {
   return (cell) => tags.includes(tagAt(cell));
+}
+
+/** The reading half of a codec, which refuses a cell of any other tag. */
+export function reader(
+  name: string,
+  tags: Tag[],
+  read: Codec["read"],
+): Pick<Codec, "name" | "matches" | "read"> {
+  const matches = hasTag(...tags);
+  return {
+    name,
+    matches,
+    read: (cell, realm) => (matches(cell) ? read(cell, realm) : refuseCell(name, cell)),
+  };
 }
 
 /** For a native value that is not what the SDK declares. */

@@ -131,9 +131,12 @@ export function invoke(target: Target, args: ArrayLike<unknown>): unknown {
 }
 
 /** Every fault is a rejection, one in finding the target too. */
-export function invokeAsync(findTarget: () => Target, args: ArrayLike<unknown>): Promise<unknown> {
+export function invokeAsync(
+  source: { readonly target: Target },
+  args: ArrayLike<unknown>,
+): Promise<unknown> {
   return new Promise((resolve, reject: (reason: unknown) => void) => {
-    const target = findTarget();
+    const { target } = source;
     const mark = new Mark();
     try {
       const rejection = prepare(target, args, false);

@@ -14,7 +14,7 @@ import {
   words,
 } from "../frame.js";
 import { native } from "../native.js";
-import type { Code } from "./codec.js";
+import { type Code, giveUpIf } from "./codec.js";
 import { invoke, takeResult, type Target } from "./invoke.js";
 import { reclaimCallback } from "./lent-callback.js";
 import { putCurrentStreams, scopesInUse } from "./stream-choice.js";
@@ -88,9 +88,11 @@ function wrapperSource(
     if (!constants.has(value)) constants.set(value, `k${constants.size}`);
     return constants.get(value) as string;
   };
+  const callOf = (callee: unknown, ...args: string[]): string => `${use(callee)}(${args})`;
   const code: Code = {
     realm: target.realm,
     use,
+    callOf,
     at,
     word: (offset) => `words[${at(offset)}]`,
     long: (offset) => `longs[${wideAt(offset)}]`,
@@ -100,29 +102,28 @@ function wrapperSource(
       `${code.putTag(offset, tag)} ${code.word(offset + 2)} = ${low}; ${code.word(offset + 3)} = ${high};`,
     scratch: (count) => CELL * ((cells += count) - count),
   };
-  const checks = parameters.map(({ codec }, index) => codec.inlineCheck?.(`a${index}`, code) ?? "");
+  const checks = parameters.map(({ codec }, index) => codec.inlineCheck?.(`a${index}`, code));
   const writes = parameters.map(
-    ({ codec }, index) =>
-      `{ ${codec.inlineWrite?.(`a${index}`, ARGUMENTS + CELL * index, code) ?? ""} }`,
+    ({ codec }, index) => `{ ${codec.inlineWrite?.(`a${index}`, ARGUMENTS + CELL * index, code)} }`,
   );
   const takesCallback = parameters.some(({ codec }) => codec.family === "function");
   const address = (BigInt(target.handle.high) << 32n) | BigInt(target.handle.low >>> 0);
-  return `function call(${parameters.map((_, index) => `a${index}`).join()}) {
-    fast: if (arguments.length >= ${required} && arguments.length <= ${parameters.length}) {
-      ${checks.join("")}
-      const top = words[${TOP}];
-      ${isOutermost ? `if (top !== ${STACK_START}) break fast;` : ""}
-      let device = 0;
-      ${writes.join("")}
-      ${code.long(0)} = ${address}n;
-      ${code.word(COUNTS)} = ${parameters.length | (cells << 16)};
-      ${code.word(STREAM_COUNT)} = device | ${use(scopesInUse)}[0] && ${use(putCurrentStreams)}(${at(CELL * cells)}, device);
-      ${use(native.call)}();
-      ${takesCallback ? `${use(reclaimCallback)}(top);` : ""}
-      const tag = ${code.word(RESULT)};
-      ${result.inlineRead?.(code) ?? ""}
-      return ${use(takeResult)}(${use(target)}, ${at(RESULT)});
-    }
-    return ${use(fallback)}.apply(undefined, arguments);
-  }`;
+  const streams = callOf(putCurrentStreams, at(CELL * cells), "device");
+  const fast = [
+    giveUpIf(`arguments.length < ${required} || arguments.length > ${parameters.length}`),
+    ...checks,
+    `const top = words[${TOP}]; let device = 0`,
+    isOutermost ? giveUpIf(`top !== ${STACK_START}`) : "",
+    ...writes,
+    `${code.long(0)} = ${address}n`,
+    `${code.word(COUNTS)} = ${parameters.length | (cells << 16)}`,
+    `${code.word(STREAM_COUNT)} = device | ${use(scopesInUse)}[0] && ${streams}`,
+    callOf(native.call),
+    takesCallback ? callOf(reclaimCallback, "top") : "",
+    `const tag = ${code.word(RESULT)}`,
+    result.inlineRead?.(code),
+    `return ${callOf(takeResult, use(target), at(RESULT))}`,
+  ];
+  const names = parameters.map((_, index) => `a${index}`);
+  return `function call(${names}) { fast: { ${fast.join(";")} } return ${use(fallback)}.apply(0, arguments) }`;
 }

@@ -1,8 +1,9 @@
 // Which streams a call runs on.
 import { AsyncLocalStorage, executionAsyncId } from "node:async_hooks";
-import { CUDA, CUDA_MANAGED } from "../device.js";
+import { DeviceCode } from "../device.js";
 import { describeValue } from "../errors.js";
 import { CELL, words } from "../frame.js";
+import { isFunction } from "../guards.js";
 import type { Encoding } from "./codec.js";
 
 const CURRENT = 0;
@@ -74,7 +75,8 @@ export function scopeWith(stream: StreamState): Scope {
 
 export function scopedStream(scope: Scope, device: number): StreamState | undefined {
   // Managed memory belongs to the CUDA device of the same index.
-  const owner = device >> 16 === CUDA_MANAGED ? (CUDA << 16) | (device & 0xffff) : device;
+  const owner =
+    device >> 16 === DeviceCode.CudaManaged ? (DeviceCode.Cuda << 16) | (device & 0xffff) : device;
   for (const stream of scope) {
     if (stream.device === device || stream.device === owner) return stream;
   }
@@ -117,7 +119,7 @@ export function putCurrentStreams(
 export function askForeignTensor({ foreignTensor, device }: Encoding): StreamState | undefined {
   if (!foreignTensor || scopedStream(currentScope(), device)) return undefined;
   const ask: unknown = Reflect.get(foreignTensor, "__tvm_ffi_env_stream__");
-  if (typeof ask !== "function") return undefined;
+  if (!isFunction(ask)) return undefined;
   const answer: unknown = ask.call(foreignTensor);
   const handle = addressOf(answer);
   if (handle !== undefined) return new StreamState(handle, device);

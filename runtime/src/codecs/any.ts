@@ -1,9 +1,9 @@
 // Values whose C++ type is not declared: the value itself decides.
-import { types } from "node:util";
 import { type Codec, type Encoding, refuseCell, type Signature } from "../call/codec.js";
 import { isStreamLike } from "../cuda/stream.js";
-import { refuse, refuseValue } from "../errors.js";
+import { refuseDisposed, refuseValue } from "../errors.js";
 import { Tag, tagAt } from "../frame.js";
+import { isMap, isUint8Array } from "../guards.js";
 import { retain } from "../handle.js";
 import { handleOf } from "../objects/object.js";
 import { Scalar } from "../scalar.js";
@@ -35,7 +35,7 @@ function codecFor(value: unknown): Codec | undefined {
     default:
       if (value === null) return none;
       if (Array.isArray(value)) return anyArray;
-      return types.isUint8Array(value) ? bytes : undefined;
+      return isUint8Array(value) ? bytes : undefined;
   }
 }
 
@@ -43,14 +43,14 @@ function writeObject(value: unknown, cell: number, call: Encoding): void {
   const handle = handleOf(value);
   if (handle.tag === Tag.List) return anyList.write(value, cell, call);
   if (handle.tag === Tag.Dict) return anyDict.write(value, cell, call);
-  if (handle.isReleased) refuse("a live object", "one that has been disposed of");
+  if (handle.isReleased) refuseDisposed("a live object");
   if (handle.tag !== Tag.None) return handle.put(cell);
   // An Any can be stored, so a borrowed view is no fit.
   if (isTensorLike(value)) return putTensor(value, cell, call, false);
   if (value instanceof Scalar) return SCALARS[value.kind].write(value.value, cell, call);
   if (isStreamLike(value)) return stream.write(value, cell, call);
   if (isError(value)) return error.write(value, cell, call);
-  if (types.isMap(value) || isRecord(value)) return anyMap.write(value, cell, call);
+  if (isMap(value) || isRecord(value)) return anyMap.write(value, cell, call);
   refuseValue(any.name, value);
 }
 

@@ -1,9 +1,8 @@
-import { types } from "node:util";
 import { builtins } from "../builtins.js";
-import { type Codec, type Encoding, hasTag, refuseCell } from "../call/codec.js";
-import { refuse, refuseValue } from "../errors.js";
-import { Tag, tagAt } from "../frame.js";
-import { retain } from "../handle.js";
+import { type Codec, type Encoding, reader } from "../call/codec.js";
+import { refuse, refuseDisposed, refuseValue } from "../errors.js";
+import { Tag } from "../frame.js";
+import { isMap, isObject } from "../guards.js";
 import { Dict } from "../objects/dict.js";
 import { List } from "../objects/list.js";
 import { handleOf } from "../objects/object.js";
@@ -11,14 +10,12 @@ import { countElements, type Layout, readElements, writeElements } from "./chunk
 import { int64Number } from "./integers.js";
 
 const indexPath = (index: number): string => `[${index}]`;
-const isSequence = hasTag(Tag.Array, Tag.List, Tag.Shape);
-const isMapping = hasTag(Tag.Map, Tag.Dict);
 
 /** Passes a live List or Dict as itself. Its tensors count in the choice of a stream too. */
 function putLive(tag: Tag, value: unknown, codec: Codec, cell: number, call: Encoding): boolean {
   const handle = handleOf(value);
   if (handle.tag !== tag) return false;
-  if (handle.isReleased) refuse(codec.name, "one that has been disposed of");
+  if (handle.isReleased) refuseDisposed(codec.name);
   handle.put(cell);
   if (codec.holdsTensors && call.device === 0) call.device = builtins.firstDevice(handle);
   return true;
@@ -27,7 +24,12 @@ function putLive(tag: Tag, value: unknown, codec: Codec, cell: number, call: Enc
 function sequence(tag: Tag, parts: Codec[], layout: Layout, length?: number): Codec {
   const name = length === undefined ? "an array" : `an array of ${length}`;
   return {
-    name,
+    ...reader(name, [Tag.Array, Tag.List, Tag.Shape], (cell, realm) => {
+      const elements = readElements(layout, cell, realm);
+      return length === undefined || elements.length === length
+        ? elements
+        : refuseValue(name, elements);
+    }),
     parts,
     holdsTensors: parts.some((part) => part.holdsTensors),
     write(value, cell, call) {
@@ -38,14 +40,6 @@ function sequence(tag: Tag, parts: Codec[], layout: Layout, length?: number): Co
       const count = value.length;
       if (length !== undefined && count !== length) refuseValue(name, value);
       writeElements(tag, layout, value, count, cell, call);
-    },
-    matches: isSequence,
-    read(cell, realm) {
-      if (!isSequence(cell)) refuseCell(name, cell);
-      const elements = readElements(layout, cell, realm);
-      return length === undefined || elements.length === length
-        ? elements
-        : refuseValue(name, elements);
     },
   };
 }
@@ -71,19 +65,13 @@ export function tuple(...elements: Codec[]): Codec {
 }
 
 export function list(element: Codec): Codec {
-  const operations = List.operationsFor(element);
-  return {
-    ...uniform(Tag.List, element),
-    read(cell, realm) {
-      if (tagAt(cell) !== Tag.List) refuseCell("a List", cell);
-      return List.wrap(retain(cell), operations(realm));
-    },
-  };
+  const { read } = reader("a List", [Tag.List], List.reader(element));
+  return { ...uniform(Tag.List, element), read };
 }
 
 /** An object literal, from any realm. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== "object" || value === null) return false;
+  if (!isObject(value)) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
@@ -99,13 +87,19 @@ function mapping(tag: Tag, key: Codec, value: Codec): Codec {
   const layout: Layout = { codecAt: (index) => (index % 2 === 0 ? key : value), pathAt: keyPath };
   const name = "a Map or a plain object";
   return {
-    name,
+    ...reader(name, [Tag.Map, Tag.Dict], (cell, realm) => {
+      const flat = readElements(layout, cell, realm);
+      const entries = new Map<unknown, unknown>();
+      for (let index = 0; index < flat.length; index += 2)
+        entries.set(flat[index], flat[index + 1]);
+      return entries;
+    }),
     family: "map",
     parts: [key, value],
     holdsTensors: [key, value].some((part) => part.holdsTensors),
     write(given, cell, call) {
       if (putLive(Tag.Dict, given, this, cell, call)) return;
-      const entries = types.isMap(given)
+      const entries = isMap(given)
         ? given
         : isRecord(given)
           ? Object.entries(given)
@@ -118,15 +112,6 @@ function mapping(tag: Tag, key: Codec, value: Codec): Codec {
       }
       writeElements(tag, layout, flat, flat.length, cell, call);
     },
-    matches: isMapping,
-    read(cell, realm) {
-      if (!isMapping(cell)) refuseCell("a Map", cell);
-      const flat = readElements(layout, cell, realm);
-      const entries = new Map<unknown, unknown>();
-      for (let index = 0; index < flat.length; index += 2)
-        entries.set(flat[index], flat[index + 1]);
-      return entries;
-    },
   };
 }
 
@@ -135,12 +120,6 @@ export function map(key: Codec, value: Codec): Codec {
 }
 
 export function dict(key: Codec, value: Codec): Codec {
-  const operations = Dict.operationsFor(key, value);
-  return {
-    ...mapping(Tag.Dict, key, value),
-    read(cell, realm) {
-      if (tagAt(cell) !== Tag.Dict) refuseCell("a Dict", cell);
-      return Dict.wrap(retain(cell), operations(realm));
-    },
-  };
+  const { read } = reader("a Dict", [Tag.Dict], Dict.reader(key, value));
+  return { ...mapping(Tag.Dict, key, value), read };
 }

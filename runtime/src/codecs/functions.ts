@@ -1,10 +1,10 @@
 import { ownedFunction, targetOf } from "../call/binding.js";
-import { type Codec, Encoding, hasTag, refuseCell, type Signature } from "../call/codec.js";
+import { type Codec, Encoding, giveUpIf, reader, type Signature } from "../call/codec.js";
 import { lendCallback, putCallback, type RunCallback } from "../call/lent-callback.js";
 import { putError } from "../call/native-errors.js";
 import type { Call } from "../call/specialize.js";
 import { currentScope, runInScope } from "../call/stream-choice.js";
-import { Mismatch, refuse, refuseValue } from "../errors.js";
+import { Mismatch, refuse, refuseDisposed, refuseValue } from "../errors.js";
 import {
   ARGUMENTS,
   CALLBACK_FRAME,
@@ -17,6 +17,7 @@ import {
   word,
   words,
 } from "../frame.js";
+import { isFunction } from "../guards.js";
 import { retain } from "../handle.js";
 import type { Realm } from "../objects/realm.js";
 import { borrowTensor, type Tensor } from "../tensor/tensor.js";
@@ -65,30 +66,22 @@ function runnerOf(callback: Call, signature: Signature, realm: Realm): RunCallba
 
 export function callable(describe: () => Signature): Codec {
   const lend = (value: unknown, cell: number, frame: number, realm: Realm): boolean =>
-    typeof value === "function" &&
+    isFunction(value) &&
     !targetOf(value) &&
-    lendCallback(cell, runnerOf(value as Call, describe(), realm), frame);
+    lendCallback(cell, runnerOf(value, describe(), realm), frame);
   return {
-    name: "a function",
+    ...reader("a function", [Tag.Function], (cell, realm) =>
+      ownedFunction("a native function", describe(), retain(cell), realm),
+    ),
     family: "function",
     write(value, cell, { realm, blockingFrame }) {
-      if (typeof value !== "function") refuseValue(this.name, value);
+      if (!isFunction(value)) refuseValue(this.name, value);
       const handle = targetOf(value)?.handle;
-      if (handle?.isReleased) refuse("a live function", "one that has been disposed of");
+      if (handle?.isReleased) refuseDisposed("a live function");
       if (handle) handle.put(cell);
-      else putCallback(cell, runnerOf(value as Call, describe(), realm), blockingFrame);
+      else putCallback(cell, runnerOf(value, describe(), realm), blockingFrame);
     },
     inlineWrite: (value, offset, code) =>
-      `if (!${code.use(lend)}(${value}, ${code.at(offset)}, top, ${code.use(code.realm)})) break fast;`,
-    matches: hasTag(Tag.Function),
-    read(cell, realm) {
-      if (!this.matches(cell)) refuseCell(this.name, cell);
-      return ownedFunction({
-        label: "a native function",
-        signature: describe(),
-        handle: retain(cell),
-        realm,
-      });
-    },
+      giveUpIf(`!${code.callOf(lend, value, code.at(offset), "top", code.use(code.realm))}`),
   };
 }

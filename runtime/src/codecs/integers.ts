@@ -1,4 +1,4 @@
-import { type Codec, hasTag, refuseCell } from "../call/codec.js";
+import { type Codec, giveUpIf, hasTag, refuseCell } from "../call/codec.js";
 import { describeValue, refuse, refuseValue } from "../errors.js";
 import { longAt, putCell, putLong, RESULT, Tag, tagAt, word } from "../frame.js";
 
@@ -54,19 +54,18 @@ export function integer(bits: number, signed: boolean, result: "number" | "bigin
         `typeof ${value} === "number" && (${value} | 0) === ${value}` +
         (leastNumber > -(2 ** 31) ? ` && ${value} >= ${leastNumber}` : "") +
         (mostNumber < 2 ** 31 - 1 ? ` && ${value} <= ${mostNumber}` : "");
-      const putSmall = `if (${small}) { ${code.put(offset, Tag.Int, value, `${value} >> 31`)} }`;
       // Out of line, since V8 inlines only short wrappers.
-      return `${putSmall} else if (!${code.use(put)}(${value}, ${code.at(offset)})) break fast;`;
+      const putAny = giveUpIf(`!${code.callOf(put, value, code.at(offset))}`);
+      return `if (${small}) { ${code.put(offset, Tag.Int, value, `${value} >> 31`)} } else ${putAny}`;
     },
     inlineRead(code) {
-      const inRange = signed ? "" : ` && ${code.word(RESULT + 3)} >= 0`;
-      return result === "bigint"
-        ? `if (tag === ${Tag.Int}${inRange}) return ${code.long(RESULT + 2)};`
-        : `if (tag === ${Tag.Int}${inRange}) {
-             const low = ${code.word(RESULT + 2)}, high = ${code.word(RESULT + 3)};
-             if (high === low >> 31) return low;
-             if (high > -0x200000 && high < 0x200000) return high * ${TWO_TO_32} + (low >>> 0);
-           }`;
+      const [low, high] = [code.word(RESULT + 2), code.word(RESULT + 3)];
+      const body =
+        result === "bigint"
+          ? `return ${code.long(RESULT + 2)};`
+          : `const low = ${low}, high = ${high}; if (high === low >> 31) return low;` +
+            `if (high > -0x200000 && high < 0x200000) return high * ${TWO_TO_32} + (low >>> 0)`;
+      return `if (tag === ${Tag.Int}${signed ? "" : ` && ${high} >= 0`}) { ${body} }`;
     },
   };
 }

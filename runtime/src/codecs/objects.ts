@@ -1,9 +1,10 @@
-import { type Codec, refuseCell } from "../call/codec.js";
-import { refuse, refuseValue } from "../errors.js";
+import { lineageOf } from "../builtins.js";
+import { type Codec, giveUpIf, refuseCell } from "../call/codec.js";
+import { refuse, refuseDisposed, refuseValue } from "../errors.js";
 import { RESULT, Tag, tagAt } from "../frame.js";
 import { adopt, adoptForEver, type Handle, retain } from "../handle.js";
+import { memo } from "../memo.js";
 import { native } from "../native.js";
-import { lineageOf } from "../objects/lineage.js";
 import { handleOf } from "../objects/object.js";
 import type { Realm } from "../objects/realm.js";
 
@@ -30,34 +31,30 @@ function instanceOf(typeKey: string): Codec {
         if (handle.tag === Tag.None) refuseValue(name, value);
         refuse(name, `an instance of ${lineageOf(handle.tag)[0]}`);
       }
-      if (handle.isReleased) refuse(`a live ${typeKey}`, "one that has been disposed of");
+      if (handle.isReleased) refuseDisposed(`a live ${typeKey}`);
       handle.put(cell);
     },
     matches: (cell) => isA(tagAt(cell)),
     read: (cell, realm) => (isA(tagAt(cell)) ? realm.wrap(retain(cell)) : refuseCell(name, cell)),
     inlineWrite: (value, offset, code) =>
-      `const handle = ${code.use(handleOf)}(${value});
-       if (handle.probe.length === 0 || ${code.use(verdicts)}.get(handle.tag) !== true) break fast;
-       ${code.put(offset, Tag.None, "handle.low", "handle.high")} ${code.word(offset)} = handle.tag;`,
+      `const handle = ${code.callOf(handleOf, value)};` +
+      giveUpIf(`handle.probe.length === 0 || !${code.use(verdicts)}.get(handle.tag)`) +
+      code.put(offset, Tag.None, "handle.low", "handle.high") +
+      `${code.word(offset)} = handle.tag`,
     inlineRead: (code) =>
-      `if (tag >= ${FIRST_DYNAMIC_TAG} && ${code.use(verdicts)}.get(tag) === true) return ${code.use(take)}(${code.at(RESULT)}, ${code.use(code.realm)});`,
+      `if (tag >= ${FIRST_DYNAMIC_TAG} && ${code.use(verdicts)}.get(tag)) ` +
+      `return ${code.callOf(take, code.at(RESULT), code.use(code.realm))};`,
   };
 }
 
-const byTypeKey = new Map<string, Codec>();
-
-export function reflected(typeKey: string): Codec {
-  let codec = byTypeKey.get(typeKey);
-  if (!codec) byTypeKey.set(typeKey, (codec = instanceOf(typeKey)));
-  return codec;
-}
+export const reflected = memo(instanceOf);
 
 function bareHandle(keep: (cell: number) => Handle): Codec {
   const name = "a live native object";
   return {
     name,
     write(value, cell) {
-      if ((value as Handle).isReleased) refuse(name, "one that has been disposed of");
+      if ((value as Handle).isReleased) refuseDisposed(name);
       (value as Handle).put(cell);
     },
     matches: (cell) => tagAt(cell) >= Tag.Object,

@@ -1,9 +1,10 @@
-import { type Codec, hasTag, refuseCell } from "../call/codec.js";
+import { type Codec, giveUpIf, hasTag, reader, refuseCell, returnIf } from "../call/codec.js";
 import { addressOf } from "../call/stream-choice.js";
-import { deviceName, packDevice } from "../device.js";
+import { packDevice } from "../device.js";
 import { dtypeName, packDType } from "../dtype.js";
 import { refuseValue } from "../errors.js";
 import { longAt, payloadOf, putCell, putLong, reals, RESULT, Tag, tagAt, word } from "../frame.js";
+import { native } from "../native.js";
 
 /** As a result it ignores what came; as a parameter it is `std::nullptr_t`. */
 export const none: Codec = {
@@ -14,7 +15,7 @@ export const none: Codec = {
   },
   matches: hasTag(Tag.None),
   read: () => undefined,
-  inlineRead: () => `if (tag === ${Tag.None}) return undefined;`,
+  inlineRead: () => returnIf(Tag.None, ""),
 };
 
 export const bool: Codec = {
@@ -31,8 +32,8 @@ export const bool: Codec = {
     return (word(cell + 2) | word(cell + 3)) !== 0;
   },
   inlineWrite: (value, offset, code) =>
-    `if (typeof ${value} !== "boolean") break fast; ${code.put(offset, Tag.Bool, `${value} ? 1 : 0`, 0)}`,
-  inlineRead: (code) => `if (tag === ${Tag.Bool}) return ${code.word(RESULT + 2)} !== 0;`,
+    giveUpIf(`typeof ${value} !== "boolean"`) + code.put(offset, Tag.Bool, `${value} ? 1 : 0`, 0),
+  inlineRead: (code) => returnIf(Tag.Bool, `${code.word(RESULT + 2)} !== 0`),
 };
 
 export const float: Codec = {
@@ -50,14 +51,20 @@ export const float: Codec = {
     return tag === Tag.Int || tag === Tag.Bool ? Number(longAt(cell)) : refuseCell(this.name, cell);
   },
   inlineWrite: (value, offset, code) =>
-    `if (typeof ${value} !== "number") break fast;
-     ${code.putTag(offset, Tag.Float)}
-     ${code.real(offset + 2)} = ${value};`,
-  inlineRead: (code) => `if (tag === ${Tag.Float}) return ${code.real(RESULT + 2)};`,
+    giveUpIf(`typeof ${value} !== "number"`) +
+    code.putTag(offset, Tag.Float) +
+    `${code.real(offset + 2)} = ${value}`,
+  inlineRead: (code) => returnIf(Tag.Float, code.real(RESULT + 2)),
 };
 
+/** TVM-FFI writes a null pointer as `None`, whose payload is 0. */
+export function addressReader(name: string, tag: Tag): ReturnType<typeof reader> {
+  const either = reader(name, [tag, Tag.None], (cell) => BigInt.asUintN(64, longAt(cell)));
+  return { ...either, matches: hasTag(tag) };
+}
+
 export const pointer: Codec = {
-  name: "an address (a bigint) or null",
+  ...addressReader("an address (a bigint) or null", Tag.Pointer),
   write(value, cell) {
     putLong(
       cell,
@@ -65,32 +72,17 @@ export const pointer: Codec = {
       addressOf(value === null ? 0n : value) ?? refuseValue(this.name, value),
     );
   },
-  matches: hasTag(Tag.Pointer),
-  read(cell) {
-    if (tagAt(cell) === Tag.None) return 0n;
-    return this.matches(cell) ? BigInt.asUintN(64, longAt(cell)) : refuseCell(this.name, cell);
-  },
 };
 
 export const dtype: Codec = {
-  name: "a dtype",
+  ...reader("a dtype", [Tag.DataType], (cell) => dtypeName(word(cell + 2))),
   write: (value, cell) => putCell(cell, Tag.DataType, packDType(value), 0),
-  matches: hasTag(Tag.DataType),
-  read(cell) {
-    return this.matches(cell) ? dtypeName(word(cell + 2)) : refuseCell(this.name, cell);
-  },
 };
 
 export const device: Codec = {
-  name: "a device",
+  ...reader("a device", [Tag.Device], (cell) => native.deviceName(word(cell + 2), word(cell + 3))),
   write(value, cell) {
     const packed = packDevice(value);
     putCell(cell, Tag.Device, packed >> 16, packed & 0xffff);
-  },
-  matches: hasTag(Tag.Device),
-  read(cell) {
-    return this.matches(cell)
-      ? deviceName(word(cell + 2), word(cell + 3))
-      : refuseCell(this.name, cell);
   },
 };

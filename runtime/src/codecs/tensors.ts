@@ -1,7 +1,14 @@
-import { type Codec, type Encoding, hasTag, refuseCell } from "../call/codec.js";
-import { refuse, refuseValue } from "../errors.js";
+import {
+  type Codec,
+  type Encoding,
+  giveUpIf,
+  hasTag,
+  refuseCell,
+  returnIf,
+} from "../call/codec.js";
+import { refuse, refuseDisposed, refuseValue } from "../errors.js";
 import { longAt, putLong, RESULT, Tag, tagAt } from "../frame.js";
-import { adopt, retain } from "../handle.js";
+import { adopt, disposing, retain } from "../handle.js";
 import { native } from "../native.js";
 import { isTypedArray, putTypedArray } from "../tensor/buffers.js";
 import { importTensor, isForeignTensor } from "../tensor/foreign.js";
@@ -40,7 +47,7 @@ export function putTensor(value: unknown, cell: number, call: Encoding, lends: b
     }
     return;
   }
-  if (handle.isReleased) refuse("a live Tensor", "one that has been disposed of");
+  if (handle.isReleased) refuseDisposed("a live Tensor");
   handle.put(cell);
   if (isBorrowed(value as Tensor)) {
     if (!lends) refuse("a Tensor that can be kept", "a view that a callback borrowed; clone() it");
@@ -79,20 +86,17 @@ export const tensor: Codec = {
     if (tagAt(cell) === Tag.Tensor) return wrapTensor(retain(cell));
     if (!this.matches(cell)) refuseCell("a Tensor", cell);
     // Nobody says how long the memory behind a bare DLTensor* lasts.
-    const view = wrapTensor(retain(cell));
-    try {
-      return view.clone();
-    } finally {
-      view.dispose();
-    }
+    return disposing(wrapTensor(retain(cell)), (view) => view.clone());
   },
   inlineWrite: (value, offset, code) =>
-    `const handle = ${code.use(quickTensorHandle)}(${value});
-     if (handle.probe.length === 0) break fast;
-     ${code.put(offset, Tag.Tensor, "handle.low", "handle.high")}
-     if (device === 0 && (device = handle.device) !== 0 && ${code.use(mayNameItsStream)}(${value})) break fast;`,
+    `const handle = ${code.callOf(quickTensorHandle, value)};` +
+    giveUpIf("handle.probe.length === 0") +
+    code.put(offset, Tag.Tensor, "handle.low", "handle.high") +
+    giveUpIf(
+      `device === 0 && (device = handle.device) !== 0 && ${code.callOf(mayNameItsStream, value)}`,
+    ),
   inlineRead: (code) =>
-    `if (tag === ${Tag.Tensor}) return ${code.use(wrapTensor)}(${code.use(adopt)}(${code.at(RESULT)}));`,
+    returnIf(Tag.Tensor, code.callOf(wrapTensor, code.callOf(adopt, code.at(RESULT)))),
 };
 
 function meets({ dtypes, ranks, devices, contiguous }: TensorContract, value: Tensor): boolean {
@@ -124,15 +128,14 @@ export function tensorOf(contract: TensorContract): Codec {
       const address = longAt(cell);
       const written = wrapTensor(retain(cell));
       putLong(cell, tag, address);
-      try {
-        if (!fits(written))
-          refuse(name, `${written.isContiguous ? "" : "a strided "}${written.toString()}`);
-      } finally {
-        written.dispose();
-      }
+      disposing(
+        written,
+        () =>
+          fits(written) || refuse(name, `${written.isContiguous ? "" : "a strided "}${written}`),
+      );
     },
     // Asking a tensor for its layout is a call of its own, so that comes before the frame is begun.
     inlineCheck: (value, code) =>
-      `if (${code.use(tensorHandle)}(${value}).probe.length !== 0 && !${code.use(fits)}(${value})) break fast;`,
+      giveUpIf(`${code.callOf(tensorHandle, value)}.probe.length && !${code.callOf(fits, value)}`),
   };
 }

@@ -1,5 +1,4 @@
-import { types } from "node:util";
-import { type Codec, hasTag, refuseCell } from "../call/codec.js";
+import { type Codec, giveUpIf, reader, returnIf } from "../call/codec.js";
 import { describeValue, refuse, refuseValue } from "../errors.js";
 import {
   bytes as frameBytes,
@@ -11,6 +10,7 @@ import {
   word,
   words,
 } from "../frame.js";
+import { isUint8Array } from "../guards.js";
 import { native } from "../native.js";
 import { isDetached } from "../tensor/buffers.js";
 
@@ -56,7 +56,9 @@ function readSmall(cell: number): string {
 
 function stringCodec(raw: boolean): Codec {
   return {
-    name: "a string",
+    ...reader("a string", [Tag.SmallString, Tag.String, Tag.RawString], (cell) =>
+      tagAt(cell) === Tag.SmallString ? readSmall(cell) : native.getString(cell, false),
+    ),
     family: "string",
     write(value, cell) {
       if (typeof value !== "string") refuseValue(this.name, value);
@@ -66,33 +68,34 @@ function stringCodec(raw: boolean): Codec {
       if (raw && value.includes("\0")) refuseValue("a string without NUL (a const char*)", value);
       native.putString(cell, value, raw);
     },
-    matches: hasTag(Tag.SmallString, Tag.String, Tag.RawString),
-    read(cell) {
-      if (tagAt(cell) === Tag.SmallString) return readSmall(cell);
-      return this.matches(cell) ? native.getString(cell, false) : refuseCell(this.name, cell);
+    inlineWrite(value, offset, code) {
+      const cell = code.at(offset);
+      const fitsSmall = raw ? "false" : code.callOf(putSmall, value, cell);
+      const fitsScratch = code.callOf(
+        putInScratch,
+        value,
+        cell,
+        code.at(code.scratch(SCRATCH_CELLS)),
+      );
+      return giveUpIf(`typeof ${value} !== "string" || !(${fitsSmall} || ${fitsScratch})`);
     },
-    inlineWrite: (value, offset, code) =>
-      `if (typeof ${value} !== "string" || !(${raw ? "" : `${code.use(putSmall)}(${value}, ${code.at(offset)}) ||`}
-         ${code.use(putInScratch)}(${value}, ${code.at(offset)}, ${code.at(code.scratch(SCRATCH_CELLS))}))) break fast;`,
     inlineRead: (code) =>
-      `if (tag === ${Tag.SmallString}) return ${code.use(readSmall)}(${code.at(RESULT)});
-       if (tag === ${Tag.String}) return ${code.use(native.getString)}(${code.at(RESULT)}, true);`,
+      returnIf(Tag.SmallString, code.callOf(readSmall, code.at(RESULT))) +
+      returnIf(Tag.String, code.callOf(native.getString, code.at(RESULT), "true")),
   };
 }
 
 function bytesCodec(raw: boolean): Codec {
   return {
-    name: "a Uint8Array",
+    ...reader(
+      "a Uint8Array",
+      [Tag.SmallBytes, Tag.Bytes, Tag.BytesPointer],
+      (cell) => new Uint8Array(native.getBytes(cell)),
+    ),
     write(value, cell) {
-      if (!types.isUint8Array(value)) refuseValue(this.name, value);
+      if (!isUint8Array(value)) refuseValue(this.name, value);
       if (isDetached(value)) refuse(this.name, "one whose buffer is detached");
       native.putBytes(cell, value, raw);
-    },
-    matches: hasTag(Tag.SmallBytes, Tag.Bytes, Tag.BytesPointer),
-    read(cell) {
-      return this.matches(cell)
-        ? new Uint8Array(native.getBytes(cell))
-        : refuseCell(this.name, cell);
     },
   };
 }

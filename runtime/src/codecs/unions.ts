@@ -1,24 +1,20 @@
-import { types } from "node:util";
-import { type Codec, type Encoding, hasTag, refuseCell } from "../call/codec.js";
+import { type Codec, type Encoding, reader, refuseCell, returnIf } from "../call/codec.js";
 import { putError, readError } from "../call/native-errors.js";
 import { Mismatch, refuseValue } from "../errors.js";
 import { putCell, Tag, tagAt } from "../frame.js";
+import { isNativeError } from "../guards.js";
 import { Mark } from "../native.js";
 import { float, none } from "./scalars.js";
 
 export function isError(value: unknown): value is Error {
-  return types.isNativeError(value) || value instanceof Error;
+  return isNativeError(value) || value instanceof Error;
 }
 
 export const error: Codec = {
-  name: "an Error",
+  ...reader("an Error", [Tag.Error], readError),
   write(value, cell) {
     if (!isError(value)) refuseValue(this.name, value);
     putError(cell, value);
-  },
-  matches: hasTag(Tag.Error),
-  read(cell) {
-    return this.matches(cell) ? readError(cell) : refuseCell(this.name, cell);
   },
 };
 
@@ -45,9 +41,9 @@ export function orNull(inner: Codec, optional: boolean): Codec {
     inlineWrite:
       inlineWrite &&
       ((value, offset, code) =>
-        `if (${value} === null || ${value} === undefined) { ${code.put(offset, Tag.None, 0, 0)} }
-         else { ${inlineWrite(value, offset, code)} }`),
-    inlineRead: (code) => `if (tag === ${Tag.None}) return null; ${inlineRead?.(code) ?? ""}`,
+        `if (${value} === null || ${value} === undefined) { ${code.put(offset, Tag.None, 0, 0)} } ` +
+        `else { ${inlineWrite(value, offset, code)} }`),
+    inlineRead: (code) => returnIf(Tag.None, "null") + (inlineRead?.(code) ?? ""),
   };
 }
 

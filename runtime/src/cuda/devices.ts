@@ -1,6 +1,5 @@
 import { builtins } from "../builtins.js";
-import { CUDA, type Device, type DeviceLike, packDevice } from "../device.js";
-import { checking, refuseValue } from "../errors.js";
+import type { Device, DeviceLike } from "../device.js";
 
 export interface DeviceInfo {
   device: Device<"cuda">;
@@ -22,39 +21,22 @@ export interface MemoryInfo {
   used: number;
 }
 
-export function cudaOrdinal(label: string, device: unknown): number {
-  return checking(label, "the device", () => {
-    const packed = packDevice(device);
-    return packed >> 16 === CUDA ? packed & 0xffff : refuseValue("a CUDA device", device);
-  });
-}
-
-/** Empty when there is no CUDA driver. */
-function devices(): DeviceInfo[] {
-  return builtins.listDevices().map(([name, totalMemory, major, minor, multiprocessors], id) => ({
-    device: `cuda:${id}`,
-    name,
-    totalMemory,
-    computeCapability: [major, minor],
-    multiprocessors,
-  }));
+function toRecord<T>(fields: Map<string, unknown>): T {
+  return Object.fromEntries(fields) as T;
 }
 
 let available: boolean | undefined;
 
-export function isAvailable(): boolean {
-  return (available ??= devices().length > 0);
-}
-
-function memoryInfo(device: DeviceLike<"cuda"> = "cuda"): MemoryInfo {
-  const [free, total, reserved, used] = builtins.memoryInfo(cudaOrdinal("cuda.memoryInfo", device));
-  return { free, total, reserved, used };
-}
-
-/** Gives the pool's unused memory back to the driver. Waits for work that holds disposed tensors. */
-function trimMemory(device: DeviceLike<"cuda"> = "cuda"): void {
-  builtins.trimMemory(cudaOrdinal("cuda.trimMemory", device));
-}
-
 /** The machine's CUDA devices. */
-export const cuda = { isAvailable, devices, memoryInfo, trimMemory };
+export const cuda = {
+  isAvailable: (): boolean => (available ??= builtins.listDevices().length > 0),
+
+  /** Empty when there is no CUDA driver. */
+  devices: (): DeviceInfo[] => builtins.listDevices().map(toRecord<DeviceInfo>),
+
+  memoryInfo: (device: DeviceLike<"cuda"> = "cuda"): MemoryInfo =>
+    toRecord(builtins.memoryInfo(device)),
+
+  /** Gives the pool's unused memory back to the driver. Waits for work that holds disposed tensors. */
+  trimMemory: (device: DeviceLike<"cuda"> = "cuda"): void => builtins.trimMemory(device),
+};

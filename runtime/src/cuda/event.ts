@@ -1,41 +1,43 @@
 import { builtins } from "../builtins.js";
+import type { Device } from "../device.js";
 import { describeValue } from "../errors.js";
+import { isObject } from "../guards.js";
 import { Handle } from "../handle.js";
 
-export let wrapEvent: (handle: Handle, ordinal: number) => Event;
+export let wrapEvent: (handle: Handle, device: Device) => Event;
 export let eventHandle: (event: Event) => Handle;
 
 /** A point in a stream's work, from `stream.record()`. */
 export class Event {
   readonly #handle: Handle;
-  readonly #ordinal: number;
+  readonly #device: Device;
 
-  private constructor(handle: Handle, ordinal: number) {
+  private constructor(handle: Handle, device: Device) {
     if (!(handle instanceof Handle)) throw new TypeError("Make an Event with stream.record().");
     this.#handle = handle;
-    this.#ordinal = ordinal;
+    this.#device = device;
   }
 
   static {
-    wrapEvent = (handle, ordinal) => new Event(handle, ordinal);
+    wrapEvent = (handle, device) => new Event(handle, device);
     eventHandle = (event: unknown) => {
-      if (typeof event === "object" && event !== null && #handle in event) return event.#handle;
+      if (isObject(event) && #handle in event) return event.#handle;
       throw new TypeError(`Expected an Event, got ${describeValue(event)}`);
     };
   }
 
   /** Resolves when the stream has reached the event. */
   synchronize(): Promise<void> {
-    return builtins.synchronizeEvent.async(this.#ordinal, this.#handle);
+    return builtins.synchronizeEvent.async(this.#device, this.#handle);
   }
 
   isDone(): boolean {
-    return builtins.queryEvent(this.#ordinal, this.#handle);
+    return builtins.queryEvent(this.#device, this.#handle);
   }
 
   /** The GPU's time between two events that have both been reached. */
   millisecondsSince(start: Event): number {
-    return builtins.elapsedTime(this.#ordinal, eventHandle(start), this.#handle);
+    return builtins.elapsedTime(this.#device, eventHandle(start), this.#handle);
   }
 
   dispose(): void {

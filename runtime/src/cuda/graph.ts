@@ -1,8 +1,7 @@
-import { types } from "node:util";
 import { builtins } from "../builtins.js";
 import type { Device } from "../device.js";
+import { isPromise } from "../guards.js";
 import { Handle } from "../handle.js";
-import { cudaOrdinal } from "./devices.js";
 import { Stream, type StreamLike, withStream } from "./stream.js";
 
 /** Recorded GPU work that replays in one launch. It keeps the tensors of that work alive. */
@@ -19,9 +18,9 @@ export class Graph {
   /** Runs `body` on `stream` and records its GPU work instead of running it. `body` cannot await. */
   static capture(stream: StreamLike, body: () => unknown): Graph {
     const target = Stream.from(stream);
-    builtins.beginCapture(cudaOrdinal("Graph.capture", target.device), target);
+    builtins.beginCapture(target.device, target);
     try {
-      if (types.isPromise(withStream(target, body)))
+      if (isPromise(withStream(target, body)))
         throw new TypeError("Graph.capture: the body must not be async.");
     } catch (error) {
       abandonCapture();

@@ -7,18 +7,10 @@ import {
   scopeWith,
   StreamState,
 } from "../call/stream-choice.js";
-import {
-  CUDA,
-  type Device,
-  type DeviceLike,
-  isHost,
-  packDevice,
-  typeOfDevice,
-  unpackDevice,
-} from "../device.js";
-import { checking, describeValue, refuse, refuseValue } from "../errors.js";
+import { type Device, type DeviceLike, hasStreams, packDevice, unpackDevice } from "../device.js";
+import { checking, describeValue, refuse, refuseDisposed, refuseValue } from "../errors.js";
+import { isFunction, isObject } from "../guards.js";
 import type { Handle } from "../handle.js";
-import { cudaOrdinal, isAvailable } from "./devices.js";
 import { Event, eventHandle, wrapEvent } from "./event.js";
 
 /** A stream of another library. The pair is the protocol's version, 0, and the stream's handle. */
@@ -28,15 +20,8 @@ export interface ForeignStream {
 
 export type StreamLike = Stream | ForeignStream;
 
-/** The handles 0, 1 and 2 mean a default stream of whichever device is current. */
-const LAST_DEFAULT_HANDLE = 2n;
-
 export function isStreamLike(value: unknown): value is StreamLike {
-  return (
-    typeof value === "object" &&
-    value !== null &&
-    typeof (value as Partial<ForeignStream>).__cuda_stream__ === "function"
-  );
+  return isObject(value) && isFunction(value["__cuda_stream__"]);
 }
 
 function foreignHandle(stream: ForeignStream): bigint {
@@ -65,19 +50,16 @@ export class Stream {
       this.#state = device;
       return;
     }
-    const ordinal = cudaOrdinal("new Stream", device);
-    const [lease, handle] = builtins.createStream(ordinal);
-    this.#lease = lease;
-    this.#state = new StreamState(handle, (CUDA << 16) | ordinal, lease);
+    const packed = checking("new Stream", "parameter device", () => packDevice(device));
+    const lease = (this.#lease = builtins.createStream(unpackDevice(packed)));
+    this.#state = new StreamState(builtins.leasedStream(lease), packed, lease);
   }
 
   static {
     streamStateOf = (value) => {
       if (!isStreamLike(value)) return undefined;
       if (!(#state in value)) return new StreamState(foreignHandle(value), 0);
-      return value.#state.disposed
-        ? refuse("a live Stream", "one that has been disposed of")
-        : value.#state;
+      return value.#state.disposed ? refuseDisposed("a live Stream") : value.#state;
     };
   }
 
@@ -90,9 +72,7 @@ export class Stream {
     );
     const packed = checking("Stream.fromHandle", "parameter device", () => {
       const given = packDevice(device);
-      const fits =
-        given >> 16 > 0 && given >> 16 < 0x100 && !isHost(typeOfDevice(unpackDevice(given)));
-      return fits ? given : refuseValue("a device that has streams", device);
+      return hasStreams(given) ? given : refuseValue("a device that has streams", device);
     });
     return viewOf(new StreamState(address, packed));
   }
@@ -106,18 +86,7 @@ export class Stream {
     );
     if (device !== undefined) return Stream.fromHandle(state.handle, device);
     if (state.device !== 0) return stream as Stream;
-    if (state.handle <= LAST_DEFAULT_HANDLE || !isAvailable()) {
-      const reason = isAvailable()
-        ? "every device has such a default stream"
-        : "there is no CUDA driver to ask";
-      throw new TypeError(
-        `Cannot tell the device of this foreign stream: ${reason}. Pass Stream.from(stream, device).`,
-      );
-    }
-    return Stream.fromHandle(state.handle, {
-      type: "cuda",
-      id: builtins.streamDevice(state.handle),
-    });
+    return Stream.fromHandle(state.handle, builtins.streamDevice(state.handle));
   }
 
   static default(device: DeviceLike = "cuda"): Stream {
@@ -141,29 +110,28 @@ export class Stream {
 
   /** Resolves when all work queued so far has run, that of earlier `.async` calls included. */
   async synchronize(): Promise<void> {
-    await builtins.synchronizeStream.async(cudaOrdinal("Stream.synchronize", this.device), this);
+    await builtins.synchronizeStream.async(this.device, this);
   }
 
   /** Blocks the JS thread until all work queued so far has run. */
   synchronizeSync(): void {
-    builtins.synchronizeStream(cudaOrdinal("Stream.synchronizeSync", this.device), this);
+    builtins.synchronizeStream(this.device, this);
   }
 
   isIdle(): boolean {
-    return builtins.queryStream(cudaOrdinal("Stream.isIdle", this.device), this);
+    return builtins.queryStream(this.device, this);
   }
 
   /** Marks the end of the work queued so far. */
   record({ timing = true } = {}): Event {
-    const ordinal = cudaOrdinal("Stream.record", this.device);
-    return wrapEvent(builtins.recordEvent(ordinal, this, timing), ordinal);
+    return wrapEvent(builtins.recordEvent(this.device, this, timing), this.device);
   }
 
   /** Makes later work wait for an event, or for all that another stream has queued so far. */
   waitFor(other: Event | StreamLike): void {
     const event = other instanceof Event ? other : Stream.from(other).record({ timing: false });
     try {
-      builtins.waitForEvent(cudaOrdinal("Stream.waitFor", this.device), this, eventHandle(event));
+      builtins.waitForEvent(this.device, this, eventHandle(event));
     } finally {
       if (event !== other) event.dispose();
     }

@@ -1,5 +1,5 @@
 // Turns an SDK's description of a reflected type into a class.
-import { builtins } from "../builtins.js";
+import { bindBuiltin, builtins, lineageOf } from "../builtins.js";
 import { Binding } from "../call/binding.js";
 import { type Signature, signatureOf } from "../call/codec.js";
 import type { Call } from "../call/specialize.js";
@@ -8,9 +8,7 @@ import { handle } from "../codecs/objects.js";
 import { Tag } from "../frame.js";
 import type { Handle } from "../handle.js";
 import type { ClassDescription, FieldDescription } from "./description.js";
-import { enumEntries } from "./enum-entries.js";
 import { fieldConstructor } from "./field-constructor.js";
-import { lineageOf } from "./lineage.js";
 import { CONSTRUCT, FfiObject, handleOf } from "./object.js";
 import { overloaded } from "./overloads.js";
 import type { Realm } from "./realm.js";
@@ -94,7 +92,7 @@ export class ClassDefinition {
   #bindConstructor(): Call {
     this.#defineMembers();
     const find = (): Handle | undefined =>
-      builtins.method(this.typeKey, INIT) ?? builtins.typeFunction(this.typeKey, INIT);
+      builtins.method(this.typeKey, INIT) ?? builtins.generatedInit(this.typeKey);
     const bind = (signature: Signature): Binding =>
       this.#bind(INIT, { ...signature, result: handle }, find);
     const { constructors, fieldConstructor: fields } = this.description;
@@ -121,10 +119,16 @@ export class ClassDefinition {
     }
     let all: Map<unknown, unknown> | undefined;
     for (const { name, as = name } of entries) {
-      const find = (): unknown => (all ??= enumEntries(this.typeKey, this.origin.realm)).get(name);
+      const find = (): unknown => (all ??= this.#readEntries()).get(name);
       const get = (): unknown => this.origin.require(`${this.typeKey}.${name}`, find);
       Object.defineProperty(this.#class, as, { get, enumerable: true, configurable: true });
     }
+  }
+
+  #readEntries(): Map<unknown, unknown> {
+    const { typeKey, origin } = this;
+    const read = bindBuiltin("enumEntries", typeKey, origin.realm, t.string, t.map(t.any, t.any));
+    return read.call(typeKey) as Map<unknown, unknown>;
   }
 
   /** Put off until the first instance, which keeps a large SDK quick to import. */

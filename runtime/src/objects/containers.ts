@@ -12,7 +12,7 @@ export type Input<T> = [Value] extends [T] ? Argument : T;
 type BindOperation = (
   name: string,
   label: string,
-  parameters: Record<string, Codec>,
+  parameters?: Record<string, Codec>,
   result?: Codec,
 ) => Binding;
 

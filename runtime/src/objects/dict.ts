@@ -1,13 +1,14 @@
-import { bindIdentity, sharedRealm } from "../builtins.js";
+import { bindBuiltin, sharedRealm } from "../builtins.js";
 import type { Binding } from "../call/binding.js";
 import type { Codec } from "../call/codec.js";
 import { anyDict } from "../codecs/any.js";
 import { t } from "../codecs/index.js";
-import type { Handle } from "../handle.js";
+import { type Handle, retain } from "../handle.js";
+import { memo } from "../memo.js";
 import type { Value } from "../values.js";
 import { type Input, operationBinder } from "./containers.js";
 import { FfiObject } from "./object.js";
-import { perRealm, type Realm } from "./realm.js";
+import type { Realm } from "./realm.js";
 
 type Operations = Record<"size" | "get" | "set" | "has" | "delete" | "clear" | "snapshot", Binding>;
 
@@ -20,8 +21,8 @@ function bindOperations(key: Codec, value: Codec, realm: Realm): Operations {
     set: bind("SetItem", "set", { key, value }),
     has: bind("Count", "has", { key }, t.bool),
     delete: bind("Erase", "delete", { key }),
-    clear: bind("Clear", "clear", {}),
-    snapshot: bindIdentity("Dict.toMap", realm, dict, t.map(key, value)),
+    clear: bind("Clear", "clear"),
+    snapshot: bindBuiltin("identity", "Dict.toMap", realm, dict, t.map(key, value)),
   };
 }
 
@@ -37,20 +38,16 @@ export class Dict<K = Value, V = Value, KIn = Input<K>, VIn = Input<V>> extends 
   }
 
   /** @internal */
-  static operationsFor(key: Codec, value: Codec): (realm: Realm) => Operations {
-    return perRealm((realm) => bindOperations(key, value, realm));
-  }
-
-  /** @internal */
-  static wrap(handle: Handle, operations: Operations): Dict {
-    return new Dict(handle, operations);
+  static reader(key: Codec, value: Codec): Codec["read"] {
+    const operationsIn = memo((realm: Realm) => bindOperations(key, value, realm));
+    return (cell, realm) => new Dict(retain(cell), operationsIn(realm));
   }
 
   /** A new native dict. Its entries come back as from an `Any`, so integers as `bigint`. */
   static from<K = Value, V = Value, KIn = Input<K>, VIn = Input<V>>(
     entries: NoInfer<ReadonlyMap<KIn, VIn> | Readonly<Record<string, VIn>>> = {},
   ): Dict<K, V, KIn, VIn> {
-    copyIn ??= bindIdentity("Dict.from", sharedRealm, anyDict, anyDict);
+    copyIn ??= bindBuiltin("identity", "Dict.from", sharedRealm, anyDict, anyDict);
     return copyIn.call(entries) as Dict<K, V, KIn, VIn>;
   }
 

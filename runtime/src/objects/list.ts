@@ -1,14 +1,15 @@
-import { bindIdentity, sharedRealm } from "../builtins.js";
+import { bindBuiltin, sharedRealm } from "../builtins.js";
 import type { Binding } from "../call/binding.js";
 import type { Codec } from "../call/codec.js";
 import { anyList } from "../codecs/any.js";
 import { t } from "../codecs/index.js";
 import { describeValue } from "../errors.js";
-import type { Handle } from "../handle.js";
+import { type Handle, retain } from "../handle.js";
+import { memo } from "../memo.js";
 import type { Value } from "../values.js";
 import { type Input, operationBinder } from "./containers.js";
 import { FfiObject } from "./object.js";
-import { perRealm, type Realm } from "./realm.js";
+import type { Realm } from "./realm.js";
 
 type Operations = Record<
   "size" | "get" | "set" | "push" | "insert" | "remove" | "clear" | "snapshot",
@@ -25,8 +26,8 @@ function bindOperations(value: Codec, realm: Realm): Operations {
     push: bind("Append", "push", { value }),
     insert: bind("Insert", "insert", { index, value }),
     remove: bind("Pop", "remove", { index }, value),
-    clear: bind("Clear", "clear", {}),
-    snapshot: bindIdentity("List.toArray", realm, list, t.array(value)),
+    clear: bind("Clear", "clear"),
+    snapshot: bindBuiltin("identity", "List.toArray", realm, list, t.array(value)),
   };
 }
 
@@ -42,18 +43,14 @@ export class List<T = Value, In = Input<T>> extends FfiObject {
   }
 
   /** @internal */
-  static operationsFor(element: Codec): (realm: Realm) => Operations {
-    return perRealm((realm) => bindOperations(element, realm));
-  }
-
-  /** @internal */
-  static wrap(handle: Handle, operations: Operations): List {
-    return new List(handle, operations);
+  static reader(element: Codec): Codec["read"] {
+    const operationsIn = memo((realm: Realm) => bindOperations(element, realm));
+    return (cell, realm) => new List(retain(cell), operationsIn(realm));
   }
 
   /** A new native list. Its elements come back as from an `Any`, so integers as `bigint`. */
   static from<T = Value, In = Input<T>>(elements: Iterable<NoInfer<In>> = []): List<T, In> {
-    copyIn ??= bindIdentity("List.from", sharedRealm, anyList, anyList);
+    copyIn ??= bindBuiltin("identity", "List.from", sharedRealm, anyList, anyList);
     return copyIn.call([...elements]) as List<T, In>;
   }
 

@@ -1,47 +1,30 @@
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { bindCore, builtins, sharedRealm } from "../builtins.js";
-import { type Binding, ownedFunction } from "../call/binding.js";
-import type { Codec } from "../call/codec.js";
+import { builtins, sharedRealm } from "../builtins.js";
+import { ownedFunction } from "../call/binding.js";
+import type { Signature } from "../call/codec.js";
 import { t } from "../codecs/index.js";
-import { handle, permanentHandle } from "../codecs/objects.js";
 import { FfiError } from "../errors.js";
-import type { Handle } from "../handle.js";
 import type { NativeFunction } from "../values.js";
 import { FfiObject } from "./object.js";
 
-const finders = new Map<Codec, Binding>();
-let hasOpenedAny = false;
-
-/** One of a module's functions. A `permanent` one is never released. */
-export function findFunction(
+/** Throws if the module has no function of that name. */
+export function functionOfModule(
   module: Module,
   name: string,
-  permanent: boolean,
+  signature: Signature,
   queryImports = false,
-): Handle | undefined {
-  const result = permanent ? permanentHandle : handle;
-  let finder = finders.get(result);
-  if (!finder) {
-    const describe = () => t.fn({ module: t.module, name: t.string, queryImports: t.bool }, result);
-    finders.set(
-      result,
-      (finder = bindCore("ffi.ModuleGetFunction", "Module.getFunction", sharedRealm, describe)),
-    );
-  }
-  return finder.call(module, name, queryImports) as Handle | undefined;
+): NativeFunction {
+  const handle = builtins.getModuleFunction(module, name, queryImports);
+  if (handle) return ownedFunction(name, signature, handle, sharedRealm);
+  throw new FfiError("AttributeError", `The ${module.kind} module has no function ${name}.`);
 }
 
 /** Opens shared libraries in order. The symbols of all but the last are offered to later ones. */
 export function openLibraries(paths: readonly string[]): Module[] {
-  const isFirst = !hasOpenedAny;
-  return paths.map((path, index) => {
-    if (!existsSync(path))
-      throw new FfiError("LibraryError", `Cannot open ${path}: there is no such file.`);
-    hasOpenedAny = true;
-    const library = builtins.openLibrary(path, index < paths.length - 1, isFirst);
-    return sharedRealm.wrap(library) as Module;
-  });
+  return paths.map(
+    (path, index) =>
+      sharedRealm.wrap(builtins.openLibrary(path, index, index < paths.length - 1)) as Module,
+  );
 }
 
 /** A TVM-FFI module: a shared library's exports, or an object with a table of functions. */
@@ -61,14 +44,6 @@ export class Module extends FfiObject {
 
   /** One of the module's functions, untyped. Throws if it has none of that name. */
   getFunction(name: string, { queryImports = false } = {}): NativeFunction {
-    const found = findFunction(this, name, false, queryImports);
-    if (!found)
-      throw new FfiError("AttributeError", `The ${this.kind} module has no function ${name}.`);
-    return ownedFunction({
-      label: name,
-      signature: t.packed,
-      handle: found,
-      realm: sharedRealm,
-    }) as NativeFunction;
+    return functionOfModule(this, name, t.packed, queryImports);
   }
 }

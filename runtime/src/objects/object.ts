@@ -1,6 +1,7 @@
 import { inspect, type InspectOptions } from "node:util";
+import { lineageOf } from "../builtins.js";
+import { isObject } from "../guards.js";
 import { Handle, NO_HANDLE } from "../handle.js";
-import { lineageOf } from "./lineage.js";
 
 /** A class's static method that runs its native constructor. */
 export const CONSTRUCT = Symbol("construct");
@@ -24,8 +25,7 @@ export class FfiObject {
   }
 
   static {
-    handleOf = (value) =>
-      typeof value === "object" && value !== null && #handle in value ? value.#handle : NO_HANDLE;
+    handleOf = (value) => (isObject(value) && #handle in value ? value.#handle : NO_HANDLE);
   }
 
   /** The key under which the object's most derived C++ type is registered. */

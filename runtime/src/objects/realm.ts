@@ -1,6 +1,6 @@
+import { lineageOf } from "../builtins.js";
 import { Tag } from "../frame.js";
 import type { Handle } from "../handle.js";
-import { lineageOf } from "./lineage.js";
 import { Module } from "./module.js";
 import { FfiObject } from "./object.js";
 
@@ -43,14 +43,4 @@ export class Realm {
     }
     return wrap(handle);
   }
-}
-
-/** Makes something once for each realm that asks. */
-export function perRealm<T>(make: (realm: Realm) => T): (realm: Realm) => T {
-  let made: Map<Realm, T> | undefined;
-  return (realm) => {
-    made ??= new Map();
-    if (!made.has(realm)) made.set(realm, make(realm));
-    return made.get(realm) as T;
-  };
 }

@@ -1,5 +1,4 @@
 import { realpathSync } from "node:fs";
-import { basename } from "node:path";
 import { builtins } from "../builtins.js";
 import { Binding, functionOf } from "../call/binding.js";
 import type { Signature } from "../call/codec.js";
@@ -9,7 +8,7 @@ import { TVM_FFI_LIBRARY } from "../locate.js";
 import { offerTvmFfi } from "../native.js";
 import { ClassDefinition, type Origin } from "../objects/classes.js";
 import type { ClassDescription } from "../objects/description.js";
-import { findFunction, type Module, openLibraries } from "../objects/module.js";
+import { type Module, openLibraries } from "../objects/module.js";
 import type { Realm } from "../objects/realm.js";
 import type { BoundFunction, Value } from "../values.js";
 import { findMisfit } from "./schema.js";
@@ -25,6 +24,9 @@ export interface Library {
 
 const REMEDY = "Generate the SDK again from the library's sources, or build the library again.";
 const MOST_FAULTS_SHOWN = 10;
+
+/** What each error of an SDK that does not fit is about, so that `load` can list them. */
+const misfits = new WeakMap<object, string>();
 
 function isSameFile(a: string, b: string): boolean {
   try {
@@ -97,7 +99,8 @@ export class SdkLibrary implements Library, Origin {
         check();
         return [];
       } catch (error) {
-        if (error instanceof Misfit) return [error.fault];
+        const fault = misfits.get(error as object);
+        if (fault) return [fault];
         throw error;
       }
     });
@@ -110,19 +113,21 @@ export class SdkLibrary implements Library, Origin {
   #open(): Module[] {
     if (this.#modules) return this.#modules;
     // The SDK of TVM-FFI itself is served by whichever copy the process uses.
-    const ownRuntime = this.#files.find((file) => basename(file) === TVM_FFI_LIBRARY);
+    const ownRuntime = this.#files.find((file) => file.endsWith(`/${TVM_FFI_LIBRARY}`));
     if (ownRuntime) offerTvmFfi(ownRuntime);
     return (this.#modules = openLibraries(
       this.#files.filter((file) => file !== ownRuntime),
     ).reverse());
   }
 
-  #misfit(fault: string): Misfit {
+  #misfit(fault: string): FfiError {
     const file = this.#files.at(-1);
     const message = file
       ? `This SDK does not fit ${file}: ${fault}. ${REMEDY}`
       : `This SDK was generated without --lib, and ${fault}. Call load(path) with the library first.`;
-    return new Misfit(fault, message);
+    const error = new FfiError("LibraryError", message);
+    misfits.set(error, fault);
+    return error;
   }
 
   #find<T>(what: string, find: () => T | undefined): T {
@@ -141,7 +146,7 @@ export class SdkLibrary implements Library, Origin {
       return handle && { handle, metadata: builtins.query("ffi.GetGlobalFuncMetadata", [name]) };
     }
     for (const module of this.#open()) {
-      const handle = findFunction(module, name, true);
+      const handle = builtins.getExport(module, name, false);
       if (handle)
         return {
           handle,
@@ -164,18 +169,5 @@ export class SdkLibrary implements Library, Origin {
         this.require(name, () => resolve(signature)),
       ),
     );
-  }
-}
-
-class Misfit extends FfiError {
-  readonly #fault: string;
-
-  constructor(fault: string, message: string) {
-    super("LibraryError", message);
-    this.#fault = fault;
-  }
-
-  get fault(): string {
-    return this.#fault;
   }
 }

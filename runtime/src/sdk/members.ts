@@ -1,9 +1,7 @@
 // The small pieces from which an SDK builds its namespaces.
-import { sharedRealm } from "../builtins.js";
-import { ownedFunction } from "../call/binding.js";
-import { describeValue, FfiError } from "../errors.js";
+import { checking, refuseValue } from "../errors.js";
 import type { MethodDescription } from "../objects/description.js";
-import { findFunction, Module } from "../objects/module.js";
+import { functionOfModule, Module } from "../objects/module.js";
 
 /** Makes a function or a class a namespace too. Members win over `name`, `length` and `async`. */
 export function withMembers<T extends object, M extends object>(owner: T, members: M): T & M {
@@ -27,24 +25,16 @@ export function moduleView<V = object>(
   describe: () => readonly MethodDescription[],
 ): (module: Module) => V {
   return (module) => {
-    if (!(module instanceof Module)) {
-      throw new TypeError(
-        `${kind}: parameter module must be a Module, got ${describeValue(module)}`,
-      );
-    }
+    checking(
+      kind,
+      "parameter module",
+      () => module instanceof Module || refuseValue("a Module", module),
+    );
     const view = {};
     for (const { name, as, signature } of describe()) {
       let bound: unknown;
-      const bind = (): unknown => {
-        const handle = findFunction(module, name, false);
-        if (!handle)
-          throw new FfiError(
-            "AttributeError",
-            `The ${module.kind} module has no function ${name}, as a ${kind} would.`,
-          );
-        return ownedFunction({ label: `${kind}.${name}`, signature, handle, realm: sharedRealm });
-      };
-      Object.defineProperty(view, as, { enumerable: true, get: () => (bound ??= bind()) });
+      const get = (): unknown => (bound ??= functionOfModule(module, name, signature));
+      Object.defineProperty(view, as, { enumerable: true, get });
     }
     return view as V;
   };

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describeValue } from "../errors.js";
+import { isObject } from "../guards.js";
 import { offerTvmFfi } from "../native.js";
 import { Realm } from "../objects/realm.js";
 import { type Library, SdkLibrary } from "./library.js";
@@ -72,7 +73,7 @@ export function defineSdk(options: SdkOptions): Sdk {
       if (path === undefined) return libraries.forEach((library) => library.load());
       if (typeof path === "string" && libraries.size === 1)
         return libraries.forEach((library) => library.load(resolve(path)));
-      if (typeof path !== "object" || path === null) {
+      if (!isObject(path)) {
         const wanted =
           libraries.size === 1 ? "a string" : `an object that gives paths by library (${names()})`;
         throw new TypeError(`load: parameter path must be ${wanted}, got ${describeValue(path)}`);

@@ -1,26 +1,12 @@
 // Typed arrays, read through the built-in getters: an instance or a subclass could lie.
-import { types } from "node:util";
 import { markAsUntransferable } from "node:worker_threads";
 import { type DType, packDType } from "../dtype.js";
 import { refuse } from "../errors.js";
 import { putCell, Tag } from "../frame.js";
+import { isArrayBuffer } from "../guards.js";
+import { memo } from "../memo.js";
 import { hostIsNode, native } from "../native.js";
 import type { TypedArray } from "./tensor-types.js";
-
-const DTYPES = new Map<string, DType>([
-  ["Float16Array", "float16"],
-  ["Float32Array", "float32"],
-  ["Float64Array", "float64"],
-  ["Int8Array", "int8"],
-  ["Int16Array", "int16"],
-  ["Int32Array", "int32"],
-  ["BigInt64Array", "int64"],
-  ["Uint8Array", "uint8"],
-  ["Uint8ClampedArray", "uint8"],
-  ["Uint16Array", "uint16"],
-  ["Uint32Array", "uint32"],
-  ["BigUint64Array", "uint64"],
-]);
 
 function getter<T>(prototype: unknown, key: PropertyKey): (self: unknown) => T {
   const get = Object.getOwnPropertyDescriptor(prototype, key)?.get;
@@ -30,7 +16,6 @@ function getter<T>(prototype: unknown, key: PropertyKey): (self: unknown) => T {
 const typedArrays: unknown = Object.getPrototypeOf(Uint8Array.prototype);
 const kindOf = getter<string | undefined>(typedArrays, Symbol.toStringTag);
 export const bufferOf = getter<ArrayBuffer>(typedArrays, "buffer");
-export const byteOffsetOf = getter<number>(typedArrays, "byteOffset");
 export const byteLengthOf = getter<number>(typedArrays, "byteLength");
 const isResizable = getter<boolean | undefined>(ArrayBuffer.prototype, "resizable");
 
@@ -38,8 +23,12 @@ export function isTypedArray(value: unknown): value is TypedArray {
   return kindOf(value) !== undefined;
 }
 
+const dtypeOfKind = memo((kind: string | undefined = "") =>
+  ["Big", "Clamped", "Array"].reduce((name, part) => name.replace(part, ""), kind).toLowerCase(),
+);
+
 export function dtypeOfArray(array: TypedArray): DType {
-  return DTYPES.get(kindOf(array) ?? "") ?? refuse("a typed array of a known kind", "another");
+  return dtypeOfKind(kindOf(array)) as DType;
 }
 
 /** Also true of a view whose buffer has shrunk past it. */
@@ -53,17 +42,17 @@ export function isDetached(array: TypedArray): boolean {
   }
 }
 
-/** Writes a 1-D tensor over the array's memory, as a temporary. Gives its address's low bits. */
-export function putTypedArray(cell: number, array: TypedArray): number {
+/** Writes a 1-D tensor over the array's memory, as a temporary. */
+export function putTypedArray(cell: number, array: TypedArray): void {
   const buffer = bufferOf(array);
   if (isDetached(array)) refuse("a live typed array", "one whose buffer is detached or has shrunk");
   // Shrinking takes the pages away, even from native code that still holds them.
-  if (types.isArrayBuffer(buffer) && isResizable(buffer)) {
+  if (isArrayBuffer(buffer) && isResizable(buffer)) {
     refuse("a typed array over a buffer of fixed length", "one over a resizable buffer");
   }
   if (!hostIsNode) forbidTransfer(buffer);
   putCell(cell, Tag.DataType, packDType(dtypeOfArray(array)), 0);
-  return native.putTypedArray(cell, array);
+  native.putTypedArray(cell, array);
 }
 
 function forbidTransfer(buffer: ArrayBuffer): void {

@@ -1,26 +1,20 @@
 import { builtins } from "../builtins.js";
 import { refuseValue } from "../errors.js";
 import { Tag } from "../frame.js";
+import { isFunction, isObject } from "../guards.js";
 import { type Tensor, tensorHandle } from "./tensor.js";
 import type { ForeignTensor } from "./tensor-types.js";
 
-interface Protocols {
-  __tvm_ffi_object__?: unknown;
-  __dlpack__?: unknown;
-}
-
 export function isForeignTensor(value: unknown): value is ForeignTensor {
-  if (typeof value !== "object" || value === null) return false;
   return (
-    typeof (value as Protocols).__tvm_ffi_object__ === "function" ||
-    typeof (value as Protocols).__dlpack__ === "function"
+    isObject(value) && (isFunction(value["__tvm_ffi_object__"]) || isFunction(value["__dlpack__"]))
   );
 }
 
 /** `isOurs` says that the tensor was made for us, and so is ours to dispose of. */
 export function importTensor(foreign: ForeignTensor): { tensor: Tensor; isOurs: boolean } {
-  const unwrap = (foreign as Protocols).__tvm_ffi_object__;
-  if (typeof unwrap === "function") {
+  const unwrap = (foreign as { __tvm_ffi_object__?: unknown }).__tvm_ffi_object__;
+  if (isFunction(unwrap)) {
     const tensor: unknown = unwrap.call(foreign);
     if (tensorHandle(tensor).tag !== Tag.Tensor)
       refuseValue("an object whose __tvm_ffi_object__() gives a Tensor", tensor);

@@ -1,8 +1,8 @@
 // Which typed array holds each dtype.
+import { builtins } from "../builtins.js";
 import { type DType, scalarOf } from "../dtype.js";
 import { refuse } from "../errors.js";
-import { dtypeOfArray } from "./buffers.js";
-import { type HalfFormat, narrow, widen } from "./half.js";
+import { byteLengthOf, dtypeOfArray } from "./buffers.js";
 import type { TypedArray } from "./tensor-types.js";
 
 interface ArrayClass {
@@ -28,13 +28,16 @@ const ARRAYS: Partial<Record<DType, ArrayClass>> = {
   complex128: Float64Array,
 };
 
-const HALVES: Partial<Record<DType, HalfFormat>> = {
-  float16: "float16",
-  bfloat16: "bfloat16",
-  complex32: "float16",
-};
+function isHalf(dtype: DType): boolean {
+  return ["float16", "bfloat16", "complex32"].includes(scalarOf(dtype));
+}
 
-export function arrayClassOf(dtype: DType): ArrayClass {
+function converted(target: TypedArray, source: TypedArray, dtype: DType): TypedArray {
+  builtins.convertHalves(target, source, dtype);
+  return target;
+}
+
+function arrayClassOf(dtype: DType): ArrayClass {
   return ARRAYS[scalarOf(dtype)] ?? Uint8Array;
 }
 
@@ -42,8 +45,9 @@ export function arrayClassOf(dtype: DType): ArrayClass {
 export function storageFor(array: TypedArray, dtype: DType): TypedArray {
   const given = dtypeOfArray(array);
   if (given === dtype || given === "uint8") return array;
-  const half = HALVES[scalarOf(dtype)];
-  if (half && given === "float32") return narrow(array as Float32Array, half);
+  const half = isHalf(dtype);
+  if (half && given === "float32")
+    return converted(new Uint16Array(byteLengthOf(array) / 4), array, dtype);
   const wanted = arrayClassOf(dtype);
   if (given !== "float16" && arrayClassOf(given) === wanted) return array;
   refuse(
@@ -56,6 +60,5 @@ export function storageFor(array: TypedArray, dtype: DType): TypedArray {
 export function valuesIn(bytes: Uint8Array, dtype: DType): TypedArray {
   const Class = arrayClassOf(dtype);
   const stored = new Class(bytes.buffer, bytes.byteOffset, bytes.length / Class.BYTES_PER_ELEMENT);
-  const half = HALVES[scalarOf(dtype)];
-  return half ? widen(stored as Uint16Array, half) : stored;
+  return isHalf(dtype) ? converted(new Float32Array(stored.length), stored, dtype) : stored;
 }

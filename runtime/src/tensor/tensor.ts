@@ -1,25 +1,15 @@
-import { builtins } from "../builtins.js";
-import { type Device, type DeviceLike, type DeviceType, typeOfDevice } from "../device.js";
-import { type DType, type DTypeLike, elementBits } from "../dtype.js";
-import { checking, describeValue } from "../errors.js";
+import { builtins, type TensorDescription } from "../builtins.js";
+import type { Device, DeviceLike, DeviceType } from "../device.js";
+import type { DType, DTypeLike } from "../dtype.js";
+import { checking } from "../errors.js";
 import { TOP, word } from "../frame.js";
-import { Handle, NO_HANDLE, UNUSABLE } from "../handle.js";
+import { isObject } from "../guards.js";
+import { disposing, Handle, NO_HANDLE, UNUSABLE } from "../handle.js";
 import { native } from "../native.js";
 import { isTypedArray } from "./buffers.js";
-import { type CopySource, copyOfBytes, withSource } from "./copy.js";
 import { allocate, tensorOver } from "./create.js";
 import { importTensor, isForeignTensor } from "./foreign.js";
 import { previewOf } from "./format.js";
-import {
-  byteSizeOf,
-  checkedShape,
-  checkedStrides,
-  countOf,
-  isPacked,
-  selected,
-  sliced,
-  transposed,
-} from "./layout.js";
 import { valuesIn } from "./storage.js";
 import type {
   ArrayOf,
@@ -30,21 +20,29 @@ import type {
   TypedArray,
 } from "./tensor-types.js";
 
-const DISPOSED = "This Tensor has been disposed of.";
+type CopySource = Tensor | TypedArray | ForeignTensor;
 
-interface Description {
-  readonly shape: readonly number[];
-  readonly strides: readonly number[];
-  readonly dtype: DType;
-  readonly device: Device;
-  readonly deviceType: DeviceType;
-  readonly isContiguous: boolean;
-  readonly data: bigint;
+/** The places in a `TensorDescription`. */
+const enum Its {
+  Shape,
+  Strides,
+  DType,
+  Device,
+  Data,
+  IsContiguous,
+  Size,
+  ByteSize,
 }
 
-/** Whose the memory is: a JavaScript buffer's, a callback's caller's, or not known to be anyone's. */
-type Memory =
-  { readonly buffer: ArrayBuffer; readonly byteOffset: number } | "borrowed" | "raw" | undefined;
+/** Whose the memory is. For a JavaScript buffer, the handle's probe is a view of its start. */
+const enum Memory {
+  Native,
+  Buffer,
+  /** The caller's, for as long as one callback runs. */
+  Borrowed,
+  /** An address that the user gave, which may be anything. */
+  Raw,
+}
 
 /** The handle of a Tensor, and `NO_HANDLE` for any other value. */
 export let tensorHandle: (value: unknown) => Handle;
@@ -53,11 +51,10 @@ export let quickTensorHandle: (value: unknown) => Handle;
 export let wrapTensor: (handle: Handle) => Tensor;
 /** A tensor over a view that lasts for one callback. */
 export let borrowTensor: (handle: Handle) => Tensor;
-export let describeLive: (tensor: Tensor) => Description;
 export let isBorrowed: (tensor: Tensor) => boolean;
 /** A Tensor can be given the foreign tensors' method. Runs no user code. */
 export let mayNameItsStream: (tensor: Tensor) => boolean;
-export let setMemory: (tensor: Tensor, buffer: ArrayBuffer, byteOffset: number) => Tensor;
+export let setBuffer: (tensor: Tensor, buffer: ArrayBuffer) => Tensor;
 
 /* eslint-disable @typescript-eslint/no-unsafe-declaration-merging, @typescript-eslint/no-empty-object-type -- a member for types only */
 export interface Tensor<
@@ -73,8 +70,9 @@ export class Tensor<
   V extends DeviceType = DeviceType,
 > {
   readonly #handle: Handle;
-  #description: Description | undefined;
-  #memory: Memory;
+  #description: TensorDescription | undefined;
+  #deviceType: string | undefined;
+  #memory = Memory.Native;
 
   private constructor(handle: Handle) {
     if (!(handle instanceof Handle))
@@ -83,8 +81,7 @@ export class Tensor<
   }
 
   static {
-    tensorHandle = (value) =>
-      typeof value === "object" && value !== null && #handle in value ? value.#handle : NO_HANDLE;
+    tensorHandle = (value) => (isObject(value) && #handle in value ? value.#handle : NO_HANDLE);
     quickTensorHandle = (value) => {
       try {
         return #handle in (value as object) ? (value as Tensor).#handle : NO_HANDLE;
@@ -93,8 +90,7 @@ export class Tensor<
       }
     };
     wrapTensor = (handle) => new Tensor(handle);
-    describeLive = (tensor) => tensor.#describeLive();
-    isBorrowed = (tensor) => tensor.#memory === "borrowed";
+    isBorrowed = (tensor) => tensor.#memory === Memory.Borrowed;
     // Once a private field has shown V8 the object's shape, it folds the other two tests away.
     // The second keeps a proxy among the prototypes from being asked.
     mayNameItsStream = (tensor) =>
@@ -103,13 +99,15 @@ export class Tensor<
       "__tvm_ffi_env_stream__" in tensor;
     borrowTensor = (handle) => {
       const tensor = new Tensor(handle);
-      tensor.#memory = "borrowed";
+      tensor.#memory = Memory.Borrowed;
       handle.probe = UNUSABLE;
       return tensor;
     };
-    setMemory = (tensor, buffer, byteOffset) => {
-      tensor.#memory = { buffer, byteOffset };
-      if (buffer.byteLength > 0) tensor.#handle.probe = new Uint8Array(buffer, 0, 1);
+    setBuffer = (tensor, buffer) => {
+      if (buffer.byteLength > 0) {
+        tensor.#memory = Memory.Buffer;
+        tensor.#handle.probe = new Uint8Array(buffer, 0, 1);
+      }
       return tensor;
     };
   }
@@ -141,7 +139,7 @@ export class Tensor<
     dtype: D | Exclude<DTypeLike, string>,
     device?: DeviceLike<V>,
   ): Tensor<D, S["length"], V> {
-    return allocate("Tensor.empty", shape, dtype, device, false) as Tensor<D, S["length"], V>;
+    return allocate(shape, dtype, device) as Tensor<D, S["length"], V>;
   }
 
   static zeros<const S extends Shape, D extends DType = DType, V extends DeviceType = "cpu">(
@@ -149,7 +147,7 @@ export class Tensor<
     dtype: D | Exclude<DTypeLike, string>,
     device?: DeviceLike<V>,
   ): Tensor<D, S["length"], V> {
-    return allocate("Tensor.zeros", shape, dtype, device, true) as Tensor<D, S["length"], V>;
+    return allocate(shape, dtype, device, true) as Tensor<D, S["length"], V>;
   }
 
   /** A tensor over somebody else's memory, which must outlast every use. Nothing can check that. */
@@ -164,48 +162,38 @@ export class Tensor<
     device: DeviceLike<V>;
     strides?: Shape | undefined;
   }): Tensor<D, S["length"], V> {
-    const shape = checking("Tensor.fromPointer", "shape", () => checkedShape(source.shape));
-    const strides = checking("Tensor.fromPointer", "strides", () =>
-      checkedStrides(source.strides, shape.length),
-    );
-    const tensor = builtins.fromPointer(source.data, shape, strides, source.dtype, source.device);
-    tensor.#memory = "raw";
+    const { data, shape, strides, dtype, device } = source;
+    const tensor = builtins.fromPointer(data, shape, strides, dtype, device);
+    tensor.#memory = Memory.Raw;
     return tensor as Tensor<D, S["length"], V>;
   }
 
-  #describe(): Description {
-    if (this.#description) return this.#description;
-    if (this.#handle.isReleased) throw new TypeError(DISPOSED);
-    const [shape, strides, dtype, device, data] = builtins.describe(this.#handle);
-    const layout = { shape: Object.freeze(shape), strides: Object.freeze(strides) };
-    return (this.#description = {
-      ...layout,
-      dtype,
-      device,
-      data,
-      deviceType: typeOfDevice(device),
-      isContiguous: isPacked(layout),
-    });
+  #describe(): TensorDescription {
+    if (!this.#description) {
+      this.#description = builtins.describe(this.#handle);
+      this.#description.forEach(Object.freeze);
+    }
+    return this.#description;
   }
 
-  #describeLive(): Description {
-    if (this.#handle.isReleased) throw new TypeError(DISPOSED);
-    if (this.#handle.probe.length === 0 && this.#memory !== "borrowed")
+  #describeLive(): TensorDescription {
+    if (this.#handle.isReleased) throw new TypeError("This Tensor has been disposed of.");
+    if (this.#handle.probe.length === 0 && this.#memory !== Memory.Borrowed)
       throw new TypeError("This Tensor's buffer is detached.");
     return this.#describe();
   }
 
   get shape(): readonly number[] {
-    return this.#describe().shape;
+    return this.#describe()[Its.Shape];
   }
 
   /** In elements. */
   get strides(): readonly number[] {
-    return this.#describe().strides;
+    return this.#describe()[Its.Strides];
   }
 
   get dtype(): D {
-    return this.#describe().dtype as D;
+    return this.#describe()[Its.DType] as D;
   }
 
   get ndim(): R {
@@ -213,25 +201,25 @@ export class Tensor<
   }
 
   get device(): Device<V> {
-    return this.#describe().device as Device<V>;
+    return this.#describe()[Its.Device] as Device<V>;
   }
 
   get deviceType(): V {
-    return this.#describe().deviceType as V;
+    return (this.#deviceType ??= this.device.split(":")[0]) as V;
   }
 
   /** The number of elements. */
   get size(): number {
-    return countOf(this.shape);
+    return this.#describe()[Its.Size];
   }
 
   get isContiguous(): boolean {
-    return this.#describe().isContiguous;
+    return this.#describe()[Its.IsContiguous];
   }
 
   /** The address of the first element. */
   get data(): bigint {
-    return this.#describeLive().data;
+    return this.#describeLive()[Its.Data];
   }
 
   /** Tests, and so narrows, a tensor that is known only at run time. */
@@ -240,12 +228,15 @@ export class Tensor<
     rank?: R2,
     device?: V2,
   ): this is Tensor<D2, R2, V2> {
-    const its = this.#describe();
-    return (
-      (dtype ?? its.dtype) === its.dtype &&
-      (rank ?? this.ndim) === its.shape.length &&
-      (device ?? its.deviceType) === its.deviceType
-    );
+    const its: unknown[] = [this.dtype, this.ndim, this.deviceType];
+    return [dtype, rank, device].every((wanted, index) => (wanted ?? its[index]) === its[index]);
+  }
+
+  /** Tells a new view whose its memory is. */
+  #share<T>(view: Tensor): T {
+    view.#memory = this.#memory;
+    view.#handle.probe = this.#handle.probe;
+    return view as T;
   }
 
   /** Another layout of the same memory, which must lie inside this tensor's. `offset` counts elements. */
@@ -254,57 +245,34 @@ export class Tensor<
     strides?: Shape | undefined;
     offset?: number;
   }): Tensor<D, S["length"], V> {
-    const { dtype } = this.#describeLive();
-    const memory = this.#memory;
-    if (memory === "borrowed")
-      throw new TypeError("A view that a callback borrowed has no views of its own; clone() it.");
-    const shape = checking("Tensor.view", "shape", () => checkedShape(layout.shape));
-    const strides = checking("Tensor.view", "strides", () =>
-      checkedStrides(layout.strides, shape.length),
-    );
-    const { offset = 0 } = layout;
-    const byteOffset = (offset * elementBits(dtype)) / 8;
-    if (!Number.isInteger(offset) || !Number.isInteger(byteOffset)) {
-      throw new RangeError(
-        `Tensor.view: offset must be whole elements and whole bytes, got ${describeValue(offset)}`,
-      );
-    }
-    const view = builtins.view(this, shape, strides, dtype, byteOffset);
-    if (typeof memory === "object") setMemory(view, memory.buffer, memory.byteOffset + byteOffset);
-    else view.#memory = memory;
-    return view as Tensor<D, S["length"], V>;
+    const { shape, strides, offset = 0 } = layout;
+    return this.#share(builtins.view(this, shape, strides, offset));
   }
 
   /** A view of a contiguous tensor. */
   reshape<const S extends Shape>(shape: S): Tensor<D, S["length"], V> {
-    const extents = checking("Tensor.reshape", "shape", () => checkedShape(shape));
-    if (!this.isContiguous)
-      throw new TypeError("Tensor.reshape needs a contiguous tensor; clone() it first.");
-    if (countOf(extents) !== this.size)
-      throw new RangeError(
-        `Tensor.reshape: [${extents.join(", ")}] does not hold ${this.size} elements`,
-      );
-    return this.view({ shape: extents }) as Tensor<D, S["length"], V>;
+    return this.#share(builtins.reshape(this, shape));
   }
 
   /** A view of part of one axis. Indices work as in `Array.prototype.slice`. */
   slice(axis: number, start = 0, end = Infinity, step = 1): Tensor<D, R, V> {
-    return this.view(sliced(this, axis, start, end, step)) as Tensor<D, R, V>;
+    const last = end === Infinity ? 2n ** 62n : end;
+    return this.#share(builtins.slice(this, axis, start, last, step));
   }
 
   /** A view of one index of an axis, without that axis. */
   select(axis: number, index: number): Tensor<D, number, V> {
-    return this.view(selected(this, axis, index));
+    return this.#share(builtins.select(this, axis, index));
   }
 
   /** A view with two axes exchanged; by default the last two. */
   transpose(first = -2, second = -1): Tensor<D, R, V> {
-    return this.view(transposed(this, first, second)) as Tensor<D, R, V>;
+    return this.#share(builtins.transpose(this, first, second));
   }
 
   /** A contiguous copy on `device`, complete when this returns. */
   to<V2 extends DeviceType>(device: DeviceLike<V2>): Tensor<D, R, V2> {
-    const copy = allocate("Tensor.to", this.#describeLive().shape, this.dtype, device, false);
+    const copy = allocate(this.shape, this.dtype, device);
     try {
       return copy.copyFrom(this) as Tensor<D, R, V2>;
     } catch (error) {
@@ -315,51 +283,65 @@ export class Tensor<
 
   /** As `to`, off the JS thread. */
   async toAsync<V2 extends DeviceType>(device: DeviceLike<V2>): Promise<Tensor<D, R, V2>> {
-    const copy = allocate("Tensor.toAsync", this.#describeLive().shape, this.dtype, device, false);
-    try {
-      return (await copy.copyFromAsync(this)) as Tensor<D, R, V2>;
-    } catch (error) {
+    const copy = allocate(this.shape, this.dtype, device) as Tensor<D, R, V2>;
+    return copy.copyFromAsync(this).catch((error: unknown) => {
       copy.dispose();
       throw error;
-    }
+    });
   }
 
   clone(): Tensor<D, R, V> {
     return this.to(this.device);
   }
 
+  /** A typed array is read in this tensor's shape and dtype. */
+  #copy<T>(
+    copy: (target: Tensor, source: unknown, wait: boolean) => T,
+    source: CopySource,
+    wait: boolean,
+  ): T {
+    const run = (tensor: unknown): T => copy(this, tensor, wait);
+    return isTypedArray(source)
+      ? disposing(tensorOver(source, this.shape, this.dtype), run)
+      : run(source);
+  }
+
   /** Copies values of the same shape and dtype on the current stream, and waits for that. */
   copyFrom(source: CopySource): this {
-    withSource(this, source, (tensor) => builtins.copy(this, tensor, true));
+    this.#copy(builtins.copy, source, true);
     return this;
   }
 
   /** As `copyFrom`, off the JS thread. */
   async copyFromAsync(source: CopySource): Promise<this> {
-    await withSource(this, source, (tensor) => builtins.copy.async(this, tensor, true));
+    await this.#copy(builtins.copy.async, source, true);
     return this;
   }
 
   /** Queues the copy on the current stream, like a kernel. Both tensors live until it has run. */
   enqueueCopyFrom(source: CopySource): this {
-    withSource(this, source, (tensor) => builtins.copy(this, tensor, false));
+    this.#copy(builtins.copy, source, false);
     return this;
   }
 
   /** The packed bytes. They are shared, or copied, as for `toTypedArray`. */
   toBytes(): Uint8Array {
-    const { shape, dtype, isContiguous, deviceType } = this.#describeLive();
-    const size = byteSizeOf(shape, dtype);
-    const memory = this.#memory;
-    if (size === 0) return new Uint8Array(0);
-    if (isContiguous && typeof memory === "object")
-      return new Uint8Array(memory.buffer, memory.byteOffset, size);
-    if (isContiguous && deviceType === "cuda_host" && memory === undefined) {
+    const {
+      [Its.Data]: data,
+      [Its.IsContiguous]: isPacked,
+      [Its.ByteSize]: size,
+    } = this.#describeLive();
+    if (size > 0 && isPacked && this.#memory === Memory.Native && this.deviceType === "cuda_host") {
       this.#handle.put(word(TOP));
-      setMemory(this, native.getTensorBuffer(word(TOP)), 0);
-      return this.toBytes();
+      setBuffer(this, native.getTensorBuffer(word(TOP)));
     }
-    return copyOfBytes(this, size);
+    if (size > 0 && isPacked && this.#memory === Memory.Buffer) {
+      const { probe } = this.#handle;
+      return new Uint8Array(probe.buffer, Number(data - native.addressOf(probe)), size);
+    }
+    const bytes = new Uint8Array(size);
+    disposing(tensorOver(bytes, this.shape, this.dtype), (copy) => copy.copyFrom(this));
+    return bytes;
   }
 
   /**
@@ -379,7 +361,6 @@ export class Tensor<
 
   /** Releases this reference now. Views, calls and queued work that use the memory keep it. */
   dispose(): void {
-    this.#memory = undefined;
     this.#handle.release();
   }
 
@@ -388,18 +369,17 @@ export class Tensor<
   }
 
   toString(): string {
-    if (this.#handle.isReleased) return "Tensor(disposed)";
-    return `Tensor(shape=[${this.shape.join(", ")}], dtype=${this.dtype}, device=${this.device})`;
+    return this.#handle.isReleased ? "Tensor(disposed)" : builtins.tensorText(this.#handle);
   }
 
   /** @internal */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
-    // An address that the caller gave may be anything.
-    if (this.#memory === "raw") return this.toString();
+    const text = this.toString();
+    if (this.#memory === Memory.Raw) return text;
     try {
-      return `${this.toString()} ${previewOf(this.#memory === "borrowed" ? this.clone() : this)}`;
+      return `${text} ${previewOf(this.#memory === Memory.Borrowed ? this.clone() : this)}`;
     } catch {
-      return this.toString();
+      return text;
     }
   }
 }

@@ -1,0 +1,19 @@
+// The names of dtypes, devices and tensors, as JavaScript sees them.
+#pragma once
+
+#include <string>
+
+#include "abi.h"
+
+namespace ffi_gen {
+
+std::string NameOf(DataType dtype);
+std::string NameOf(Device device);
+
+// "[2, 3]"
+std::string ShapeText(const TensorCell& tensor);
+
+// "Tensor(shape=[2, 3], dtype=float32, device=cpu)"
+std::string NameOf(const TensorCell& tensor);
+
+}  // namespace ffi_gen
