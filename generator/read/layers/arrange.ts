@@ -1,6 +1,6 @@
 import type { IncludeGraph } from "../includes/include-graph.js";
 import { Chooser, MAX_LAYERS, type Chain } from "./chooser.js";
-import { groupSources, type Group } from "./groups.js";
+import { groupings, type Group } from "./groups.js";
 import { cover, headersIn, type Layer } from "./layer.js";
 
 export interface ArrangeOptions {
@@ -46,6 +46,6 @@ export function arrangeLayers(
     for (const file of group.files) plan.set(file, [...foundation, ...layers]);
     for (const subgroup of group.subgroups) place(subgroup, chain, layers);
   };
-  place(groupSources(sources), [], []);
+  place(chooser.best(groupings(sources)), [], []);
   return plan;
 }

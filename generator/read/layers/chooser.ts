@@ -12,8 +12,8 @@ export type Chain = Group[];
 
 interface Choice {
   chain: Chain;
-  /** In bytes of code to parse, for the group and all its subgroups. */
-  cost: number;
+  /** The bytes of code that the group and its subgroups need not parse, less those built. */
+  saving: number;
 }
 
 export interface Circumstances {
@@ -31,6 +31,12 @@ export class Chooser {
 
   constructor(readonly circumstances: Circumstances) {}
 
+  /** Of several trees of the same sources, the one whose layers save most. */
+  best(trees: Group[]): Group {
+    const savingOf = (tree: Group): number => this.#choose(tree, []).saving;
+    return trees.reduce((best, tree) => (savingOf(tree) > savingOf(best) ? tree : best));
+  }
+
   /** Whether a group that could stand on `below` does better with a layer of its own. */
   deservesLayer(group: Group, below: Chain): boolean {
     return this.#choose(group, below).chain.at(-1) === group;
@@ -45,27 +51,28 @@ export class Chooser {
     const base = this.baseFor(below);
     const choices = this.#choices.get(group) ?? new Map<string, Choice>();
     this.#choices.set(group, choices);
-    // Nothing else about a chain bears on the cost.
+    // Nothing else about a chain bears on the saving.
     const key = `${below.length} ${base.at(-1)?.weight} ${below.at(-1)?.weight}`;
     let choice = choices.get(key);
     if (!choice) {
       const without = this.#standOn(below, group);
       const own = this.#standOn([...base, group], group);
-      own.cost += BUILD_WEIGHT + BUILD_FACTOR * this.#weightBeyond(base, group);
-      choice = own.cost < without.cost ? own : without;
+      own.saving -=
+        BUILD_WEIGHT + BUILD_FACTOR * (this.#weightOf(own.chain) - this.#weightOf(base));
+      choice = own.saving > without.saving ? own : without;
       choices.set(key, choice);
     }
     return choice;
   }
 
   #standOn(chain: Chain, group: Group): Choice {
-    let cost = group.files.length * this.circumstances.parses * this.#weightBeyond(chain, group);
-    for (const subgroup of group.subgroups) cost += this.#choose(subgroup, chain).cost;
-    return { chain, cost };
+    let saving = group.files.length * this.circumstances.parses * this.#weightOf(chain);
+    for (const subgroup of group.subgroups) saving += this.#choose(subgroup, chain).saving;
+    return { chain, saving };
   }
 
-  #weightBeyond(chain: Chain, { weight }: Group): number {
+  #weightOf(chain: Chain): number {
     const top = chain.at(-1);
-    return top ? weight - top.weight : weight + this.circumstances.prelude;
+    return top ? top.weight + this.circumstances.prelude : 0;
   }
 }

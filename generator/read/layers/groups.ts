@@ -17,15 +17,23 @@ export interface Group {
   files: string[];
 }
 
-/** Of headers that save about as much, the one with more users leaves less to be built twice. */
-const ABOUT_AS_MUCH = 0.6;
+/**
+ * Of headers that save at least this share of the most, the one with most users makes the next
+ * subgroup, since that leaves less to be built twice. No one share suits every codebase.
+ */
+const SHARES = [0.3, 0.6, 0.9];
 /** A subgroup that saves fewer bytes than this is not worth weighing. */
 const LEAST_SAVING = 20_000;
 /** Choosing layers takes time by the square of the depth. */
 const MAX_DEPTH = 32;
 
-/** Sorts sources into a tree of groups. `outer` are the headers of the group around them. */
-export function groupSources(sources: Source[], outer = new Set<Header>(), depth = 0): Group {
+/** A few ways to sort sources into a tree of groups. */
+export function groupings(sources: Source[]): Group[] {
+  return SHARES.map((share) => group(sources, share, new Set(), 0));
+}
+
+/** `outer` are the headers of the group around the sources. */
+function group(sources: Source[], share: number, outer: Set<Header>, depth: number): Group {
   const uses = new Map<Header, number>();
   for (const source of sources) countUses(uses, source, 1);
   const inOrder = [...(sources[0]?.headers ?? [])];
@@ -35,12 +43,12 @@ export function groupSources(sources: Source[], outer = new Set<Header>(), depth
   const subgroups: Group[] = [];
   let left = sources;
   while (depth < MAX_DEPTH) {
-    const header = mostRewarding(uses, headers);
+    const header = mostRewarding(uses, headers, share);
     if (!header) break;
     const users = left.filter((source) => source.headers.has(header));
     left = left.filter((source) => !source.headers.has(header));
     for (const source of users) countUses(uses, source, -1);
-    subgroups.push(groupSources(users, headers, depth + 1));
+    subgroups.push(group(users, share, headers, depth + 1));
   }
   return { headers, weight: weightOf(headers), subgroups, files: left.map(({ file }) => file) };
 }
@@ -50,7 +58,11 @@ function countUses(uses: Map<Header, number>, { headers }: Source, change: numbe
 }
 
 /** The header that saves most, with all that it includes, when its users parse it only once. */
-function mostRewarding(uses: Map<Header, number>, taken: Set<Header>): Header | undefined {
+function mostRewarding(
+  uses: Map<Header, number>,
+  taken: Set<Header>,
+  share: number,
+): Header | undefined {
   const isFree = (header: Header): boolean => !taken.has(header);
   const offers = [...uses]
     .filter(([header, count]) => count > 1 && header.operand && isFree(header))
@@ -59,6 +71,6 @@ function mostRewarding(uses: Map<Header, number>, taken: Set<Header>): Header | 
       return { header, count, saving };
     });
   const most = offers.reduce((best, { saving }) => Math.max(best, saving), 0);
-  const good = offers.filter(({ saving }) => saving > Math.max(most * ABOUT_AS_MUCH, LEAST_SAVING));
+  const good = offers.filter(({ saving }) => saving > Math.max(most * share, LEAST_SAVING));
   return good.sort((a, b) => b.count - a.count || b.saving - a.saving)[0]?.header;
 }
