@@ -33,10 +33,11 @@ function ownTextParse(file: string, flags: string[], scratch: string): number {
   const graph = new IncludeGraph(new IncludePath(args, plan, new Scanner(new FileView())));
   const [header, precompiledHeader] = [join(scratch, "all.h"), join(scratch, "all.pch")];
   writeFileSync(header, textOf(cover(graph.headersOf(file)).layer));
-  using layer = clang.parse(header, args, { forSerialization: true });
+  const layer = clang.parse(header, args, { forSerialization: true });
   if (!layer.save(precompiledHeader)) throw new Error(`cannot precompile the headers of ${file}`);
+  layer.dispose();
 
   const started = performance.now();
-  using _unit = clang.parse(file, args, { precompiledHeader });
+  clang.parse(file, args, { precompiledHeader }).dispose();
   return (performance.now() - started) / 1000;
 }
