@@ -14,48 +14,34 @@ export interface Built {
 
 export const SOURCES: string = join(PACKAGE_ROOT, "bench/calls");
 
+const FOLDER = join(PACKAGE_ROOT, "build/bench");
+
+function run(program: string, args: string[]): void {
+  execFileSync(program, args, { stdio: ["ignore", "ignore", "inherit"] });
+}
+
+function compile(source: string, name: string): string {
+  const { root } = findTvmFfi();
+  const nodeHeaders = dirname(createRequire(import.meta.url).resolve("node-api-headers"));
+  const output = join(FOLDER, name);
+  mkdirSync(FOLDER, { recursive: true });
+  run("c++", [
+    ...[join(SOURCES, source), "-std=c++17", "-O2", "-fPIC", "-shared", "-o", output],
+    ...[`-I${root}/include`, `-I${nodeHeaders}/include`],
+    ...[`-L${root}/lib`, "-ltvm_ffi", `-Wl,-rpath,${root}/lib`],
+  ]);
+  return output;
+}
+
+export function buildPlainAddon(): string {
+  return compile("plain_addon.cc", "plain.node");
+}
+
 /** Compiles the library and the hand-written addon, and generates the library's SDK. */
 export function build(): Built {
-  const folder = join(PACKAGE_ROOT, "build/bench");
-  const { root } = findTvmFfi();
-  const built = {
-    library: join(folder, "libkernels.so"),
-    addon: join(folder, "plain.node"),
-    sdk: join(folder, "sdk"),
-    tvmFfi: root,
-  };
-  const nodeHeaders = join(
-    dirname(createRequire(import.meta.url).resolve("node-api-headers")),
-    "include",
-  );
-  const flags = [
-    "-std=c++17",
-    "-O2",
-    "-fPIC",
-    "-shared",
-    `-I${root}/include`,
-    `-I${nodeHeaders}`,
-    `-L${root}/lib`,
-    "-ltvm_ffi",
-    `-Wl,-rpath,${root}/lib`,
-  ];
-  const run = (program: string, args: string[]): void =>
-    void execFileSync(program, args, { stdio: ["ignore", "ignore", "inherit"] });
-  const kernels = join(SOURCES, "kernels.cc");
-  mkdirSync(folder, { recursive: true });
-  run("c++", [kernels, ...flags, "-o", built.library]);
-  run("c++", [join(SOURCES, "plain_addon.cc"), ...flags, "-o", built.addon]);
-  run(process.execPath, [
-    COMMAND,
-    "generate",
-    kernels,
-    "--no-config",
-    "--lib",
-    built.library,
-    "--package",
-    "bench",
-    "--out",
-    built.sdk,
-  ]);
-  return built;
+  const library = compile("kernels.cc", "libkernels.so");
+  const sdk = join(FOLDER, "sdk");
+  const options = ["--no-config", "--lib", library, "--package", "bench", "--out", sdk];
+  run(process.execPath, [COMMAND, "generate", join(SOURCES, "kernels.cc"), ...options]);
+  return { library, sdk, addon: buildPlainAddon(), tvmFfi: findTvmFfi().root };
 }

@@ -12,13 +12,16 @@ export interface Case {
   python?: string;
   /** The least ratio of Python's time to ours. */
   speedUp: number;
-  /** The calls that the statement makes, where it is held to the floor. */
+  /** The calls that the statement makes, where it is compared with the floor. */
   calls?: NativeCall[];
+  /** The greatest ratio of our time to the floor. */
+  aboveFloor?: number;
 }
 
 const NOP = { name: "nop", args: "" };
 const ADD = { name: "add", args: "1, 2" };
 const TENSORS = { name: "tensors", args: "a, b, c" };
+const ATTENTION = { name: "attention", args: "a, b, c, a, b, 16, c, a, b, c, a" };
 
 /** The names that kernels.cc's macros make: three digits, the last of them below 4. */
 const MANY = Array.from({ length: 36 }, (_, index) =>
@@ -27,7 +30,7 @@ const MANY = Array.from({ length: 36 }, (_, index) =>
 
 function nearFloor(title: string, calls: NativeCall[]): Case {
   const statement = calls.map(({ name, args }) => `bench.${name}(${args})`).join("; ");
-  return { title, statement, speedUp: 5, calls };
+  return { title, statement, speedUp: 5, calls, aboveFloor: 2.5 };
 }
 
 export const CASES: Case[] = [
@@ -38,8 +41,9 @@ export const CASES: Case[] = [
   nearFloor("three tensors", [TENSORS]),
   {
     title: "attention, 11 parameters",
-    statement: "bench.attention(a, b, c, a, b, 16, c, a, b, c, a)",
+    statement: `bench.attention(${ATTENTION.args})`,
     speedUp: 2.5,
+    calls: [ATTENTION],
   },
   { title: "a 4-byte string", statement: 'bench.text("relu")', speedUp: 1 },
   { title: "a 20-byte string", statement: 'bench.text("fused_add_rmsnorm_v2")', speedUp: 1 },

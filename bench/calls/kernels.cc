@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <vector>
 
 namespace bench {
 
@@ -24,18 +25,30 @@ struct Malloc {
   void FreeData(DLTensor* tensor) { std::free(tensor->data); }
 };
 
-// (function, count, arguments...): the seconds that `count` calls take from C.
-void TimeFromC(PackedArgs args, Any* seconds) {
-  Function function = args[0].cast<Function>();
-  void* self = const_cast<FunctionObj*>(function.get());
-  TVMFFISafeCallType call = TVMFFIFunctionGetCellPtr(self)->safe_call;
-  const auto* cells = reinterpret_cast<const TVMFFIAny*>(args.data()) + 2;
-  const auto started = std::chrono::steady_clock::now();
-  for (int64_t left = args[1].cast<int64_t>(); left > 0; --left) {
-    TVMFFIAny result{};
-    TVM_FFI_CHECK_SAFE_CALL(call(self, cells, args.size() - 2, &result));
+// Each call is a function and its arguments. Gives the seconds that `count` runs of all take from
+// C.
+double TimeFromC(Array<Array<Any>> calls, int64_t count) {
+  struct Prepared {
+    void* self;
+    TVMFFISafeCallType call;
+    const TVMFFIAny* cells;
+    int32_t size;
+  };
+  std::vector<Prepared> all;
+  for (const Array<Any>& each : calls) {
+    const auto* cells = reinterpret_cast<const TVMFFIAny*>(each.GetArrayObj()->begin());
+    void* self = cells[0].v_obj;
+    all.push_back({self, TVMFFIFunctionGetCellPtr(self)->safe_call, cells + 1,
+                   static_cast<int32_t>(each.size() - 1)});
   }
-  *seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  const auto started = std::chrono::steady_clock::now();
+  for (; count > 0; --count) {
+    for (const auto& [self, call, cells, size] : all) {
+      TVMFFIAny result{};
+      TVM_FFI_CHECK_SAFE_CALL(call(self, cells, size, &result));
+    }
+  }
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
 }
 
 #define THREE(n)                                               \
@@ -64,7 +77,7 @@ TVM_FFI_STATIC_INIT_BLOCK() {
            [] { return Tensor::FromNDAlloc(Malloc(), Shape({4}), {kDLFloat, 32, 1}, {kDLCPU, 0}); })
       .def("bench.address_of",
            [](ObjectRef object) { return reinterpret_cast<int64_t>(object.get()); })
-      .def_packed("bench.time_from_c", TimeFromC);
+      .def("bench.time_from_c", TimeFromC);
 }
 
 }  // namespace bench

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { type BoundFunction, getGlobalFunction, type Tensor } from "@ffi-gen/runtime";
+import { getGlobalFunction, type Tensor } from "@ffi-gen/runtime";
 import { median, printRows, ratioRow, repeat, type Row } from "../measure.js";
 import { build } from "./build.js";
 import { ALLOCATION_FREE, type Case, CASES } from "./cases.js";
@@ -12,13 +12,11 @@ import { loadPeers } from "./peers.js";
 import { allocationOf, evaluate, samplePython, timerOf } from "./timers.js";
 
 const ROUNDS = 15;
-const FLOOR_FACTOR = 2.5;
 
 interface Sdk {
   bench: {
     make(): Tensor;
     address_of(object: unknown): bigint;
-    time_from_c: BoundFunction;
     Counter: new (count: number) => object;
   };
 }
@@ -43,13 +41,11 @@ const { empty, peers } = loadPeers(built, {
   tensors: tensors.map((tensor) => bench.address_of(tensor)),
 });
 
-/** An empty Node-API call for each call that the case makes, plus its callee called from C. */
+/** An empty Node-API call for each call that the case makes, plus those calls made from C. */
 function floorOf({ calls = [] }: Case, emptyCall: number, count: number): number {
-  const fromC = calls.map(
-    ({ name, args }) =>
-      evaluate(`bench.time_from_c(bench.${name}, ${count}, ${args})`, scope) as number,
-  );
-  return fromC.reduce((sum, seconds) => sum + emptyCall + seconds / count, 0);
+  const list = calls.map(({ name, args }) => `[bench.${name}, ${args}]`);
+  const seconds = evaluate(`bench.time_from_c([${list.join()}], ${count})`, scope) as number;
+  return calls.length * emptyCall + seconds / count;
 }
 
 const emptyTimer = timerOf("empty()", { empty });
@@ -57,13 +53,14 @@ const timed = CASES.map((benchmark) => ({
   ...benchmark,
   timer: timerOf(benchmark.statement, scope),
   rivals:
-    benchmark.calls?.length === 1
+    benchmark.calls?.length === 1 && benchmark.aboveFloor
       ? [...peers].map(([name, its]) => ({ name, timer: timerOf(benchmark.statement, its) }))
       : [],
   samples: [] as { ours: number; python: number; floor: number; rivals: number[] }[],
 }));
 
-for (let round = 0; round < ROUNDS; round++) {
+// Warming up one case can make V8 compile another again, so a first round is not counted.
+for (let round = -1; round < ROUNDS; round++) {
   const python = samplePython(
     built,
     timed.map(({ statement, python, timer, speedUp }) => [
@@ -73,16 +70,17 @@ for (let round = 0; round < ROUNDS; round++) {
   );
   for (const [index, benchmark] of timed.entries()) {
     const perCall = (seconds: number): number => seconds / (benchmark.calls?.length ?? 1);
-    benchmark.samples.push({
+    const sample = {
       ours: perCall(benchmark.timer.sample()),
       python: perCall(python[index] ?? NaN),
       floor: perCall(floorOf(benchmark, emptyTimer.sample(), benchmark.timer.count)),
       rivals: benchmark.rivals.map(({ timer }) => timer.sample()),
-    });
+    };
+    if (round >= 0) benchmark.samples.push(sample);
   }
 }
 
-const rows = timed.flatMap(({ title, speedUp, calls, rivals, samples }): Row[] => [
+const rows = timed.flatMap(({ title, speedUp, calls, aboveFloor, rivals, samples }): Row[] => [
   ratioRow(
     `${title}: Python / ffi-gen`,
     { atLeast: speedUp },
@@ -92,8 +90,13 @@ const rows = timed.flatMap(({ title, speedUp, calls, rivals, samples }): Row[] =
     ? [
         ratioRow(
           `${title}: ffi-gen / floor`,
-          { atMost: FLOOR_FACTOR },
+          aboveFloor ? { atMost: aboveFloor } : undefined,
           samples.map(({ ours, floor }) => [ours, floor]),
+        ),
+        ratioRow(
+          `${title}: Python / floor`,
+          undefined,
+          samples.map(({ python, floor }) => [python, floor]),
         ),
       ]
     : []),

@@ -1,6 +1,7 @@
-// The floor's empty call, and a binding as one would write it by hand with Node-API.
+// The floors' calls, and a binding as one would write it by hand with Node-API.
 #include <node_api.h>
 #include <tvm/ffi/c_api.h>
+#include <tvm/ffi/extra/c_env_api.h>
 
 #include <cstring>
 
@@ -52,6 +53,34 @@ napi_value Wrap(napi_env env, napi_callback_info info) {
   return wrapper;
 }
 
+TVMFFIAny prepared[3];
+void* prepared_function;
+
+// Takes the addresses of a function, of its three tensors and of its stream on cuda:0.
+napi_value Prepare(napi_env env, napi_callback_info info) {
+  size_t count = 5;
+  napi_value values[5];
+  uint64_t addresses[5];
+  bool lossless;
+  napi_get_cb_info(env, info, &count, values, nullptr, nullptr);
+  for (int i = 0; i < 5; ++i)
+    napi_get_value_bigint_uint64(env, values[i], &addresses[i], &lossless);
+  prepared_function = reinterpret_cast<void*>(addresses[0]);
+  for (int i = 0; i < 3; ++i) {
+    prepared[i].type_index = kTVMFFITensor;
+    prepared[i].v_int64 = addresses[1 + i];
+  }
+  TVMFFIEnvSetStream(kDLCUDA, 0, reinterpret_cast<void*>(addresses[4]), nullptr);
+  return nullptr;
+}
+
+// The least that any Node-API binding does: it reads no argument, and sets no stream.
+napi_value CallPrepared(napi_env env, napi_callback_info) {
+  TVMFFIAny result{};
+  auto call = TVMFFIFunctionGetCellPtr(prepared_function)->safe_call;
+  return call(prepared_function, prepared, 3, &result) == 0 ? nullptr : Refuse(env);
+}
+
 void* Global(const char* name) {
   TVMFFIByteArray bytes{name, std::strlen(name)};
   void* function;
@@ -68,6 +97,8 @@ NAPI_MODULE_INIT() {
     napi_set_named_property(env, exports, name, function);
   };
   define("empty", Empty, nullptr);
+  define("prepare", Prepare, nullptr);
+  define("callPrepared", CallPrepared, nullptr);
   define("wrap", Wrap, nullptr);
   define("nop", Call<0, ReadInteger>, Global("bench.nop"));
   define("add", Call<2, ReadInteger>, Global("bench.add"));

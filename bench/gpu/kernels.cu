@@ -66,6 +66,8 @@ TVM_FFI_STATIC_INIT_BLOCK() {
              const Tensor first = all.get<0>();
              StreamOf(first);
            })
+      .def("bench.address_of",
+           [](tvm::ffi::ObjectRef object) { return reinterpret_cast<int64_t>(object.get()); })
       .def("bench.last_stream", [] { return reinterpret_cast<int64_t>(last_stream); })
       .def("bench.time_launches", TimeLaunches)
       .def("bench.time_cuda_memcpy", TimeCudaMemcpy);

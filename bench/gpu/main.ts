@@ -6,6 +6,7 @@ import { cpus } from "node:os";
 import { join } from "node:path";
 import { cuda, Stream, Tensor, withStream } from "@ffi-gen/runtime";
 import { PACKAGE_ROOT } from "../../generator/toolchain/index.js";
+import { buildPlainAddon } from "../calls/build.js";
 import { evaluate, timerOf } from "../calls/timers.js";
 import { COMMAND, median, printRows, ratioRow, repeat, type Row } from "../measure.js";
 import { type PythonPeer, startPython } from "./python.js";
@@ -13,9 +14,16 @@ import { type PythonPeer, startPython } from "./python.js";
 const ROUNDS = 15;
 
 interface Bench {
+  launch: object;
+  address_of(object: unknown): bigint;
   last_stream(): bigint;
   time_launches(a: Tensor, b: Tensor, sum: Tensor, count: number): number;
   time_cuda_memcpy(target: Tensor, source: Tensor): number;
+}
+
+interface PlainAddon {
+  prepare(...addresses: bigint[]): void;
+  callPrepared(): void;
 }
 
 const [gpu] = cuda.devices();
@@ -28,7 +36,8 @@ const library = join(PACKAGE_ROOT, "build/bench-gpu/libkernels.so");
 const sdk = join(PACKAGE_ROOT, "build/bench-gpu/sdk");
 const build = ["build", join(PACKAGE_ROOT, "bench/gpu/kernels.cu"), "--package", "bench"];
 execFileSync(process.execPath, [COMMAND, ...build, "--lib", library, "--out", sdk]);
-const { bench } = createRequire(import.meta.url)(sdk) as { bench: Bench };
+const require = createRequire(import.meta.url);
+const { bench } = require(sdk) as { bench: Bench };
 
 const vector = (): Tensor => Tensor.zeros([32], "float32", "cuda");
 const scope = { bench, Tensor, a: vector(), b: vector(), c: vector() };
@@ -40,24 +49,49 @@ function secondsFor(body: () => void): number {
   return (performance.now() - started) / 1000;
 }
 
-/** Bursts too short to fill the stream's queue, which would make both sides wait for the GPU. */
-function launchRow(): Row {
+/** Bursts too short to fill the stream's queue, which would make every side wait for the GPU. */
+function launchRows(): Row[] {
   const [BURST, BURSTS] = [200, 100];
-  const loop = `() => { for (let i = 0; i < ${BURST}; i++) bench.launch(a, b, c); }`;
-  const launchAll = evaluate(loop, scope) as () => void;
+  const { a, b, c } = scope;
+  const { prepare, callPrepared } = require(buildPlainAddon()) as PlainAddon;
+  prepare(...[bench.launch, a, b, c].map((each) => bench.address_of(each)), stream.handle);
+  const loopOf = (statement: string): (() => number) => {
+    const loop = `() => { for (let i = 0; i < ${BURST}; i++) ${statement}; }`;
+    const launchAll = evaluate(loop, { ...scope, callPrepared }) as () => void;
+    return () => secondsFor(launchAll);
+  };
+  const sides = [
+    loopOf("bench.launch(a, b, c)"),
+    loopOf("callPrepared()"),
+    () => bench.time_launches(a, b, c, BURST),
+  ];
   const perLaunch = (burst: () => number): number => {
     stream.synchronizeSync();
     return burst() / BURST;
   };
-  const round = (): [number, number] => {
-    const bursts = repeat(BURSTS, () => ({
-      ours: perLaunch(() => secondsFor(launchAll)),
-      native: perLaunch(() => bench.time_launches(scope.a, scope.b, scope.c, BURST)),
-    }));
-    return [median(bursts.map(({ ours }) => ours)), median(bursts.map(({ native }) => native))];
+  const round = (): number[] => {
+    const bursts = repeat(BURSTS, () => sides.map(perLaunch));
+    return sides.map((_, side) => median(bursts.map((times) => times[side] ?? NaN)));
   };
   repeat(2, round);
-  return ratioRow("a three-tensor launch: ffi-gen / C++", { atMost: 1.05 }, repeat(ROUNDS, round));
+  const rounds = repeat(ROUNDS, round) as [ours: number, floor: number, native: number][];
+  return [
+    ratioRow(
+      "a three-tensor launch: ffi-gen / C++",
+      { atMost: 1.05 },
+      rounds.map(([ours, , native]) => [ours, native]),
+    ),
+    ratioRow(
+      "a three-tensor launch: floor / C++",
+      undefined,
+      rounds.map(([, floor, native]) => [floor, native]),
+    ),
+    ratioRow(
+      "a three-tensor launch: ffi-gen / floor",
+      undefined,
+      rounds.map(([ours, floor]) => [ours, floor]),
+    ),
+  ];
 }
 
 async function callRows(python: PythonPeer): Promise<Row[]> {
@@ -97,9 +131,11 @@ function copyRows(): Row[] {
   return [row("from", onDevice, pinned), row("to", pinned, onDevice)];
 }
 
-const rows = withStream(stream, () => [launchRow(), ...copyRows()]);
+const rows = withStream(stream, copyRows);
 const python = await startPython(library);
 if (python) rows.push(...(await withStream(stream, () => callRows(python).finally(python.close))));
+// Last, since the floor leaves its stream set, which would hide a stream that did not arrive.
+rows.unshift(...withStream(stream, launchRows));
 
 const machine = [gpu.name, cpus()[0]?.model, `Node ${process.version}`, python?.version];
 console.log(`${machine.filter(Boolean).join(", ")}, ${ROUNDS} rounds`);
