@@ -127,7 +127,7 @@ function emit(name, text) {
 const PRIVATE_PROPERTIES = `
   actual blockingFrame box callOf codec codecAt define description disposed elements exported family
   foreignTensor holdsTensors inlineCheck inlineRead inlineWrite integersAsNumbers isOurs isReleased
-  Kind label lease long matches metadata origin parameters parts path pathAt put putTag read reader
+  Kind label lease long matches metadata nested origin parameters parts path pathAt put putTag read reader
   real realm required rest result root scope scratch signature slot snapshot source spilled
   streamArguments takesEveryInt32 target task temporaries toError top tried use word wrap write`;
 
@@ -169,12 +169,14 @@ async function buildBundle() {
     ecma: 2020,
     toplevel: true,
     compress: { passes: 2 },
-    // Node prints the whole line of an uncaught error.
-    format: { max_line_len: 1000 },
-    sourceMap: { content: "inline", url: "bundle.js.map", includeSources: true },
+    sourceMap: { content: "inline", includeSources: true },
   });
   emit("bundle.js.map", String(map));
-  emit("bundle.js", String(code));
+  // Without this mark, Node would print the whole bundle as the line of an uncaught error.
+  emit(
+    "bundle.js",
+    `${code}//node-do-not-add-exception-line\n//# sourceMappingURL=bundle.js.map\n`,
+  );
 }
 
 async function buildJavaScript() {

@@ -137,6 +137,20 @@ test.each([
   expect(probe.echoAs(t.dtype)(name)).toBe(name);
 });
 
+test("functions of one signature share a wrapper, and each still reaches its own callee", () => {
+  const signature = () => t.fn({ value: t.int32 }, t.int32);
+  const [echo, halve] = ["echo", "halve"].map((name) =>
+    probe.library.global(`probe.${name}`, signature),
+  );
+  const both = () => [echo(8), halve(8)];
+  expect([both(), probe.apply(both)]).toEqual([
+    [8, 4],
+    [8n, 4n],
+  ]);
+  expect(() => echo("8")).toThrow("probe.echo: parameter value");
+  expect(() => halve("8")).toThrow("probe.halve: parameter value");
+});
+
 test("every dtype and device has one name, which leads back to it", () => {
   const [dtype, device] = [probe.echoAs(t.dtype), probe.echoAs(t.device)];
   const byte = fc.oneof(fc.nat(20), fc.nat(255));

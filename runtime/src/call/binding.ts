@@ -3,30 +3,28 @@ import type { Realm } from "../objects/realm.js";
 import type { BoundFunction, NativeFunction } from "../values.js";
 import type { Signature } from "./codec.js";
 import { invoke, invokeAsync, type Target } from "./invoke.js";
-import { type Call, specialize } from "./specialize.js";
-import { stubFor } from "./stubs.js";
+import type { Call } from "./specialize.js";
+import { LazyCall, stubFor } from "./stubs.js";
 
 /** A native function that is looked up and compiled when first used, and then kept for good. */
-export class Binding {
+export class Binding extends LazyCall {
   #target: Target | undefined;
-  #call: Call | undefined;
 
   constructor(
     readonly label: string,
     private readonly realm: Realm,
     private readonly describe: () => Signature,
     private readonly resolve: (signature: Signature) => Handle,
-  ) {}
+  ) {
+    super();
+    this.source = this;
+  }
 
   get target(): Target {
     if (this.#target) return this.#target;
     const signature = this.describe();
     const handle = this.resolve(signature);
     return (this.#target = { label: this.label, realm: this.realm, signature, handle });
-  }
-
-  get call(): Call {
-    return (this.#call ??= specialize(this.target));
   }
 }
 

@@ -1,5 +1,5 @@
-// Writes a wrapper for one function: its checks, its stores into the shared frame, one crossing.
-// Each has code of its own, so V8 keeps separate type feedback however many functions are used.
+// Writes a wrapper for one signature: its checks, its stores into the shared frame, one crossing.
+// Functions of one signature share it, which spares the compiler and the instruction cache.
 // The text holds only numbers and our own snippets; names and types go in as constants.
 import {
   ARGUMENTS,
@@ -13,6 +13,7 @@ import {
   TOP,
   words,
 } from "../frame.js";
+import { memo } from "../memo.js";
 import { native } from "../native.js";
 import { type Code, giveUpIf } from "./codec.js";
 import { invoke, takeResult, type Target } from "./invoke.js";
@@ -21,17 +22,42 @@ import { putCurrentStreams, scopesInUse } from "./stream-choice.js";
 
 export type Call = (...args: unknown[]) => unknown;
 
+/** What a wrapper is called on. */
+export interface Callee {
+  readonly source: { readonly target: Target };
+  /** That of the target's handle. */
+  readonly address: bigint;
+  nested?: Wrapper;
+}
+
+export type Wrapper = (this: Callee, ...args: unknown[]) => unknown;
+
 /** Keeps the largest frame inside the stack's slack. */
 const MOST_PARAMETERS = 64;
 
 let serial = 0;
+/** The same in every text, so that equal texts mean the same. */
+const nameOf = memo<unknown, string>(() => `k${serial++}`);
+const wrappers = new Map<string, Wrapper>();
+
+function general(this: Callee, ...args: unknown[]): unknown {
+  return invoke(this.source.target, args);
+}
 
 /**
  * Outside callbacks a frame always starts at the same word, so its stores need no bounds checks.
  * A second wrapper, made when first needed, serves every other depth.
  */
-export function specialize(target: Target): Call {
-  const general: Call = (...args) => invoke(target, args);
+function atAnyDepth(this: Callee, ...args: unknown[]): unknown {
+  if (words[TOP] === STACK_START) return invoke(this.source.target, args);
+  return (this.nested ??= specialize(this.source.target, false)).apply(this, args);
+}
+
+function finish(callee: Callee, cell: number): unknown {
+  return takeResult(callee.source.target, cell);
+}
+
+export function specialize(target: Target, isOutermost = true): Wrapper {
   const { parameters, rest } = target.signature;
   if (
     rest ||
@@ -39,22 +65,12 @@ export function specialize(target: Target): Call {
     parameters.some(({ codec }) => !codec.inlineWrite)
   )
     return general;
-  let nested: Call | undefined;
-  return compile(target, true, (...args) =>
-    words[TOP] === STACK_START
-      ? invoke(target, args)
-      : (nested ??= compile(target, false, general))(...args),
-  );
-}
-
-function compile(target: Target, isOutermost: boolean, fallback: Call): Call {
-  const constants = new Map<unknown, string>([
-    [words, "words"],
-    [reals, "reals"],
-    [longs, "longs"],
-  ]);
-  const source = wrapperSource(target, isOutermost, fallback, constants);
-  return (fromText(constants, source) as Call | undefined) ?? ((...args) => invoke(target, args));
+  const constants = new Map<unknown, string>();
+  const source = wrapperSource(target, isOutermost, constants);
+  const wrapper =
+    wrappers.get(source) ?? (fromText(constants, source) as Wrapper | undefined) ?? general;
+  wrappers.set(source, wrapper);
+  return wrapper;
 }
 
 /** Evaluates an expression over named constants. Undefined where the host forbids that. */
@@ -75,7 +91,6 @@ export function fromText(constants: Map<unknown, string>, expression: string): u
 function wrapperSource(
   target: Target,
   isOutermost: boolean,
-  fallback: Call,
   constants: Map<unknown, string>,
 ): string {
   const { parameters, required, result } = target.signature;
@@ -85,8 +100,8 @@ function wrapperSource(
   const wideAt = (offset: number): string =>
     isOutermost ? `${(STACK_START + offset) / 2}` : `(top >> 1) + ${offset / 2}`;
   const use = (value: unknown): string => {
-    if (!constants.has(value)) constants.set(value, `k${constants.size}`);
-    return constants.get(value) as string;
+    constants.set(value, nameOf(value));
+    return nameOf(value);
   };
   const callOf = (callee: unknown, ...args: string[]): string => `${use(callee)}(${args})`;
   const code: Code = {
@@ -94,9 +109,9 @@ function wrapperSource(
     use,
     callOf,
     at,
-    word: (offset) => `words[${at(offset)}]`,
-    long: (offset) => `longs[${wideAt(offset)}]`,
-    real: (offset) => `reals[${wideAt(offset)}]`,
+    word: (offset) => `${use(words)}[${at(offset)}]`,
+    long: (offset) => `${use(longs)}[${wideAt(offset)}]`,
+    real: (offset) => `${use(reals)}[${wideAt(offset)}]`,
     putTag: (offset, tag) => `${code.long(offset)} = ${tag}n;`,
     put: (offset, tag, low, high) =>
       `${code.putTag(offset, tag)} ${code.word(offset + 2)} = ${low}; ${code.word(offset + 3)} = ${high};`,
@@ -107,23 +122,22 @@ function wrapperSource(
     ({ codec }, index) => `{ ${codec.inlineWrite?.(`a${index}`, ARGUMENTS + CELL * index, code)} }`,
   );
   const takesCallback = parameters.some(({ codec }) => codec.family === "function");
-  const address = (BigInt(target.handle.high) << 32n) | BigInt(target.handle.low >>> 0);
   const streams = callOf(putCurrentStreams, at(CELL * cells), "device");
   const fast = [
     giveUpIf(`arguments.length < ${required} || arguments.length > ${parameters.length}`),
     ...checks,
-    `const top = words[${TOP}]; let device = 0`,
+    `const top = ${use(words)}[${TOP}]; let device = 0`,
     isOutermost ? giveUpIf(`top !== ${STACK_START}`) : "",
     ...writes,
-    `${code.long(0)} = ${address}n`,
+    `${code.long(0)} = this.address`,
     `${code.word(COUNTS)} = ${parameters.length | (cells << 16)}`,
     `${code.word(STREAM_COUNT)} = device | ${use(scopesInUse)}[0] && ${streams}`,
     callOf(native.call),
     takesCallback ? callOf(reclaimCallback, "top") : "",
     `const tag = ${code.word(RESULT)}`,
     result.inlineRead?.(code),
-    `return ${callOf(takeResult, use(target), at(RESULT))}`,
+    `return ${callOf(finish, "this", at(RESULT))}`,
   ];
   const names = parameters.map((_, index) => `a${index}`);
-  return `function call(${names}) { fast: { ${fast.join(";")} } return ${use(fallback)}.apply(0, arguments) }`;
+  return `function call(${names}) { fast: { ${fast.join(";")} } return ${use(isOutermost ? atAnyDepth : general)}.apply(this, arguments) }`;
 }

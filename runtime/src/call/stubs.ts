@@ -2,34 +2,37 @@
 // forwards. Closures of one source would share V8's type feedback, and with many functions in use
 // no stub could inline its wrapper. So each has a source of its own, made in batches to keep a
 // large SDK quick to import.
-import { type Call, fromText } from "./specialize.js";
+import { type Call, type Callee, fromText, specialize } from "./specialize.js";
 
 const BATCH = 64;
 
-class Slot {
-  declare source: { readonly call: Call };
+export class LazyCall implements Callee {
+  source!: Callee["source"];
+  address!: bigint;
 
   /** Becomes a field that never changes, which V8 can inline through. */
   get call(): Call {
-    const { call } = this.source;
-    Object.defineProperty(this, "call", { value: call });
-    return call;
+    const { target } = this.source;
+    const value = specialize(target);
+    this.address = (BigInt(target.handle.high) << 32n) | BigInt(target.handle.low >>> 0);
+    Object.defineProperty(this, "call", { value });
+    return value;
   }
 }
 
-let slots: Slot[] = [];
+let slots: LazyCall[] = [];
 let stubs: Call[] | undefined;
 
-export function stubFor(source: { readonly call: Call }): Call {
+export function stubFor(source: Callee["source"]): Call {
   if (slots.length === 0) {
-    slots = Array.from({ length: BATCH }, () => new Slot());
+    slots = Array.from({ length: BATCH }, () => new LazyCall());
     const names = new Map(slots.map((slot, index) => [slot, `s${index}`]));
     stubs = fromText(
       names,
       `[${[...names.values()].map((name) => `(...a)=>${name}.call(...a)`).join()}]`,
     ) as Call[] | undefined;
   }
-  const slot = slots.pop() as Slot;
+  const slot = slots.pop() as LazyCall;
   slot.source = source;
   return stubs?.pop() ?? ((...args) => slot.call(...args));
 }

@@ -39,14 +39,8 @@ export function isTensorLike(value: unknown): boolean {
 /** `lends` says that the callee cannot keep what it is given. */
 export function putTensor(value: unknown, cell: number, call: Encoding, lends: boolean): void {
   const handle = tensorHandle(value);
-  if (handle.tag !== Tag.Tensor) {
-    if (isTypedArray(value)) {
-      putTypedArray(cell, value);
-    } else {
-      putForeign(value, cell, call, lends);
-    }
-    return;
-  }
+  if (handle.tag !== Tag.Tensor)
+    return isTypedArray(value) ? putTypedArray(cell, value) : putForeign(value, cell, call, lends);
   if (handle.isReleased) refuseDisposed("a live Tensor");
   handle.put(cell);
   if (isBorrowed(value as Tensor)) {

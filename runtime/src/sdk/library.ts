@@ -104,10 +104,9 @@ export class SdkLibrary implements Library, Origin {
         throw error;
       }
     });
-    const more =
-      faults.length > MOST_FAULTS_SHOWN ? [`and ${faults.length - MOST_FAULTS_SHOWN} more`] : [];
-    if (faults.length > 0)
-      throw this.#misfit([...faults.slice(0, MOST_FAULTS_SHOWN), ...more].join("; "));
+    const { length: more } = faults.splice(MOST_FAULTS_SHOWN);
+    if (more) faults.push(`and ${more} more`);
+    if (faults.length > 0) throw this.#misfit(faults.join("; "));
   }
 
   #open(): Module[] {

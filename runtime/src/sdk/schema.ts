@@ -10,18 +10,20 @@ interface Schema {
   named_args?: { return: Schema[]; params: Schema[] };
 }
 
-const FAMILIES = new Map(
-  Object.entries({
-    int: ["int", "bool"],
-    float: ["float"],
-    string: ["ffi.String", "std::string", "const char*"],
-    tensor: ["ffi.Tensor", "DLTensor*"],
-    function: ["ffi.Function", "std::function"],
-    array: ["ffi.Array", "ffi.List", "std::vector"],
-    tuple: ["Tuple", "std::tuple"],
-    map: ["ffi.Map", "ffi.Dict", "std::map", "std::unordered_map"],
-  }).flatMap(([family, names]) => names.map((name) => [name, family] as const)),
-);
+const FAMILIES = Object.entries({
+  int: ["int", "bool"],
+  float: ["float"],
+  string: ["ffi.String", "std::string", "const char*"],
+  tensor: ["ffi.Tensor", "DLTensor*"],
+  function: ["ffi.Function", "std::function"],
+  array: ["ffi.Array", "ffi.List", "std::vector"],
+  tuple: ["Tuple", "std::tuple"],
+  map: ["ffi.Map", "ffi.Dict", "std::map", "std::unordered_map"],
+});
+
+function familyOf({ type }: Schema): string | undefined {
+  return FAMILIES.find(([, names]) => names.includes(type))?.[0];
+}
 
 function spell({ type, args }: Schema): string {
   return Array.isArray(args) ? `${type}<${args.map(spell).join(", ")}>` : type;
@@ -31,7 +33,7 @@ function differs(codec: Codec, schema: Schema | undefined): boolean {
   if (!schema) return false;
   if (schema.type === "Optional" || schema.type === "std::optional")
     return differs(codec, schema.args?.[0]);
-  const family = FAMILIES.get(schema.type);
+  const family = familyOf(schema);
   if (!family || !codec.family) return false;
   if (family === codec.family)
     return codec.parts?.some((part, index) => differs(part, schema.args?.[index])) ?? false;
@@ -64,7 +66,7 @@ export function findMisfit(
       return `its parameter ${name} is ${spell(schema)}, not ${codec.name}`;
   }
   const lostResult = theirResult.type === "None" && result.family !== undefined;
-  const gainedResult = result === t.void && FAMILIES.has(theirResult.type);
+  const gainedResult = result === t.void && familyOf(theirResult);
   return lostResult || gainedResult || differs(result, theirResult)
     ? `it returns ${spell(theirResult)}, not ${result === t.void ? "nothing" : result.name}`
     : undefined;

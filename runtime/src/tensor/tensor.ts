@@ -272,9 +272,9 @@ export class Tensor<
 
   /** A contiguous copy on `device`, complete when this returns. */
   to<V2 extends DeviceType>(device: DeviceLike<V2>): Tensor<D, R, V2> {
-    const copy = allocate(this.shape, this.dtype, device);
+    const copy = allocate(this.shape, this.dtype, device) as Tensor<D, R, V2>;
     try {
-      return copy.copyFrom(this) as Tensor<D, R, V2>;
+      return copy.copyFrom(this);
     } catch (error) {
       copy.dispose();
       throw error;
