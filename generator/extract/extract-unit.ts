@@ -54,7 +54,7 @@ function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
 
   const helpers: UnitFacts["helpers"] = {};
   const uncalled = entryPoints.functions.filter((each) => !walker.entered.has(identify(each)));
-  for (const helper of uncalled.filter((each) => hintsAtRegistering(each) || looksLikeHook(each))) {
+  for (const helper of uncalled.filter((each) => namesAForm(each) || looksLikeHook(each))) {
     const effects = walker.run([helper]);
     if (effects.registrations.length > 0) registering.push(helper);
     if (effects.registrations.length + effects.calls.length > 0) {
@@ -92,9 +92,10 @@ function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
   return JSON.parse(JSON.stringify(facts)) as UnitFacts;
 }
 
-/** `void Setup()`: the shape of a function that an init block of another file calls. */
+/** `void Setup()` or `bool RegisterOps(Table&)`: what load-time code may call where we do not see it. */
 function looksLikeHook(definition: Cursor): boolean {
-  if (!definition.hasExternalLinkage || !returnsAtMostAStatus(definition)) return false;
+  if (!returnsAtMostAStatus(definition)) return false;
+  if (hintsAtRegistering(definition)) return true;
   const needsObject = definition.kind !== "FunctionDecl" && !definition.isStaticMethod;
-  return !needsObject && definition.arguments.length === 0;
+  return definition.hasExternalLinkage && !needsObject && definition.arguments.length === 0;
 }

@@ -4,7 +4,7 @@ import { CallTargets, type Target } from "./call-targets.js";
 import { NeedsReparse, notAtLoad, Unbindable } from "./faults.js";
 import { Site } from "./forms/form.js";
 import { formOf } from "./forms/index.js";
-import { hintsAtRegistering } from "./hints.js";
+import { hintsAtRegistering, namesAForm } from "./hints.js";
 import { takenParts } from "./syntax/branches.js";
 import { functionBehind } from "./syntax/callees.js";
 import { bindArguments, NO_SCOPE, type Operand, type Scope } from "./syntax/expressions.js";
@@ -28,6 +28,8 @@ export class Walker {
   readonly #targets = new CallTargets();
   /** The lambdas that this run has met. */
   #lambdas: Cursor[] = [];
+  /** By hash: the classes of what was given to forms, such as the lambdas that are registered. */
+  readonly #givenToForms = new Set<number | undefined>();
   #skippedATemplate = false;
   #effects: Effects = { registrations: [], calls: [] };
 
@@ -108,6 +110,7 @@ export class Walker {
         const operands = cursor.arguments.map((argument) => ({ cursor: argument, scope }));
         const site = new Site(this.types, cursor, target.callee, operands);
         this.#effects.registrations.push(site.read(form));
+        this.#givenToForms.add(operands[1]?.cursor.type.bare.declaration?.hash);
       } else this.#follow(target, call);
     }
   }
@@ -129,7 +132,12 @@ export class Walker {
 
   /** What is registered by lambdas that no followed code calls, such as one that is stored. */
   #reportUncalledLambdas(): Registration[] {
-    const suspects = this.#lambdas.filter(hintsAtRegistering);
+    // A macro that registers a lambda is all of that lambda's text, so it is no hint.
+    const suspects = this.#lambdas.filter((lambda) =>
+      this.#givenToForms.has(lambda.type.declaration?.hash)
+        ? namesAForm(lambda)
+        : hintsAtRegistering(lambda),
+    );
     if (suspects.length === 0) return [];
     const called = new Set([...this.entered.values()].map(({ parent }) => parent?.hash));
     const reached = new Set(this.#effects.registrations.map(({ location }) => placeKey(location)));

@@ -125,6 +125,12 @@ describe("what cannot be followed is reported", () => {
       ["not-registered-at-load a"],
     ],
     [
+      "a table of functions",
+      'static void RegisterA() { ADD("a"); } void (*hooks[])() = {RegisterA};',
+      "for (auto hook : hooks) hook()",
+      ["not-registered-at-load a"],
+    ],
+    [
       "a static member of a template",
       "template <class T> struct Auto { static inline bool done = T::Register(); };",
       "",
