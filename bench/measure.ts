@@ -26,7 +26,8 @@ export function run(
 ): { seconds: number; stderr: string } {
   const started = performance.now();
   const { status, stderr, error } = spawnSync(program, args, {
-    env: { ...process.env, ...env },
+    // Reading extra certificates can triple the start of Node, which would flatter every ratio to it.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env },
     stdio: ["ignore", "ignore", "pipe"],
     encoding: "utf8",
     maxBuffer: 1 << 28,

@@ -123,8 +123,9 @@ function wrapperSource(
   );
   const takesCallback = parameters.some(({ codec }) => codec.family === "function");
   const streams = callOf(putCurrentStreams, at(CELL * cells), "device");
+  // Terse, since V8 inlines a wrapper only up to 460 bytes of bytecode. That holds three tensors.
   const fast = [
-    giveUpIf(`arguments.length < ${required} || arguments.length > ${parameters.length}`),
+    giveUpIf(`arguments.length - ${required} >>> 0 > ${parameters.length - required}`),
     ...checks,
     `const top = ${use(words)}[${TOP}]; let device = 0`,
     isOutermost ? giveUpIf(`top !== ${STACK_START}`) : "",

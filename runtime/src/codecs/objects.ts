@@ -38,7 +38,7 @@ function instanceOf(typeKey: string): Codec {
     read: (cell, realm) => (isA(tagAt(cell)) ? realm.wrap(retain(cell)) : refuseCell(name, cell)),
     inlineWrite: (value, offset, code) =>
       `const handle = ${code.callOf(handleOf, value)};` +
-      giveUpIf(`handle.probe.length === 0 || !${code.use(verdicts)}.get(handle.tag)`) +
+      giveUpIf(`!handle.probe.length || !${code.use(verdicts)}.get(handle.tag)`) +
       code.put(offset, Tag.None, "handle.low", "handle.high") +
       `${code.word(offset)} = handle.tag`,
     inlineRead: (code) =>

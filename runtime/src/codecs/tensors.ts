@@ -84,11 +84,9 @@ export const tensor: Codec = {
   },
   inlineWrite: (value, offset, code) =>
     `const handle = ${code.callOf(quickTensorHandle, value)};` +
-    giveUpIf("handle.probe.length === 0") +
+    giveUpIf("!handle.probe.length") +
     code.put(offset, Tag.Tensor, "handle.low", "handle.high") +
-    giveUpIf(
-      `device === 0 && (device = handle.device) !== 0 && ${code.callOf(mayNameItsStream, value)}`,
-    ),
+    giveUpIf(`!device && (device = handle.device) && ${code.callOf(mayNameItsStream, value)}`),
   inlineRead: (code) =>
     returnIf(Tag.Tensor, code.callOf(wrapTensor, code.callOf(adopt, code.at(RESULT)))),
 };
