@@ -18,6 +18,7 @@ export class LayerPlan {
   /** Of the units that are not being read yet. */
   readonly #layers = new Map<TranslationUnitSpec, Layer[]>();
   readonly #avoided = new Set<string>();
+  readonly #moved = new Set<TranslationUnitSpec>();
 
   constructor(
     readonly store: UnitStore,
@@ -72,7 +73,9 @@ export class LayerPlan {
       );
       const foundation = planned.slice(0, involved);
       this.#layers.set(other, foundation);
-      append(byFoundation, JSON.stringify(foundation), other);
+      // Where no order suits, each new attempt would build layers in vain.
+      if (!this.#moved.has(other)) append(byFoundation, JSON.stringify(foundation), other);
+      this.#moved.add(other);
     }
     for (const [foundation, alike] of byFoundation) {
       this.#arrange(alike, JSON.parse(foundation) as Layer[], false);
