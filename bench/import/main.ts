@@ -1,19 +1,11 @@
 // Times importing the SDK of all TVM and making one call, against bare Node plus opening TVM.
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findTvmFfi, PACKAGE_ROOT } from "../../generator/toolchain/index.js";
 import { getRelease, TVM, TVM_LIBRARIES } from "../../scripts/corpus/releases.js";
 import { COMMAND, printRows, ratioRow, repeat, time } from "../measure.js";
 
-const ROUNDS = 21;
-
-// Python serves only as a way to call dlopen; its own start is not counted.
-const TIME_DLOPEN = `
-import ctypes, sys, time
-started = time.perf_counter()
-for path in sys.argv[1:]: ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
-print(time.perf_counter() - started)`;
+const ROUNDS = 41;
 
 const folder = join(PACKAGE_ROOT, "build/bench/tvm");
 const libraries = TVM_LIBRARIES.map((name) => join(getRelease(TVM), "lib", name));
@@ -26,7 +18,13 @@ time(process.execPath, [
 ]);
 
 const [bare, program] = [join(folder, "bare.mjs"), join(folder, "program.mjs")];
+const opener = join(folder, "opener.cjs");
 writeFileSync(bare, "");
+// koffi serves only as a way to call dlopen. A run that opens nothing takes its own cost out.
+writeFileSync(
+  opener,
+  'const { load } = require("koffi");\nfor (const path of process.argv.slice(2)) load(path, { global: true });\n',
+);
 writeFileSync(
   program,
   'import { ir } from "./sdk/index.mjs";\nif (ir.IntImm("int32", 7, null).value !== 7n) process.exit(1);\n',
@@ -37,7 +35,7 @@ const env = { FFI_GEN_TVM_FFI_DIR: root };
 const opened = [join(root, "lib/libtvm_ffi.so"), ...libraries];
 const rounds = repeat(ROUNDS, () => ({
   node: time(process.execPath, [bare], env),
-  opening: Number(execFileSync("python3", ["-c", TIME_DLOPEN, ...opened], { encoding: "utf8" })),
+  opening: time(process.execPath, [opener, ...opened]) - time(process.execPath, [opener]),
   whole: time(process.execPath, [program], env),
 }));
 printRows([

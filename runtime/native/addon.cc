@@ -1,4 +1,6 @@
 #include <node_api.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "builtins.h"
 #include "exit.h"
@@ -25,7 +27,7 @@ const Builtins& AllBuiltins() {
 }
 
 napi_value Attach(const Operands& in) {
-  Context::Attach(in.env, in[0], in.Bool(1), in.Bool(2));
+  Context::Attach(in.env, in[0], /*is_main=*/syscall(SYS_gettid) == getpid(), in.Bool(1));
   return nullptr;
 }
 

@@ -57,7 +57,7 @@ interface Services {
   paddedSize(shape: unknown, dtype: unknown): number;
   alignedView(array: TypedArray, shape: unknown, dtype: unknown): Tensor;
 
-  openLibrary(path: string, earlierFiles: number, isDependency: boolean): Handle;
+  openLibraries(paths: readonly string[]): Handle[];
   getGlobal(name: string): Handle | undefined;
   getOwnedGlobal(name: unknown): Handle | undefined;
   setGlobal(name: unknown, fn: unknown, override: unknown): void;
@@ -98,7 +98,14 @@ export type Builtins = { readonly [Name in keyof Services]: BoundFunction<Servic
 /** The realm of calls that no SDK made. */
 export const sharedRealm = new Realm(false);
 
-const TYPES = { ...t, handle, permanentHandle, optionalShape: t.optional(t.shape) };
+const TYPES = {
+  ...t,
+  handle,
+  permanentHandle,
+  permanentHandles: t.array(permanentHandle),
+  optionalShape: t.optional(t.shape),
+  paths: t.array(t.cString),
+};
 
 const createBuiltin = memo((name: string): Handle => {
   openTvmFfi();

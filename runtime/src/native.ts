@@ -1,4 +1,3 @@
-import { isMainThread } from "node:worker_threads";
 import type { Device } from "./device.js";
 import type { DType } from "./dtype.js";
 import { DEFERRED, sharedBuffer, SPILLED, TEMPORARIES, TOP, word, words } from "./frame.js";
@@ -6,7 +5,7 @@ import { searchTvmFfi, TVM_FFI_LIBRARY } from "./locate.js";
 
 /** The addon. A `cell` is a position in the shared memory; `put…` makes a temporary there. */
 interface Addon {
-  attach(buffer: ArrayBuffer, isMainThread: boolean, hasV8: boolean): void;
+  attach(buffer: ArrayBuffer, hasV8: boolean): void;
   open(path: string): number;
   builtinSignatures(): Record<string, string>;
   createBuiltin(cell: number, name: string): void;
@@ -54,7 +53,7 @@ function loadAddon(): Addon {
     const reason = (cause as Error).message;
     throw new Error(`@ffi-gen/runtime has no working addon for ${platform}: ${reason}`, { cause });
   }
-  module.exports.attach(sharedBuffer, isMainThread, hostIsNode);
+  module.exports.attach(sharedBuffer, hostIsNode);
   // process.exit() runs no clean-up hook.
   process.once("exit", () => module.exports.prepareExit());
   return module.exports;

@@ -95,6 +95,28 @@ test("a library that cannot be opened safely is an error that names the cause", 
   expect(probe.int32(2)).toBe(2);
 });
 
+test("a library that is cut short is refused, also one too large for a trial", async () => {
+  const whole = readFileSync(
+    compileFixture(fixture("exports.cc"), { flags: ["-DANSWER=1", "-DPADDING_MIB=20"] }),
+  );
+  const cut = join(temporaryFolder({ "cut.so": whole.subarray(0, 10 << 20) }), "cut.so");
+  const result = await inNewProcess(`const { Module } = await import("@ffi-gen/runtime");
+    try { Module.load(${JSON.stringify(cut)}); } catch (error) { console.log(error.message); }`);
+  expect(result).toMatchObject({
+    status: 0,
+    stdout: `Cannot open ${cut}: the file is cut short.\n`,
+  });
+});
+
+test("of several files, the one that cannot be opened is named", () => {
+  const files = [answering(7), copyOf(probeLibrary, "libclash.so"), answering(8)];
+  expect(probe.int32(1)).toBe(1);
+  const library = defineSdk({ runtime: "0.1.0" }).library("several", files);
+  expect(library.symbol("answer", () => t.fn({}, t.int32))).toThrow(
+    /^Opening \S*libclash.so would end/,
+  );
+});
+
 test("a WebAssembly out-of-bounds access stays a catchable error", async () => {
   // (module (memory 1) (func (export "f") (drop (i32.load (i32.const -1)))))
   const wasm =

@@ -1,9 +1,17 @@
 import type { ClassPlan } from "../plan/classes.js";
 import type { SdkPlan } from "../plan/plan.js";
-import { pathOf, type SdkNode } from "../plan/tree.js";
+import { descendants, pathOf, type SdkNode } from "../plan/tree.js";
 import { stringLiteral } from "../text/escape.js";
 import { isValueName, literalKey, memberName, valueName } from "../text/identifiers.js";
-import { array, call, callWithThunk, layOut, object, type Code } from "../text/layout.js";
+import {
+  array,
+  call,
+  callWithThunk,
+  layOut,
+  object,
+  skippedFunction,
+  type Code,
+} from "../text/layout.js";
 import { render } from "../text/templates.js";
 import { memberDescriptors, methodDescriptors } from "./classes.js";
 import { properties, signatureDescriptor } from "./descriptors.js";
@@ -23,6 +31,12 @@ const TAKEN = [
   ...["exports", "require", "module", "__filename", "__dirname", "Object", "Promise"],
 ];
 
+/**
+ * With more names than this, making them all would slow the import, so namespaces and classes wait
+ * for their first use. Smaller SDKs keep plain objects, through which V8 calls a little faster.
+ */
+export const MOST_EAGER_NAMES = 500;
+
 /** The one module of an SDK that runs: a lazy descriptor for each function and class. */
 export function bindingsSource(plan: SdkPlan, native: NativePaths): string {
   return render("bindings.ts", new BindingsView(plan).build(native));
@@ -30,11 +44,13 @@ export function bindingsSource(plan: SdkPlan, native: NativePaths): string {
 
 class BindingsView {
   private readonly taken: Set<string>;
+  private readonly isLazy: boolean;
   private readonly libraryNames = new Map<string, string>();
   private readonly classNames = new Map<ClassPlan, string>();
 
   constructor(private readonly plan: SdkPlan) {
     this.taken = new Set([...TAKEN, ...plan.root.children.keys()]);
+    this.isLazy = descendants(plan.root).length > MOST_EAGER_NAMES;
   }
 
   build(native: NativePaths): object {
@@ -77,14 +93,15 @@ class BindingsView {
   private defineClass(plan: ClassPlan): string {
     const { node, model, parent } = plan;
     const local = this.local(pathOf(node).join("_"));
-    this.classNames.set(plan, local);
+    this.classNames.set(plan, this.isLazy ? `${local}()` : local);
     const description = properties({
       extends: parent && this.classNames.get(parent),
       call: node.function && this.function(node.function),
       ...memberDescriptors(plan, this.plan.int64),
     });
-    const head = `const ${local} = ${this.library(plan.library)}.class(`;
-    return layOut([head, stringLiteral(model.typeKey), ", ", description, ");"], 0);
+    const callee = `${this.library(plan.library)}.${this.isLazy ? "lazyClass" : "class"}`;
+    const head = `const ${local} = ${callee}(${stringLiteral(model.typeKey)}, `;
+    return layOut([head, this.isLazy ? skippedFunction(description) : description, ");"], 0);
   }
 
   private export(node: SdkNode): string {
@@ -100,9 +117,19 @@ class BindingsView {
 
   private value(node: SdkNode): Code {
     const own = this.ownValue(node);
-    const members = object(
-      [...node.children.values()].map((child) => [literalKey(child.name), ": ", this.value(child)]),
-    );
+    const membersOf = (prefix: string): Code =>
+      object(
+        [...node.children.values()].map((child) => [
+          literalKey(child.name),
+          `: ${prefix}`,
+          this.value(child),
+        ]),
+      );
+    if (own === undefined && this.isLazy) {
+      const names = array([...node.children.keys()].map(stringLiteral));
+      return call("sdk.lazyNamespace", names, skippedFunction(membersOf("() => ")));
+    }
+    const members = membersOf("");
     if (own === undefined) return members;
     return node.children.size > 0 ? call("ffi.withMembers", own, members) : own;
   }

@@ -78,6 +78,11 @@ export function callWithThunk(callee: string, first: string, result: Code): Code
   };
 }
 
+/** A function that gives `result`. V8 only skims its body, while it parses an arrow's in full. */
+export function skippedFunction(result: Code): Code {
+  return ["function () ", bracketed("{", [["return ", result]], "}", " ", ";")];
+}
+
 export function flatten(code: Code): string {
   if (typeof code === "string") return code;
   if (Array.isArray(code)) return code.map(flatten).join("");

@@ -21,10 +21,7 @@ export function functionOfModule(
 
 /** Opens shared libraries in order. The symbols of all but the last are offered to later ones. */
 export function openLibraries(paths: readonly string[]): Module[] {
-  return paths.map(
-    (path, index) =>
-      sharedRealm.wrap(builtins.openLibrary(path, index, index < paths.length - 1)) as Module,
-  );
+  return builtins.openLibraries(paths).map((handle) => sharedRealm.wrap(handle) as Module);
 }
 
 /** A TVM-FFI module: a shared library's exports, or an object with a table of functions. */

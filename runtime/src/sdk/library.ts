@@ -20,6 +20,8 @@ export interface Library {
   /** A function that the library exports as `__tvm_ffi_<name>`. */
   symbol<F = BoundFunction>(name: string, signature: () => Signature): F;
   class<C = object>(typeKey: string, description?: ClassDescription): C;
+  /** As `class`, put off until the class is asked for or native code gives one of its objects. */
+  lazyClass(typeKey: string, describe: () => ClassDescription): () => object;
 }
 
 const REMEDY = "Generate the SDK again from the library's sources, or build the library again.";
@@ -66,6 +68,13 @@ export class SdkLibrary implements Library, Origin {
       );
     }
     return new ClassDefinition(typeKey, description, this).exported as C;
+  }
+
+  lazyClass(typeKey: string, describe: () => ClassDescription): () => object {
+    let Class: object | undefined;
+    const get = (): object => (Class ??= this.class<object>(typeKey, describe()));
+    this.realm.define(typeKey, (handle) => get() && this.realm.wrap(handle));
+    return get;
   }
 
   require<T>(what: string, find: () => T | undefined): T {

@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describeValue } from "../errors.js";
 import { isObject } from "../guards.js";
+import { memo } from "../memo.js";
 import { offerTvmFfi } from "../native.js";
 import { Realm } from "../objects/realm.js";
 import { type Library, SdkLibrary } from "./library.js";
@@ -23,6 +24,8 @@ export interface SdkOptions {
 export interface Sdk {
   /** `files` open in order on first use: dependencies first, the library itself last. */
   library(name: string, files: readonly string[]): Library;
+  /** A namespace whose members are each made when first asked for. */
+  lazyNamespace(names: readonly string[], describe: () => Record<string, () => unknown>): object;
   load(path?: string | Readonly<Record<string, string | undefined>>): void;
 }
 
@@ -57,6 +60,7 @@ export function defineSdk(options: SdkOptions): Sdk {
   if (options.tvmFfi) offerTvmFfi(resolve(folder, options.tvmFfi));
   const realm = new Realm(options.int64 === "number");
   const libraries = new Map<string, SdkLibrary>();
+  const putOff: (() => void)[] = [];
   const names = (): string => [...libraries.keys()].join(", ");
 
   return {
@@ -69,7 +73,25 @@ export function defineSdk(options: SdkOptions): Sdk {
       libraries.set(name, library);
       return library;
     },
+    lazyNamespace(members, describe) {
+      let makers: Record<string, () => unknown> | undefined;
+      const namespace = {};
+      const make = memo((name: string) => {
+        const value = (makers ??= describe())[name]?.();
+        // It fails on a frozen namespace, where the getter stays.
+        Reflect.defineProperty(namespace, name, { value, writable: true });
+        return value;
+      });
+      for (const name of members) {
+        const get = (): unknown => make(name);
+        Object.defineProperty(namespace, name, { get, enumerable: true, configurable: true });
+        putOff.push(get);
+      }
+      return namespace;
+    },
     load(path: unknown) {
+      // The libraries check only what has been made. Making a namespace adds to this list.
+      for (const make of putOff) make();
       if (path === undefined) return libraries.forEach((library) => library.load());
       if (typeof path === "string" && libraries.size === 1)
         return libraries.forEach((library) => library.load(resolve(path)));

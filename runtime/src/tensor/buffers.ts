@@ -1,5 +1,5 @@
 // Typed arrays, read through the built-in getters: an instance or a subclass could lie.
-import { markAsUntransferable } from "node:worker_threads";
+import type * as Workers from "node:worker_threads";
 import { type DType, packDType } from "../dtype.js";
 import { refuse } from "../errors.js";
 import { putCell, Tag } from "../frame.js";
@@ -57,7 +57,8 @@ export function putTypedArray(cell: number, array: TypedArray): void {
 
 function forbidTransfer(buffer: ArrayBuffer): void {
   try {
-    markAsUntransferable(buffer);
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- slow to load, and Node needs none
+    (require("node:worker_threads") as typeof Workers).markAsUntransferable(buffer);
   } catch {
     // Not every host implements it; a transferred buffer is still refused at its next use.
   }
