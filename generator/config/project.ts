@@ -1,4 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
+import { compareText } from "../model/collections.js";
 import { InputError, type SourceLocation } from "../model/diagnostic.js";
 import type { CompileOptions } from "../toolchain/plan.js";
 import type {
@@ -118,7 +119,7 @@ function librariesOf(saved: Layer<Config>, given: Layer<Config>): Library[] {
     ? { ...saved.config, sources: undefined, lib: undefined, instances: undefined }
     : saved.config;
   return named
-    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .sort(([a], [b]) => compareText(a, b))
     .map(([name, config]) =>
       merge(name, [{ ...saved, config: shared }, { config, base: owner.base }, given]),
     );

@@ -1,3 +1,4 @@
+import { sortedBy } from "../model/collections.js";
 import { hasErrors } from "../model/diagnostic.js";
 import type { Model } from "../model/model.js";
 import { bindingsSource } from "./bindings/bindings.js";
@@ -8,7 +9,6 @@ import type { EmitOptions, EmitResult } from "./options.js";
 import { locateNativeFiles } from "./package/native-files.js";
 import { packageFiles } from "./package/package.js";
 import { planSdk } from "./plan/plan.js";
-import { compareNames } from "./text/identifiers.js";
 import { render } from "./text/templates.js";
 
 export function buildSdk(model: Model, options: EmitOptions): EmitResult {
@@ -33,5 +33,5 @@ export function buildSdk(model: Model, options: EmitOptions): EmitResult {
     ? packageFiles(plan, bindings.text, options.package, native.copies)
     : [...entry, bindings];
   const files = [...code, ...declarations, ...native.copies];
-  return { files: files.sort((a, b) => compareNames(a.path, b.path)), diagnostics };
+  return { files: sortedBy(files, ({ path }) => path), diagnostics };
 }

@@ -7,6 +7,7 @@ import {
   verifyLibrary,
   type Comparison,
 } from "../../generator/library/index.js";
+import { sortedBy } from "../../generator/model/collections.js";
 import type { Bindings } from "../../generator/model/model.js";
 import { readSources, type ReadOptions, type ReadResult } from "../../generator/read/index.js";
 import { createPreprocessor } from "./preprocessor.js";
@@ -135,7 +136,7 @@ export function tvmFlags(root: string, flags: string[] = []): ReadOptions {
 function overlay(closed: Bindings, read: Bindings): Bindings {
   const replace = <T>(base: T[], better: T[], key: (item: T) => string): T[] => {
     const merged = new Map([...base, ...better].map((item) => [key(item), item]));
-    return [...merged].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
+    return sortedBy(merged.values(), key);
   };
   const described = read.classes.filter(({ reflected }) => reflected);
   return {

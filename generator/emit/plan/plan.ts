@@ -1,7 +1,7 @@
+import { compareText, sortedBy } from "../../model/collections.js";
 import type { Diagnostic } from "../../model/diagnostic.js";
 import type { EnumModel, LibraryModel, Model, UnboundRegistration } from "../../model/model.js";
 import type { EmitOptions } from "../options.js";
-import { compareNames } from "../text/identifiers.js";
 import { planClasses, type ClassPlan, type PlacedClass } from "./classes.js";
 import { MemberNames } from "./members.js";
 import { claimant, Naming, splitName, type Claimant } from "./naming.js";
@@ -23,7 +23,7 @@ export function planSdk(
   model: Model,
   options: EmitOptions,
 ): { plan: SdkPlan; diagnostics: Diagnostic[] } {
-  const libraries = model.libraries.toSorted((a, b) => compareNames(a.name, b.name));
+  const libraries = sortedBy(model.libraries, ({ name }) => name);
   const naming = new Naming(options);
   const root = createRoot();
   const diagnostics: Diagnostic[] = [];
@@ -86,7 +86,7 @@ function placeClasses(
     .flatMap(({ name, classes }) => classes.map((model) => ({ model, library: name })))
     .sort(
       (a, b) =>
-        compareNames(a.model.typeKey, b.model.typeKey) ||
+        compareText(a.model.typeKey, b.model.typeKey) ||
         Number(b.model.reflected) - Number(a.model.reflected),
     );
   const place = exclusivePlacer(root, naming);

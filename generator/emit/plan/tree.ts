@@ -1,5 +1,6 @@
+import { compareText } from "../../model/collections.js";
 import type { EnumModel, FunctionModel, ModuleModel } from "../../model/model.js";
-import { accessPath, compareNames, freeName } from "../text/identifiers.js";
+import { accessPath, freeName } from "../text/identifiers.js";
 import type { ClassPlan } from "./classes.js";
 import type { MethodGroup } from "./members.js";
 import type { Claimant, Naming } from "./naming.js";
@@ -71,7 +72,7 @@ export function settle(node: SdkNode, naming: Naming): void {
     node.children.set(child.name, child);
     naming.movedAside(child.claimant, displayName(child), wanted);
   }
-  children.sort((a, b) => compareNames(a.name, b.name));
+  children.sort((a, b) => compareText(a.name, b.name));
   node.children = new Map(children.map((child) => [child.name, child]));
   for (const child of children) settle(child, naming);
 }

@@ -76,8 +76,3 @@ export function camelCase(name: string): string {
   if (!/[a-z]/.test(name)) return name;
   return name.replace(/(?<=[a-z\d])_+([a-z\d])/gi, (_, next: string) => next.toUpperCase());
 }
-
-/** Orders by code unit, whatever the locale. */
-export function compareNames(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
-}
