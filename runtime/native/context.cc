@@ -60,8 +60,9 @@ void Context::Unwind(size_t temporary_mark, size_t spill_mark) {
 }
 
 bool Context::IsInUse(Object* object, int32_t limit) {
-  Object** end = &At<Object*>(limit);
-  return std::find(&At<Object*>(kStackStart), end, object) != end ||
+  // A tensor that a callback borrowed is passed on as the address of its cell.
+  auto is_it = [&](Object* address) { return address == object || address == object + 1; };
+  return std::any_of(&At<Object*>(kStackStart), &At<Object*>(limit), is_it) ||
          std::any_of(spilled.begin(), spilled.end(),
                      [&](const Any& cell) { return cell.object == object; });
 }

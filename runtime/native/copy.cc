@@ -51,7 +51,15 @@ Axis TakeRows(CopyPlan& plan) {
 
 void CopyOnHost(const TensorCell& target, const TensorCell& source) {
   const CopyPlan plan = PlanCopy(target, source);
-  plan.ForEachRun([&](char* to, const char* from) { std::memmove(to, from, plan.run); });
+  const int last_bits = ElementCount(target) * ElementBits(target.dtype) % 8;
+  if (last_bits == 0) {
+    return plan.ForEachRun([&](char* to, const char* from) { std::memmove(to, from, plan.run); });
+  }
+  // Sub-byte elements fill a byte from its low bits, and the rest may be a neighbour's.
+  const int64_t last = plan.run - 1;
+  const int own = (1 << last_bits) - 1;
+  std::memmove(plan.target, plan.source, last);
+  plan.target[last] = (plan.target[last] & ~own) | (plan.source[last] & own);
 }
 
 void EnqueueRows(const CopyPlan& plan, Axis rows, void* stream) {
@@ -150,11 +158,11 @@ Value Copy(const Any* args) {
                   source.shape + source.ndim)) {
     throw Failure{kTypeError, "Cannot copy " + NameOf(source) + " into " + NameOf(target)};
   }
-  // Borrowed views may lack strides.
-  auto with_strides = [](const Any& tensor) {
+  // A queued copy keeps both sides, and a borrowed view is no object.
+  auto as_object = [](const Any& tensor) {
     return tensor.tag == kTensor ? Value(tensor) : BorrowTensor(TensorOf(tensor));
   };
-  CopyTensor(*with_strides(args[0]), *with_strides(args[1]), args[2].integer);
+  CopyTensor(*as_object(args[0]), *as_object(args[1]), args[2].integer);
   return {};
 }
 

@@ -24,12 +24,10 @@ Value OpenLibrary(Modules& modules, const std::string& path, int visibility) {
                       " brings a second copy of libtvm_ffi, with its own registry and streams. "
                       "Link it against the shared libtvm_ffi.so."};
   }
-  // Loading twice would overwrite the library's context pointer. The loader is named directly
-  // because ffi.ModuleLoadFromFile would choose by the last extension, and fail on ".so.1".
+  // Loading twice would overwrite the library's context pointer.
   Value& module = modules[library];
   if (module->tag == kNone) {
-    module = Invoke(FindGlobal("ffi.Module.load_from_file.so")->object,
-                    {*MakeString(path), *MakeString("so")});
+    module = Invoke(tvm.load_library, {*MakeString(path), *MakeString("so")});
   }
   return module;
 }
@@ -46,11 +44,13 @@ Value OpenLibraries(const Any* args) {
       throw Failure{"LibraryError", "Cannot open " + path + ": there is no such file."};
     }
   }
-  CheckSafeToOpen(paths, modules->empty());
   std::vector<Value> opened;
-  for (const std::string& path : paths) {
-    opened.push_back(
-        OpenLibrary(*modules, path, &path == &paths.back() ? RTLD_LOCAL : RTLD_GLOBAL));
+  for (size_t index = 0, checked = 0; index < paths.size(); ++index) {
+    if (index == checked) {
+      checked += CheckSafeToOpen({paths.begin() + index, paths.end()}, modules->empty());
+    }
+    const int visibility = index + 1 == paths.size() ? RTLD_LOCAL : RTLD_GLOBAL;
+    opened.push_back(OpenLibrary(*modules, paths[index], visibility));
   }
   return MakeArray(opened);
 }

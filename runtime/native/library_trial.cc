@@ -135,12 +135,14 @@ void OpenOnTrial(const std::vector<std::string>& paths) {
 
 }  // namespace
 
-void CheckSafeToOpen(const std::vector<std::string>& paths, bool are_first) {
-  // A trial doubles the time to open. Large files are spared it when they can clash with nothing.
+size_t CheckSafeToOpen(const std::vector<std::string>& paths, bool are_first) {
+  // A trial doubles the time to open. A large file is spared it when it can clash with nothing,
+  // and so are the files before it. Those after it get theirs once it is open.
   constexpr size_t kLarge = 8 << 20;
-  size_t new_bytes = 0;
-  bool may_clash = false;
-  for (const std::string& path : paths) {
+  size_t spared = 0;
+  bool has_new = false, may_clash = false;
+  for (size_t index = 0; index < paths.size(); ++index) {
+    const std::string& path = paths[index];
     if (void* loaded = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD)) {
       dlclose(loaded);
       continue;
@@ -149,11 +151,14 @@ void CheckSafeToOpen(const std::vector<std::string>& paths, bool are_first) {
     if (file.IsCutShort()) {
       throw Failure{"LibraryError", "Cannot open " + path + ": the file is cut short."};
     }
-    new_bytes += file.size();
+    has_new = true;
+    if (file.size() >= kLarge) spared = index + 1;
     may_clash = may_clash || (!are_first && (file.Mentions("TVMFFIFunctionSetGlobal") ||
                                              file.Mentions("TVMFFITypeRegister")));
   }
-  if (may_clash || (new_bytes > 0 && new_bytes < kLarge)) OpenOnTrial(paths);
+  if (spared > 0 && !may_clash) return spared;
+  if (has_new) OpenOnTrial(paths);
+  return paths.size();
 }
 
 }  // namespace ffi_gen

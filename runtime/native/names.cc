@@ -92,12 +92,6 @@ std::optional<DataType> ParseDataType(std::string_view name) {
   return ParseAfterFamily(name, reader, code, 0);
 }
 
-std::string DeviceTypeName(int32_t type) {
-  const bool is_known =
-      static_cast<size_t>(type) < std::size(kDeviceTypes) && !kDeviceTypes[type].empty();
-  return is_known ? std::string(kDeviceTypes[type]) : "device" + std::to_string(type);
-}
-
 std::optional<Device> ParseDevice(std::string_view name) {
   const std::string_view type_name = name.substr(0, name.find(':'));
   NameReader type_reader{type_name}, id_reader{name.substr(type_name.size())};
@@ -151,6 +145,12 @@ std::string NameOf(DataType dtype) {
   const int lanes = static_cast<int16_t>(dtype.lanes);
   if (lanes != 1) name += (lanes < 0 ? "xvscalex" : "x") + std::to_string(std::abs(lanes));
   return name;
+}
+
+std::string DeviceTypeName(int32_t type) {
+  const bool is_known =
+      static_cast<size_t>(type) < std::size(kDeviceTypes) && !kDeviceTypes[type].empty();
+  return is_known ? std::string(kDeviceTypes[type]) : "device" + std::to_string(type);
 }
 
 std::string NameOf(Device device) {

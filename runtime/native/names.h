@@ -8,6 +8,7 @@
 namespace ffi_gen {
 
 std::string NameOf(DataType dtype);
+std::string DeviceTypeName(int32_t type);
 std::string NameOf(Device device);
 
 // "[2, 3]"

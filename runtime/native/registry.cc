@@ -110,8 +110,10 @@ Value EnumEntries(const Any* args) {
   return getter->tag == kNone ? Invoke(tvm.make_map, {}) : Invoke(getter->object, {*holder});
 }
 
-Value ModuleFunction(const Any* args) {
-  return Invoke(FindGlobal("ffi.ModuleGetFunction")->object, args, 3);
+Value ModuleFunction(const Any* args) { return Invoke(tvm.module_function, args, 3); }
+
+Value ExportedFunction(const Any* args) {
+  return Invoke(tvm.module_function, {args[0], args[1], /*query_imports=*/Boolean(false)});
 }
 
 // Calls a global function that reads the registry, under the registry's lock. None if it is absent.
@@ -123,7 +125,7 @@ Value Query(const Any* args) {
 }
 
 Value GlobalNames(const Any*) {
-  Value name_at = Invoke(FindGlobal("ffi.FunctionListGlobalNamesFunctor")->object, {});
+  Value name_at = Invoke(tvm.global_names, {});
   std::vector<Value> names(Invoke(name_at->object, {Integer(-1)})->integer);
   for (size_t i = 0; i < names.size(); ++i) names[i] = Invoke(name_at->object, {Integer(i)});
   return MakeArray(names);
@@ -146,8 +148,7 @@ void AddRegistryBuiltins(Builtins& builtins) {
         "registerGlobalFunction(name: string, fn: function, override: bool): void"}},
       {"globalNames", {Locked<GlobalNames>, "listGlobalFunctions(): any"}},
       {"query", {Locked<Query>, "The registry(name: string, operands: any): any"}},
-      {"getExport",
-       {ModuleFunction, "An SDK(module, name: string, queryImports: bool): permanentHandle"}},
+      {"getExport", {ExportedFunction, "An SDK(module, name: string): permanentHandle"}},
       {"getModuleFunction",
        {ModuleFunction,
         "Module.getFunction(this: module, name: string, queryImports: bool): handle"}},

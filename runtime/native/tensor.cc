@@ -109,6 +109,13 @@ TensorCell LayoutOf(const Any& shape, const Any& strides, DataType dtype) {
   if (std::any_of(layout.shape, layout.shape + rank, [](int64_t extent) { return extent < 0; })) {
     throw Failure{kRangeError, "A tensor's shape cannot be negative, got " + ShapeText(layout)};
   }
+  // JavaScript reads a shape back as numbers.
+  if (std::any_of(layout.shape, layout.shape + rank, [](int64_t extent) { return extent >> 53; })) {
+    throw Failure{kRangeError, "A tensor's extents must be below 2^53, got " + ShapeText(layout)};
+  }
+  if (ElementBits(dtype) == 0 && NameOf(dtype) != "void") {
+    throw Failure{kTypeError, "A tensor's dtype must have bits and lanes, got " + NameOf(dtype)};
+  }
   if (strides.tag != kNone) {
     const ShapeCell& steps = CellOf<ShapeCell>(strides.object);
     if (steps.size != extents.size) {

@@ -32,7 +32,7 @@ Value AllocateBuiltin(const Any* args) {
   return tensor;
 }
 
-// [shape, strides, dtype, device, data, isContiguous, size, byteSize]
+// [shape, strides, dtype, device, deviceType, data, isContiguous, size, byteSize]
 Value Describe(const Any* args) {
   const TensorCell& tensor = TensorOf(args[0]);
   auto list = [&](const int64_t* values) {
@@ -43,7 +43,8 @@ Value Describe(const Any* args) {
   Any dtype = Tagged(kDataType, 0);
   dtype.dtype = tensor.dtype;
   return MakeArray({list(tensor.shape), list(tensor.strides), dtype, ViewOf(tensor.device),
-                    Pointer(tensor.data), Boolean(IsContiguous(tensor)), Real(ElementCount(tensor)),
+                    MakeString(DeviceTypeName(tensor.device.type)), Pointer(tensor.data),
+                    Boolean(IsContiguous(tensor)), Real(ElementCount(tensor)),
                     Real(ByteSize(tensor))});
 }
 
@@ -107,7 +108,7 @@ void AddTensorBuiltins(Builtins& builtins) {
       {"describe", {Describe, "Tensor(this: handle): any"}},
       {"tensorText", {TensorText, "Tensor(this: handle): string"}},
       {"fromDlpack", {FromDlpack, "__dlpack__(address: pointer): tensor"}},
-      {"toDlpack", {ToDlpack, "Tensor.__dlpack__(this: any): pointer"}},
+      {"toDlpack", {ToDlpack, "Tensor.__dlpack__(this: keptTensor): pointer"}},
       {"firstDevice", {FirstDevice, "A call(container: handle): int32"}},
   });
 }

@@ -39,6 +39,10 @@ void BindTvmFfi(void* library, const std::string& path) {
   tvm.map_iterator = required("ffi.MapForwardIterFunctor");
   tvm.dict_size = required("ffi.DictSize");
   tvm.dict_iterator = required("ffi.DictForwardIterFunctor");
+  // Not ffi.ModuleLoadFromFile, which would choose by the last extension, and fail on ".so.1".
+  tvm.load_library = required("ffi.Module.load_from_file.so");
+  tvm.module_function = required("ffi.ModuleGetFunction");
+  tvm.global_names = required("ffi.FunctionListGlobalNamesFunctor");
   Check(tvm.EnvSetDLPackManagedTensorAllocator(AllocateForCallee, /*global=*/1, nullptr));
 }
 

@@ -38,6 +38,7 @@ struct TvmFfi {
 #define FFI_GEN_DECLARE(name, Result, ...) Result (*name)(__VA_ARGS__);
   FFI_GEN_TVM_FFI_FUNCTIONS(FFI_GEN_DECLARE)
 #undef FFI_GEN_DECLARE
+  // Found once, since a program can remove or replace any global function.
   Object* make_array;
   Object* make_list;
   Object* make_shape;
@@ -47,6 +48,9 @@ struct TvmFfi {
   Object* map_iterator;
   Object* dict_size;
   Object* dict_iterator;
+  Object* load_library;
+  Object* module_function;
+  Object* global_names;
 };
 
 extern TvmFfi tvm;

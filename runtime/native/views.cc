@@ -29,8 +29,10 @@ Value MakeView(const Any& base_value, TensorCell view, Wide byte_offset) {
   const TensorCell& base = TensorOf(base_value);
   auto [base_begin, base_end] = ReachOf(base);
   auto [begin, end] = ReachOf(view);
-  if (begin != end && (byte_offset + begin < base_begin || byte_offset + end > base_end)) {
-    throw Failure{"ValueError", kOutside};
+  if (byte_offset + begin < base_begin || byte_offset + end > base_end) {
+    if (begin != end) throw Failure{"ValueError", kOutside};
+    // An empty view may start anywhere, but its address must not be a wild one.
+    byte_offset = 0;
   }
   view.data = base.data;
   view.device = base.device;
@@ -78,8 +80,9 @@ int64_t Within(const char* name, const Any& index, int64_t extent) {
   if (index.integer >= -extent && index.integer < extent) {
     return index.integer < 0 ? index.integer + extent : index.integer;
   }
-  throw Failure{kRangeError, std::string("Tensor: the ") + name + " must be below " +
-                                 std::to_string(extent) + ", got " + std::to_string(index.integer)};
+  throw Failure{kRangeError, std::string("Tensor: the ") + name + " must be at least " +
+                                 std::to_string(-extent) + " and below " + std::to_string(extent) +
+                                 ", got " + std::to_string(index.integer)};
 }
 
 Value View(const Any* args) {
@@ -188,18 +191,19 @@ Value AlignedView(const Any* args) {
 }  // namespace
 
 void AddViewBuiltins(Builtins& builtins) {
-  // As an `any`, a tensor is refused when a callback has only borrowed it.
   builtins.insert({
       {"view",
-       {View, "Tensor.view(this: any, shape, strides: optionalShape, offset: int64): tensor"}},
-      {"reshape", {Reshape, "Tensor.reshape(this: any, shape): tensor"}},
+       {View,
+        "Tensor.view(this: keptTensor, shape, strides: optionalShape, offset: int64): tensor"}},
+      {"reshape", {Reshape, "Tensor.reshape(this: keptTensor, shape): tensor"}},
       {"slice",
        {Slice,
-        "Tensor.slice(this: any, axis: int64, start: int64, end: int64, step: int64): tensor"}},
-      {"select", {Select, "Tensor.select(this: any, axis: int64, index: int64): tensor"}},
+        "Tensor.slice(this: keptTensor, axis: int64, start: int64, end: int64, step: int64): "
+        "tensor"}},
+      {"select", {Select, "Tensor.select(this: keptTensor, axis: int64, index: int64): tensor"}},
       {"transpose",
-       {Transpose, "Tensor.transpose(this: any, first: int64, second: int64): tensor"}},
-      {"corner", {Corner, "Tensor(this: any, count: int64): tensor"}},
+       {Transpose, "Tensor.transpose(this: keptTensor, first: int64, second: int64): tensor"}},
+      {"corner", {Corner, "Tensor(this: keptTensor, count: int64): tensor"}},
       {"reinterpret",
        {Reinterpret, "Tensor.from(data: tensor, shape: optionalShape, dtype): tensor"}},
       {"paddedSize", {PaddedSize, "A new Tensor(shape, dtype): float64"}},

@@ -1,6 +1,6 @@
 // The addon's services, and the few of TVM-FFI's own functions that the runtime needs.
 import { Binding, generalFunction } from "./call/binding.js";
-import { type Codec, type Signature, signatureOf } from "./call/codec.js";
+import { type Codec, kept, type Signature, signatureOf } from "./call/codec.js";
 import { t } from "./codecs/index.js";
 import { handle, permanentHandle } from "./codecs/objects.js";
 import type { Stream } from "./cuda/stream.js";
@@ -12,22 +12,12 @@ import { memo } from "./memo.js";
 import { native, openTvmFfi } from "./native.js";
 import type { Module } from "./objects/module.js";
 import { Realm } from "./objects/realm.js";
+import type { TensorDescription } from "./tensor/description.js";
 import type { Tensor } from "./tensor/tensor.js";
 import type { TypedArray } from "./tensor/tensor-types.js";
 import type { Argument, BoundFunction, Value } from "./values.js";
 
 export type Member = [name: string, doc: string, metadata: string, flags: number];
-
-export type TensorDescription = [
-  shape: number[],
-  strides: number[],
-  dtype: DType,
-  device: Device,
-  data: bigint,
-  isContiguous: boolean,
-  size: number,
-  byteSize: number,
-];
 
 /** What is `unknown` comes from the user, and is checked against the signature in the addon. */
 interface Services {
@@ -63,7 +53,7 @@ interface Services {
   setGlobal(name: unknown, fn: unknown, override: unknown): void;
   globalNames(): string[];
   query(name: string, operands: Argument[]): Value;
-  getExport(module: Module, name: string, queryImports: false): Handle | undefined;
+  getExport(module: Module, name: string): Handle | undefined;
   getModuleFunction(module: unknown, name: unknown, queryImports: unknown): Handle | undefined;
   lineage(typeIndex: number): [string, ...string[]];
   describeType(
@@ -103,6 +93,7 @@ const TYPES = {
   handle,
   permanentHandle,
   permanentHandles: t.array(permanentHandle),
+  keptTensor: kept(t.tensor),
   optionalShape: t.optional(t.shape),
   paths: t.array(t.cString),
 };

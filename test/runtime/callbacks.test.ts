@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import {
   getGlobalFunction,
   listGlobalFunctions,
@@ -68,6 +69,40 @@ test("a view that a callback borrows works inside it and nowhere else", () => {
   });
   expect(sum).toBe(3n);
   expect(() => probe.sum(escaped)).toThrow("disposed");
+});
+
+test("a borrowed view cannot be stored in a typed List or Dict", () => {
+  const list = probe.echoAs(t.list(t.tensor))([floats(1)]);
+  const dict = probe.echoAs(t.dict(t.tensor, t.optional(t.tensor)))(new Map());
+  const stores = [
+    (view) => list.push(view),
+    (view) => list.set(0, view),
+    (view) => list.insert(0, { __tvm_ffi_object__: () => view }),
+    (view) => dict.set(view, null),
+    (view) => dict.set(floats(1), view),
+  ];
+  for (const store of stores) expect(() => probe.lend(floats(2), store)).toThrow("clone() it");
+  expect([list.length, dict.size]).toEqual([1, 0]);
+});
+
+test("a borrowed view that is disposed of while it is an argument lasts for that call", () => {
+  const sum = probe.lend(floats(1, 2), (view) => {
+    const source = floats(3, 4);
+    const disposeOfView = () => {
+      const before = liveNativeObjects();
+      view.dispose();
+      expect(liveNativeObjects()).toBe(before);
+      return source;
+    };
+    view.copyFrom({ __tvm_ffi_object__: disposeOfView });
+    return probe.sum(source);
+  });
+  expect(sum).toBe(7n);
+});
+
+test("showing a borrowed view does not trust its methods", () => {
+  const show = (view) => inspect(Object.assign(view, { clone: () => 5 }));
+  expect(probe.lend(floats(1), show)).toBe("Tensor(shape=[1], dtype=float32, device=cpu)");
 });
 
 test("a callback on a native thread runs on the JS thread, or fails if that is blocked", async () => {

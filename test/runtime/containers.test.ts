@@ -123,3 +123,14 @@ test("random nested values round-trip through C++", () => {
   );
   expect(liveNativeObjects()).toBe(0);
 });
+
+test("a variant reads a map with the second of two map types", () => {
+  const echo = probe.echoAs(t.variant(t.map(t.string, t.int32), t.map(t.string, t.string)));
+  expect(echo({ key: "text" })).toEqual(new Map([["key", "text"]]));
+});
+
+test("Dict.from copies a live Dict too", () => {
+  const first = Dict.from({ a: 1 });
+  const second = Dict.from(first).set("b", 2);
+  expect([first.size, second.size]).toEqual([1, 2]);
+});

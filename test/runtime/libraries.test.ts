@@ -11,6 +11,8 @@ import { fixture, probe, probeLibrary } from "./probe.js";
 
 const answering = (answer) =>
   compileFixture(fixture("exports.cc"), { flags: [`-DANSWER=${answer}`] });
+const large = () =>
+  compileFixture(fixture("exports.cc"), { flags: ["-DANSWER=1", "-DPADDING_MIB=20"] });
 
 function sdkOf(...files) {
   const sdk = defineSdk({ runtime: "0.1.0" });
@@ -96,9 +98,7 @@ test("a library that cannot be opened safely is an error that names the cause", 
 });
 
 test("a library that is cut short is refused, also one too large for a trial", async () => {
-  const whole = readFileSync(
-    compileFixture(fixture("exports.cc"), { flags: ["-DANSWER=1", "-DPADDING_MIB=20"] }),
-  );
+  const whole = readFileSync(large());
   const cut = join(temporaryFolder({ "cut.so": whole.subarray(0, 10 << 20) }), "cut.so");
   const result = await inNewProcess(`const { Module } = await import("@ffi-gen/runtime");
     try { Module.load(${JSON.stringify(cut)}); } catch (error) { console.log(error.message); }`);
@@ -115,6 +115,32 @@ test("of several files, the one that cannot be opened is named", () => {
   expect(library.symbol("answer", () => t.fn({}, t.int32))).toThrow(
     /^Opening \S*libclash.so would end/,
   );
+});
+
+test("a small library is tried, also after a dependency that is too large for that", async () => {
+  const files = [large(), probeLibrary, copyOf(probeLibrary, "libclash.so")];
+  const result = await inNewProcess(`const { defineSdk } = await import("@ffi-gen/runtime/v1");
+    const sdk = defineSdk({ runtime: "0.1.0", url: "/sdk.js" });
+    sdk.library("several", ${JSON.stringify(files)});
+    try { sdk.load(); } catch (error) { console.log(error.message); }`);
+  expect(result.stdout).toMatch(/^Opening \S*libclash.so would end/);
+});
+
+test("libraries open after a program has removed TVM-FFI's own functions", async () => {
+  const result = await inNewProcess(`const ffi = await import("@ffi-gen/runtime");
+    const others = ffi.listGlobalFunctions().filter((name) => name !== "ffi.FunctionRemoveGlobal");
+    others.forEach(ffi.removeGlobalFunction);
+    ffi.listGlobalFunctions();
+    console.log(ffi.Module.load(${JSON.stringify(answering(1))}).getFunction("answer")());`);
+  expect(result).toMatchObject({ status: 0, stdout: "1n\n" });
+});
+
+test("a lazy name can be replaced before its first use, like any other", () => {
+  const { sdk } = sdkOf(answering(1));
+  const namespace = sdk.lazyNamespace(["a", "b"], () => ({ a: () => 1, b: () => 2 }));
+  namespace.a = "replaced";
+  sdk.load();
+  expect({ ...namespace }).toEqual({ a: "replaced", b: 2 });
 });
 
 test("a WebAssembly out-of-bounds access stays a catchable error", async () => {

@@ -153,7 +153,10 @@ test("cyclic, deep, vast and forged values are errors that leak nothing", () => 
 });
 
 test("any value given to any type is passed or refused with a TypeError or RangeError", async () => {
-  const simple = Object.values(t).filter((type) => "write" in type && type !== t.pointer);
+  const simple = Object.values(t).filter(
+    (type) => typeof type === "object" && type !== t.packed && type !== t.pointer,
+  );
+  expect(simple).toEqual(expect.arrayContaining([t.int8, t.string, t.tensor, t.any]));
   const types = [
     ...simple,
     t.object("probe.Counter"),

@@ -61,12 +61,16 @@ test.each([
 });
 
 test.each([
-  [(m) => m.slice(2), RangeError, "the axis must be below 2, got 2"],
+  [(m) => m.slice(2), RangeError, "the axis must be at least -2 and below 2, got 2"],
   [(m) => m.slice(0, 0.5), RangeError, "Tensor.slice: parameter start must be an int64"],
   [(m) => m.slice(0, 0, 2, 0), RangeError, "a positive step, got 0"],
-  [(m) => m.select(1, -5), RangeError, "the index must be below 4, got -5"],
+  [(m) => m.select(1, -5), RangeError, "the index must be at least -4 and below 4, got -5"],
   [(m) => m.select(0, "1"), TypeError, "Tensor.select: parameter index must be"],
-  [(m) => m.select(0, 0).transpose(), RangeError, "the axis must be below 1, got -2"],
+  [
+    (m) => m.select(0, 0).transpose(),
+    RangeError,
+    "the axis must be at least -1 and below 1, got -2",
+  ],
   [(m) => m.reshape([5, 2]), RangeError, "[5, 2] does not hold 12 elements"],
   [(m) => m.reshape([-3, -4]), RangeError, "cannot be negative, got [-3, -4]"],
   [(m) => m.transpose().reshape([12]), TypeError, "needs a contiguous tensor"],
@@ -75,6 +79,8 @@ test.each([
   [(m) => m.copyFrom([1]), TypeError, "parameter source must be a Tensor"],
   [(m) => m.to("gpu"), TypeError, "parameter device must be a device"],
   [() => Tensor.zeros([4], "int4").slice(0, 1), RangeError, "must start on a whole byte"],
+  [(m) => m.view({ shape: [2n ** 53n + 1n], strides: [0] }), RangeError, "must be below 2^53"],
+  [() => Tensor.zeros([9], { code: 2, bits: 32, lanes: 0 }), TypeError, "must have bits and lanes"],
 ])("a wrong view or copy is refused: %s", (make, Kind, message) => {
   expect(() => make(matrix())).toThrow(Kind);
   expect(() => make(matrix())).toThrow(message);
@@ -120,6 +126,18 @@ test("a copy honours the strides of both sides", () => {
 test("a copy between overlapping views reads before it writes", () => {
   const square = Tensor.from(new Float32Array([1, 2, 3, 4]), [2, 2]);
   expect(valuesOf(square.copyFrom(square.transpose()))).toEqual([1, 3, 2, 4]);
+});
+
+test("a copy that ends inside a byte leaves the rest of that byte alone", () => {
+  const bytes = Uint8Array.of(0x21, 0x43);
+  const source = Tensor.from(Uint8Array.of(0xba, 0xdc), [3], "uint4");
+  Tensor.from(bytes, [4], "uint4").slice(0, 0, 3).copyFrom(source);
+  expect([...bytes]).toEqual([0xba, 0x4c]);
+});
+
+test("an empty view has no wild address", () => {
+  const tensor = matrix();
+  expect(tensor.view({ shape: [0], offset: 2 ** 50 }).data).toBe(tensor.data);
 });
 
 test("the callee can allocate, and what it returns outlives dispose as a typed array", () => {
@@ -214,7 +232,8 @@ test("a stated contract is checked before the call", () => {
     t.tensor,
   );
   expect(echo(matrix()).shape).toEqual([3, 4]);
-  for (const wrong of [matrix().transpose(), floats(1), new Int32Array(2)]) {
+  const lying = Object.defineProperty(floats(1), "ndim", { value: 2 });
+  for (const wrong of [matrix().transpose(), floats(1), new Int32Array(2), lying]) {
     expect(() => echo(wrong)).toThrow(
       "parameter value must be a contiguous float32 tensor of rank 2",
     );
@@ -225,6 +244,7 @@ test("console.log shows shape, dtype, device and a few values", () => {
   expect(inspect(matrix().transpose())).toBe(
     "Tensor(shape=[4, 3], dtype=float32, device=cpu) [0, 4, 8, 1, 5, 9, 2, 6, …]",
   );
+  expect(inspect(Tensor.zeros([6], "complex64"))).toMatch(/ 0, …]$/);
   expect(inspect(on("cpu"))).toBe("Tensor(shape=[4], dtype=float32, device=cpu)");
 });
 

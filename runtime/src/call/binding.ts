@@ -1,3 +1,4 @@
+import { defineMember } from "../define-member.js";
 import type { Handle } from "../handle.js";
 import type { Realm } from "../objects/realm.js";
 import type { BoundFunction, NativeFunction } from "../values.js";
@@ -42,7 +43,7 @@ export function targetOf(value: object): Target | undefined {
 
 function publish(call: Call, source: Source): BoundFunction {
   sources.set(call, source);
-  Object.defineProperty(call, "name", { value: source.label });
+  defineMember(call, "name", source.label);
   const async = (...args: unknown[]): Promise<unknown> => invokeAsync(source, args);
   return Object.assign(call, { async }) as BoundFunction;
 }

@@ -92,6 +92,18 @@ export function signatureOf(parameters: readonly Parameter[], result: Codec): Si
   return { parameters, required, result };
 }
 
+/** For a parameter that the callee stores. Like an element of a container, it cannot be borrowed. */
+export function kept(codec: Codec): Codec {
+  return {
+    ...codec,
+    write(value, cell, call) {
+      call.depth++;
+      codec.write(value, cell, call);
+      call.depth--;
+    },
+  };
+}
+
 export function hasTag(...tags: Tag[]): (cell: number) => boolean {
   return (cell) => tags.includes(tagAt(cell));
 }

@@ -56,7 +56,10 @@ export function writeElements(
   call.depth--;
 }
 
-export function readElements(layout: Layout, cell: number, realm: Realm): unknown[] {
+export function readElements(layout: Layout, container: number, realm: Realm): unknown[] {
+  // The addon turns a map's cell into an array's, and a variant may have to read it again.
+  const cell = reserve(1);
+  words.copyWithin(cell, container, container + CELL);
   const chunk = reserve(CHUNK_CELLS);
   const count = native.getChunk(cell, 0, chunk);
   words[TOP] = chunk + CELL * Math.min(count, CHUNK_CELLS);
@@ -66,6 +69,6 @@ export function readElements(layout: Layout, cell: number, realm: Realm): unknow
     if (place === 0 && index > 0) native.getChunk(cell, index, chunk);
     elements.push(layout.codecAt(index).read(chunk + CELL * place, realm));
   }
-  words[TOP] = chunk;
+  words[TOP] = cell;
   return elements;
 }

@@ -7,7 +7,8 @@ import { enumeration, int64, int64Number, integer, uint64, uint64Number } from "
 import { reflected } from "./objects.js";
 import { bool, device, dtype, float, none, pointer } from "./scalars.js";
 import { stream, streamInt } from "./streams.js";
-import { tensor, tensorOf } from "./tensors.js";
+import { tensorOf } from "./tensor-contracts.js";
+import { tensor } from "./tensors.js";
 import { bytes, bytesPointer, cString, string } from "./text.js";
 import { error, expected, orNull, variant } from "./unions.js";
 

@@ -17,20 +17,12 @@ import {
   mayNameItsStream,
   quickTensorHandle,
   tensorHandle,
-  Tensor,
+  type Tensor,
   wrapTensor,
 } from "../tensor/tensor.js";
 
 const NAME = "a Tensor, a foreign tensor or a typed array";
 const OBJECT_HEADER_BYTES = 24n;
-
-/** What a doc tag or the config says that a tensor must be. */
-export interface TensorContract {
-  readonly dtypes?: readonly string[];
-  readonly ranks?: readonly number[];
-  readonly devices?: readonly string[];
-  readonly contiguous?: boolean;
-}
 
 export function isTensorLike(value: unknown): boolean {
   return tensorHandle(value).tag === Tag.Tensor || isTypedArray(value) || isForeignTensor(value);
@@ -60,10 +52,8 @@ function putForeign(value: unknown, cell: number, call: Encoding, lends: boolean
   const hadDevice = call.device !== 0;
   putTensor(tensor, cell, call, lends);
   if (!hadDevice && call.device !== 0) call.foreignTensor = value;
-  if (isOurs) keepUntilReturn(tensor, cell);
-}
-
-function keepUntilReturn(tensor: Tensor, cell: number): void {
+  if (!isOurs) return;
+  // From here on it is one of the call's temporaries.
   native.retain(cell);
   native.keepResult(cell);
   tensor.dispose();
@@ -90,44 +80,3 @@ export const tensor: Codec = {
   inlineRead: (code) =>
     returnIf(Tag.Tensor, code.callOf(wrapTensor, code.callOf(adopt, code.at(RESULT)))),
 };
-
-function meets({ dtypes, ranks, devices, contiguous }: TensorContract, value: Tensor): boolean {
-  return (
-    (dtypes?.includes(value.dtype) ?? true) &&
-    (ranks?.includes(value.ndim) ?? true) &&
-    (devices?.includes(value.deviceType) ?? true) &&
-    (!contiguous || value.isContiguous)
-  );
-}
-
-function describeContract({ dtypes, ranks, devices, contiguous }: TensorContract): string {
-  const words = [contiguous && "contiguous", dtypes?.join(" or "), "tensor"];
-  if (ranks) words.push(`of rank ${ranks.join(" or ")}`);
-  if (devices) words.push(`on ${devices.join(" or ")}`);
-  return `a ${words.filter(Boolean).join(" ")}`;
-}
-
-export function tensorOf(contract: TensorContract): Codec {
-  const name = describeContract(contract);
-  const fits = (value: Tensor): boolean => meets(contract, value);
-  return {
-    ...tensor,
-    name,
-    write(value, cell, call) {
-      tensor.write(value, cell, call);
-      // What was written decides, since a foreign tensor could answer differently if asked again.
-      const tag = tagAt(cell);
-      const address = longAt(cell);
-      const written = wrapTensor(retain(cell));
-      putLong(cell, tag, address);
-      disposing(
-        written,
-        () =>
-          fits(written) || refuse(name, `${written.isContiguous ? "" : "a strided "}${written}`),
-      );
-    },
-    // Asking a tensor for its layout is a call of its own, so that comes before the frame is begun.
-    inlineCheck: (value, code) =>
-      giveUpIf(`${code.callOf(tensorHandle, value)}.probe.length && !${code.callOf(fits, value)}`),
-  };
-}

@@ -5,6 +5,7 @@ import { type Signature, signatureOf } from "../call/codec.js";
 import type { Call } from "../call/specialize.js";
 import { t } from "../codecs/index.js";
 import { handle } from "../codecs/objects.js";
+import { defineMember } from "../define-member.js";
 import { Tag } from "../frame.js";
 import type { Handle } from "../handle.js";
 import type { ClassDescription, FieldDescription } from "./description.js";
@@ -25,10 +26,6 @@ export interface Origin {
 type ObjectClass = new (...args: unknown[]) => FfiObject;
 
 const definitions = new WeakMap<object, ClassDefinition>();
-
-export function defineMember(owner: object, name: PropertyKey, value: unknown): void {
-  Object.defineProperty(owner, name, { value, writable: true, configurable: true });
-}
 
 export class ClassDefinition {
   /** The class, or a proxy of it that can also be called. */

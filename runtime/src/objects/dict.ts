@@ -1,6 +1,6 @@
 import { bindBuiltin, sharedRealm } from "../builtins.js";
 import type { Binding } from "../call/binding.js";
-import type { Codec } from "../call/codec.js";
+import { type Codec, kept } from "../call/codec.js";
 import { anyDict } from "../codecs/any.js";
 import { t } from "../codecs/index.js";
 import { type Handle, retain } from "../handle.js";
@@ -39,7 +39,7 @@ export class Dict<K = Value, V = Value, KIn = Input<K>, VIn = Input<V>> extends 
 
   /** @internal */
   static reader(key: Codec, value: Codec): Codec["read"] {
-    const operationsIn = memo((realm: Realm) => bindOperations(key, value, realm));
+    const operationsIn = memo((realm: Realm) => bindOperations(kept(key), kept(value), realm));
     return (cell, realm) => new Dict(retain(cell), operationsIn(realm));
   }
 
@@ -48,7 +48,8 @@ export class Dict<K = Value, V = Value, KIn = Input<K>, VIn = Input<V>> extends 
     entries: NoInfer<ReadonlyMap<KIn, VIn> | Readonly<Record<string, VIn>>> = {},
   ): Dict<K, V, KIn, VIn> {
     copyIn ??= bindBuiltin("identity", "Dict.from", sharedRealm, anyDict, anyDict);
-    return copyIn.call(entries) as Dict<K, V, KIn, VIn>;
+    // A live one would cross as itself.
+    return copyIn.call(entries instanceof Dict ? entries.toMap() : entries) as Dict<K, V, KIn, VIn>;
   }
 
   get size(): number {

@@ -1,6 +1,6 @@
 import { bindBuiltin, sharedRealm } from "../builtins.js";
 import type { Binding } from "../call/binding.js";
-import type { Codec } from "../call/codec.js";
+import { type Codec, kept } from "../call/codec.js";
 import { anyList } from "../codecs/any.js";
 import { t } from "../codecs/index.js";
 import { describeValue } from "../errors.js";
@@ -44,7 +44,7 @@ export class List<T = Value, In = Input<T>> extends FfiObject {
 
   /** @internal */
   static reader(element: Codec): Codec["read"] {
-    const operationsIn = memo((realm: Realm) => bindOperations(element, realm));
+    const operationsIn = memo((realm: Realm) => bindOperations(kept(element), realm));
     return (cell, realm) => new List(retain(cell), operationsIn(realm));
   }
 

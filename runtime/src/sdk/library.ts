@@ -46,7 +46,6 @@ export class SdkLibrary implements Library, Origin {
   readonly #checks: (() => void)[] = [];
 
   constructor(
-    readonly name: string,
     files: readonly string[],
     readonly realm: Realm,
   ) {
@@ -154,7 +153,7 @@ export class SdkLibrary implements Library, Origin {
       return handle && { handle, metadata: builtins.query("ffi.GetGlobalFuncMetadata", [name]) };
     }
     for (const module of this.#open()) {
-      const handle = builtins.getExport(module, name, false);
+      const handle = builtins.getExport(module, name);
       if (handle)
         return {
           handle,

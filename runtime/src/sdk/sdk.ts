@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { defineMember } from "../define-member.js";
 import { describeValue } from "../errors.js";
 import { isObject } from "../guards.js";
 import { memo } from "../memo.js";
@@ -66,7 +67,6 @@ export function defineSdk(options: SdkOptions): Sdk {
   return {
     library(name, files) {
       const library = new SdkLibrary(
-        name,
         files.map((file) => resolve(folder, file)),
         realm,
       );
@@ -84,7 +84,12 @@ export function defineSdk(options: SdkOptions): Sdk {
       });
       for (const name of members) {
         const get = (): unknown => make(name);
-        Object.defineProperty(namespace, name, { get, enumerable: true, configurable: true });
+        const set = (value: unknown): void => {
+          // Made first, or load() would make it later and overwrite this.
+          get();
+          defineMember(namespace, name, value);
+        };
+        Object.defineProperty(namespace, name, { get, set, enumerable: true, configurable: true });
         putOff.push(get);
       }
       return namespace;

@@ -10,5 +10,5 @@ export function previewOf(tensor: Tensor): string {
   const texts = [...values.subarray(0, SHOWN)].map((value) =>
     String(typeof value === "number" && value % 1 ? Number(value.toPrecision(6)) : value),
   );
-  return `[${texts.join(", ")}${tensor.size > SHOWN ? ", …" : ""}]`;
+  return `[${texts.join(", ")}${Math.max(tensor.size, values.length) > SHOWN ? ", …" : ""}]`;
 }

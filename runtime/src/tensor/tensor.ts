@@ -1,4 +1,4 @@
-import { builtins, type TensorDescription } from "../builtins.js";
+import { builtins } from "../builtins.js";
 import type { Device, DeviceLike, DeviceType } from "../device.js";
 import type { DType, DTypeLike } from "../dtype.js";
 import { checking } from "../errors.js";
@@ -8,6 +8,7 @@ import { disposing, Handle, NO_HANDLE, UNUSABLE } from "../handle.js";
 import { native } from "../native.js";
 import { isTypedArray } from "./buffers.js";
 import { allocate, tensorOver } from "./create.js";
+import { Its, type TensorDescription } from "./description.js";
 import { importTensor, isForeignTensor } from "./foreign.js";
 import { previewOf } from "./format.js";
 import { valuesIn } from "./storage.js";
@@ -21,18 +22,6 @@ import type {
 } from "./tensor-types.js";
 
 type CopySource = Tensor | TypedArray | ForeignTensor;
-
-/** The places in a `TensorDescription`. */
-const enum Its {
-  Shape,
-  Strides,
-  DType,
-  Device,
-  Data,
-  IsContiguous,
-  Size,
-  ByteSize,
-}
 
 /** Whose the memory is. For a JavaScript buffer, the handle's probe is a view of its start. */
 const enum Memory {
@@ -48,6 +37,8 @@ const enum Memory {
 export let tensorHandle: (value: unknown) => Handle;
 /** As `tensorHandle` in half the instructions, but slow on a primitive, which is a mistake anyway. */
 export let quickTensorHandle: (value: unknown) => Handle;
+/** What a check must go by, since an instance can shadow its properties. */
+export let describeTensor: (tensor: Tensor) => TensorDescription;
 export let wrapTensor: (handle: Handle) => Tensor;
 /** A tensor over a view that lasts for one callback. */
 export let borrowTensor: (handle: Handle) => Tensor;
@@ -71,7 +62,6 @@ export class Tensor<
 > {
   readonly #handle: Handle;
   #description: TensorDescription | undefined;
-  #deviceType: string | undefined;
   #memory = Memory.Native;
 
   private constructor(handle: Handle) {
@@ -89,6 +79,7 @@ export class Tensor<
         return NO_HANDLE;
       }
     };
+    describeTensor = (tensor) => tensor.#describe();
     wrapTensor = (handle) => new Tensor(handle);
     isBorrowed = (tensor) => tensor.#memory === Memory.Borrowed;
     // Once a private field has shown V8 the object's shape, it folds the other two tests away.
@@ -205,7 +196,7 @@ export class Tensor<
   }
 
   get deviceType(): V {
-    return (this.#deviceType ??= this.device.split(":")[0]) as V;
+    return this.#describe()[Its.DeviceType] as V;
   }
 
   /** The number of elements. */
@@ -327,17 +318,19 @@ export class Tensor<
   /** The packed bytes. They are shared, or copied, as for `toTypedArray`. */
   toBytes(): Uint8Array {
     const {
+      [Its.DeviceType]: deviceType,
       [Its.Data]: data,
       [Its.IsContiguous]: isPacked,
       [Its.ByteSize]: size,
     } = this.#describeLive();
-    if (size > 0 && isPacked && this.#memory === Memory.Native && this.deviceType === "cuda_host") {
-      this.#handle.put(word(TOP));
-      setBuffer(this, native.getTensorBuffer(word(TOP)));
-    }
-    if (size > 0 && isPacked && this.#memory === Memory.Buffer) {
+    if (size > 0 && isPacked) {
+      if (this.#memory === Memory.Native && deviceType === "cuda_host") {
+        this.#handle.put(word(TOP));
+        setBuffer(this, native.getTensorBuffer(word(TOP)));
+      }
       const { probe } = this.#handle;
-      return new Uint8Array(probe.buffer, Number(data - native.addressOf(probe)), size);
+      if (this.#memory === Memory.Buffer)
+        return new Uint8Array(probe.buffer, Number(data - native.addressOf(probe)), size);
     }
     const bytes = new Uint8Array(size);
     disposing(tensorOver(bytes, this.shape, this.dtype), (copy) => copy.copyFrom(this));
