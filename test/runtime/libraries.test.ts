@@ -118,12 +118,13 @@ test("of several files, the one that cannot be opened is named", () => {
 });
 
 test("a small library is tried, also after a dependency that is too large for that", async () => {
-  const files = [large(), probeLibrary, copyOf(probeLibrary, "libclash.so")];
+  const aborting = compileFixture(fixture("exports.cc"), { flags: ["-DANSWER=1", "-DABORTS"] });
+  const files = [large(), aborting];
   const result = await inNewProcess(`const { defineSdk } = await import("@ffi-gen/runtime/v1");
     const sdk = defineSdk({ runtime: "0.1.0", url: "/sdk.js" });
     sdk.library("several", ${JSON.stringify(files)});
     try { sdk.load(); } catch (error) { console.log(error.message); }`);
-  expect(result.stdout).toMatch(/^Opening \S*libclash.so would end/);
+  expect(result.stdout).toContain(`Opening ${aborting} would end the process`);
 });
 
 test("libraries open after a program has removed TVM-FFI's own functions", async () => {
