@@ -5,6 +5,11 @@ import { limit, MIB } from "./limits.js";
 import type { Failure } from "./workers/tasks.js";
 
 const FAILURES = {
+  "refused-flags": {
+    lead: "libclang refuses to read this file with",
+    remedy:
+      "Correct that after --, in the config or in compile_commands.json. A newer libclang may know it.",
+  },
   "parser-crash": {
     lead: "the parser crashed on this file:",
     remedy:

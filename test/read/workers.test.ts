@@ -29,6 +29,17 @@ test.each([
   await expectOnlyFault(between(text), "parser-crash", /crashed/);
 });
 
+test.each(["-std=c++99", "-target no-such-machine"])(
+  "a flag that libclang refuses is blamed: %s",
+  async (flag) => {
+    const { diagnostics } = await between("").read({ flags: ["-DFINE", ...flag.split(" ")] });
+    expect(diagnostics[0]).toMatchObject({
+      code: "refused-flags",
+      message: `libclang refuses to read this file with ${flag}`,
+    });
+  },
+);
+
 test("a hang ends at the time limit", async () => {
   vi.stubEnv("FFI_GEN_MAX_PARSE_SECONDS", "5");
   const sources = between('#include "pipe"\n');

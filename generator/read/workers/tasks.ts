@@ -57,7 +57,12 @@ export type Task = HeaderTask | UnitTask;
 export type Outcome<T extends Task> = T extends HeaderTask ? BuiltHeader | Unfit : UnitReading;
 
 export interface Failure {
-  failure: "unusable-libclang" | "parser-crash" | "parse-time-limit" | "parse-memory-limit";
+  failure:
+    | "unusable-libclang"
+    | "refused-flags"
+    | "parser-crash"
+    | "parse-time-limit"
+    | "parse-memory-limit";
   detail: string;
 }
 

@@ -4,6 +4,7 @@ import { optimiseLater } from "../../toolchain/engine.js";
 import { Cache } from "../cache/cache.js";
 import { buildHeader } from "./build-header.js";
 import { Parser } from "./parser.js";
+import { refusedFlags } from "./refused-flags.js";
 import type { Outcome, Reply, Task, WorkerSettings } from "./tasks.js";
 import { UnitReader } from "./unit-reader.js";
 
@@ -37,6 +38,10 @@ function replyTo(task: Task): Reply {
     const peakMemory = process.resourceUsage().maxRSS * 1024;
     return { outcome, memory: process.memoryUsage.rss(), peakMemory };
   } catch (error) {
+    if (error instanceof ParseFailure && task.kind === "unit") {
+      const detail = refusedFlags(openClang(settings.libclang), task);
+      if (detail) return { failure: "refused-flags", detail };
+    }
     const { message, stack = message } = error as Error;
     if (process.env["NODE_DEBUG"] && !(error instanceof ParseFailure)) console.error(stack);
     return { failure: perform ? "parser-crash" : "unusable-libclang", detail: message };
