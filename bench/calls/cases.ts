@@ -18,30 +18,52 @@ export interface Case {
   aboveFloor?: number;
 }
 
-const NOP = { name: "nop", args: "" };
-const ADD = { name: "add", args: "1, 2" };
-const TENSORS = { name: "tensors", args: "a, b, c" };
-const ATTENTION = { name: "attention", args: "a, b, c, a, b, 16, c, a, b, c, a" };
+const NOP = { name: "bench.nop", args: "" };
+const ADD = { name: "bench.add", args: "1, 2" };
+const TENSORS = { name: "bench.tensors", args: "a, b, c" };
+const ATTENTION = { name: "bench.attention", args: "a, b, c, a, b, 16, c, a, b, c, a" };
 
 /** The names that kernels.cc's macros make: three digits, the last of them below 4. */
 const MANY = Array.from({ length: 36 }, (_, index) =>
   [Math.floor(index / 12), Math.floor(index / 4) % 3, index % 4].join(""),
 ).flatMap((digits) => [NOP, ADD, TENSORS].map(({ name, args }) => ({ name: name + digits, args })));
 
+const ARGUMENT_BY_LETTER = { i: "1", f: "0.5", t: "a", b: "yes" };
+
+/** The names that kernels.cc's other macros make: a letter for each of four parameters. */
+const MIXED = ["ift", "ift", "ift", "iftb"]
+  .reduce(
+    (names, letters) => names.flatMap((name) => [...letters].map((letter) => name + letter)),
+    [""],
+  )
+  .map((letters) => ({
+    name: `mixed.${letters}`,
+    args: [...letters].map((letter) => ARGUMENT_BY_LETTER[letter as "i"]).join(),
+  }));
+
+function statementOf(calls: NativeCall[]): string {
+  return calls.map(({ name, args }) => `${name}(${args})`).join("; ");
+}
+
 function nearFloor(title: string, calls: NativeCall[]): Case {
-  const statement = calls.map(({ name, args }) => `bench.${name}(${args})`).join("; ");
-  return { title, statement, speedUp: 5, calls, aboveFloor: 2.5 };
+  return { title, statement: statementOf(calls), speedUp: 5, calls, aboveFloor: 2.5 };
 }
 
 export const CASES: Case[] = [
   // First, so that the others run in a process that has used many functions.
   nearFloor(`${MANY.length} functions in turn`, MANY),
+  {
+    title: `${MIXED.length} signatures in turn`,
+    statement: statementOf(MIXED),
+    speedUp: 1,
+    calls: MIXED,
+  },
   nearFloor("no arguments", [NOP]),
   nearFloor("two integers", [ADD]),
   nearFloor("three tensors", [TENSORS]),
   {
     title: "attention, 11 parameters",
-    statement: `bench.attention(${ATTENTION.args})`,
+    statement: statementOf([ATTENTION]),
     speedUp: 2.5,
     calls: [ATTENTION],
   },

@@ -59,10 +59,21 @@ double TimeFromC(Array<Array<Any>> calls, int64_t count) {
 #define TWELVE(n) THREE(n##0).THREE(n##1).THREE(n##2).THREE(n##3)
 #define THIRTY_SIX(n) TWELVE(n##0).TWELVE(n##1).TWELVE(n##2)
 
+// A letter for each parameter gives 108 functions, no two of one signature.
+using Type_i = int64_t;
+using Type_f = double;
+using Type_t = TensorView;
+using Type_b = bool;
+#define MIXED(w, x, y, z) def("mixed." #w #x #y #z, [](Type_##w, Type_##x, Type_##y, Type_##z) {})
+#define MIXED_4(w, x, y) MIXED(w, x, y, i).MIXED(w, x, y, f).MIXED(w, x, y, t).MIXED(w, x, y, b)
+#define MIXED_12(w, x) MIXED_4(w, x, i).MIXED_4(w, x, f).MIXED_4(w, x, t)
+#define MIXED_36(w) MIXED_12(w, i).MIXED_12(w, f).MIXED_12(w, t)
+
 TVM_FFI_STATIC_INIT_BLOCK() {
   namespace refl = tvm::ffi::reflection;
   refl::ObjectDef<CounterObj>().def(refl::init<int>()).def("plus", &CounterObj::Plus);
   refl::GlobalDef().THIRTY_SIX(0).THIRTY_SIX(1).THIRTY_SIX(2);
+  refl::GlobalDef().MIXED_36(i).MIXED_36(f).MIXED_36(t);
   refl::GlobalDef()
       .THREE()
       .def("bench.attention", [](Tensor query, Tensor keys, Tensor values, Tensor tables,

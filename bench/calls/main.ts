@@ -14,6 +14,7 @@ import { allocationOf, evaluate, samplePython, timerOf } from "./timers.js";
 const ROUNDS = 15;
 
 interface Sdk {
+  mixed: object;
   bench: {
     make(): Tensor;
     address_of(object: unknown): bigint;
@@ -23,11 +24,13 @@ interface Sdk {
 
 const { values: options } = parseArgs({ options: { chart: { type: "string" } } });
 const built = build();
-const { bench } = createRequire(import.meta.url)(built.sdk) as Sdk;
+const { bench, mixed } = createRequire(import.meta.url)(built.sdk) as Sdk;
 const tensors = repeat(3, () => bench.make());
 const [a, b, c] = tensors;
 const scope = {
   bench,
+  mixed,
+  yes: true,
   a,
   b,
   c,
@@ -43,7 +46,7 @@ const { empty, peers } = loadPeers(built, {
 
 /** An empty Node-API call for each call that the case makes, plus those calls made from C. */
 function floorOf({ calls = [] }: Case, emptyCall: number, count: number): number {
-  const list = calls.map(({ name, args }) => `[bench.${name}, ${args}]`);
+  const list = calls.map(({ name, args }) => `[${name}, ${args}]`);
   const seconds = evaluate(`bench.time_from_c([${list.join()}], ${count})`, scope) as number;
   return calls.length * emptyCall + seconds / count;
 }

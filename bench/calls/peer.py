@@ -18,20 +18,21 @@ class Counter(tvm_ffi.Object):
         self.__ffi_init__(count)
 
 
-PREFIX = "bench."
-names = [name for name in tvm_ffi.registry.list_global_func_names() if name.startswith(PREFIX)]
-bench = types.SimpleNamespace(**{name[len(PREFIX) :]: tvm_ffi.get_global_func(name) for name in names})
+def namespace(prefix):
+    names = [name for name in tvm_ffi.registry.list_global_func_names() if name.startswith(prefix)]
+    return types.SimpleNamespace(**{name[len(prefix) :]: tvm_ffi.get_global_func(name) for name in names})
+
 
 # The set-up runs inside the timed function, so these are locals, as in the JavaScript loops.
 SETUP = """
-bench = namespace
+bench, mixed, yes = namespace("bench."), namespace("mixed."), True
 a, b, c = bench.make(), bench.make(), bench.make()
 counter = Counter(1)
 integers = list(range(100))
 increment = lambda value: value + 1
 """
 
-scope = {"namespace": bench, "Counter": Counter}
+scope = {"namespace": namespace, "Counter": Counter}
 times = []
 for statement, count in json.load(sys.stdin):
     timer = timeit.Timer("\n".join([statement] * UNROLL), SETUP, globals=scope)
