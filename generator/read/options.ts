@@ -28,10 +28,8 @@ export interface ReadStatistics {
   /** Those of them that were parsed on top of a precompiled header. */
   precompiled: number;
   headersBuilt: number;
-  /** The largest resident size that a worker reached, in bytes. */
-  peakWorkerMemory: number;
 }
 
 export function noWork(): ReadStatistics {
-  return { parsed: 0, precompiled: 0, headersBuilt: 0, peakWorkerMemory: 0 };
+  return { parsed: 0, precompiled: 0, headersBuilt: 0 };
 }

@@ -66,6 +66,5 @@ export async function parseUnits(
     parsed: units.length,
     precompiled,
     headersBuilt: precompiler.built,
-    peakWorkerMemory: pool.peakMemory,
   };
 }

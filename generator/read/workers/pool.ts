@@ -27,10 +27,6 @@ export class Pool {
     for (const worker of this.#workers) worker.start();
   }
 
-  get peakMemory(): number {
-    return Math.max(0, ...this.#workers.map((worker) => worker.peakMemory));
-  }
-
   /** Gives `use` a worker to itself, once one is free. */
   async lend<T>(kind: Task["kind"], use: (worker: WorkerProcess) => Promise<T>): Promise<T> {
     const worker =

@@ -66,4 +66,4 @@ export interface Failure {
   detail: string;
 }
 
-export type Reply = { outcome: Outcome<Task>; memory: number; peakMemory: number } | Failure;
+export type Reply = { outcome: Outcome<Task>; memory: number } | Failure;

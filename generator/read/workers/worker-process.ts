@@ -16,7 +16,6 @@ const MALLOC_TUNING =
 
 /** One seat for a worker. Its process starts on demand, and again after a failure. */
 export class WorkerProcess {
-  peakMemory = 0;
   #child: ChildProcess | undefined;
   #lastWords = "";
   readonly #seconds = limit("FFI_GEN_MAX_PARSE_SECONDS");
@@ -52,7 +51,6 @@ export class WorkerProcess {
       this.stop();
       return reply;
     }
-    this.peakMemory = Math.max(this.peakMemory, reply.peakMemory);
     if (reply.memory > RETIREMENT_BYTES) this.stop();
     return { outcome: reply.outcome as Outcome<T> };
   }

@@ -35,8 +35,7 @@ function replyTo(task: Task): Reply {
   try {
     perform ??= start();
     const outcome = perform(task);
-    const peakMemory = process.resourceUsage().maxRSS * 1024;
-    return { outcome, memory: process.memoryUsage.rss(), peakMemory };
+    return { outcome, memory: process.memoryUsage.rss() };
   } catch (error) {
     if (error instanceof ParseFailure && task.kind === "unit") {
       const detail = refusedFlags(openClang(settings.libclang), task);
