@@ -22,7 +22,7 @@ export function time(program: string, args: string[], env: NodeJS.ProcessEnv = {
 export function run(
   program: string,
   args: string[],
-  env: NodeJS.ProcessEnv,
+  env: NodeJS.ProcessEnv = {},
 ): { seconds: number; stderr: string } {
   const started = performance.now();
   const { status, stderr, error } = spawnSync(program, args, {

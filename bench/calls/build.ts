@@ -1,9 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { findTvmFfi, PACKAGE_ROOT } from "../../generator/toolchain/index.js";
-import { COMMAND } from "../measure.js";
+import { COMMAND, run } from "../measure.js";
 
 export interface Built {
   library: string;
@@ -15,10 +14,6 @@ export interface Built {
 export const SOURCES: string = join(PACKAGE_ROOT, "bench/calls");
 
 const FOLDER = join(PACKAGE_ROOT, "build/bench");
-
-function run(program: string, args: string[]): void {
-  execFileSync(program, args, { stdio: ["ignore", "ignore", "inherit"] });
-}
 
 function compile(source: string, name: string): string {
   const { root } = findTvmFfi();

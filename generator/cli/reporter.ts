@@ -1,6 +1,11 @@
 import { readFileSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
-import type { Diagnostic, InputError, SourceLocation } from "../model/diagnostic.js";
+import {
+  hasErrors,
+  type Diagnostic,
+  type InputError,
+  type SourceLocation,
+} from "../model/diagnostic.js";
 import { decodeText } from "../toolchain/text-file.js";
 
 /** What a command has to say when it ends. */
@@ -41,7 +46,7 @@ export function showProgress(verb: string): (done: number, total: number, file: 
 /** Runs a command and prints its outcome, a failure too. Returns the exit code. */
 export async function report(json: boolean, command: () => Promise<Outcome>): Promise<number> {
   const { diagnostics, text, data, wrongCall } = await command().catch(failure);
-  const ok = diagnostics.every(({ severity }) => severity !== "error");
+  const ok = !hasErrors(diagnostics);
   if (onTerminal) process.stderr.write(CLEAR_LINE);
   if (json) {
     const indent = process.stdout.isTTY ? 2 : undefined;

@@ -1,5 +1,5 @@
 import { distinct, groupBy, sortedBy, uniqueBy } from "../model/collections.js";
-import { placeKey, type Diagnostic } from "../model/diagnostic.js";
+import { hasErrors, placeKey, type Diagnostic } from "../model/diagnostic.js";
 import type { Bindings, Callable, FunctionModel, ModuleModel } from "../model/model.js";
 import { notAtLoad, reportUnbound } from "./faults.js";
 import { linkBodies } from "./link-bodies.js";
@@ -32,7 +32,7 @@ export function linkUnits(given: UnitFacts[]): Linked {
 
   const compiler = units.flatMap((unit) => unit.diagnostics);
   // Beside the compiler's own error, the registrations that it broke would only hide the cause.
-  const explained = compiler.some(({ severity }) => severity === "error");
+  const explained = hasErrors(compiler);
   const faults = of("unbound").filter((u) => !explained || u.fault.code !== "broken-registration");
   diagnostics.push(...compiler, ...faults.map(reportUnbound));
   const docs = new Map(of("symbol-doc").map(({ name, doc }) => [name, doc]));

@@ -1,4 +1,4 @@
-import { append } from "../lists.js";
+import { append } from "../../model/collections.js";
 import {
   blankNonCode,
   directivesOf,

@@ -1,10 +1,10 @@
+import { append } from "../../model/collections.js";
 import type { TranslationUnitSpec } from "../../toolchain/plan.js";
 import type { UnitStore } from "../cache/unit-store.js";
 import { isCuda } from "../faults.js";
 import { IncludeGraph, type Header } from "../includes/include-graph.js";
 import { IncludePath, type SystemFolders } from "../includes/include-path.js";
 import { Scanner } from "../includes/scanner.js";
-import { append } from "../lists.js";
 import { arrangeLayers } from "./arrange.js";
 import { headersIn, type Layer } from "./layer.js";
 

@@ -1,4 +1,4 @@
-import { append } from "../lists.js";
+import { append } from "../../model/collections.js";
 import { differsByOrder, flipped, isFlipped, type Giver, type Passage } from "./passage.js";
 
 /** Asks the compiler whether the identifier at a byte is more than a member or a local. */

@@ -1,4 +1,4 @@
-import { append } from "../lists.js";
+import { append } from "../../model/collections.js";
 import { differsByOrder, flipped, type Giver, type Passage } from "./passage.js";
 
 /** The platform's headers promise to agree with each other, so their text does not matter. */

@@ -48,7 +48,7 @@ export function buildHeader(
  * look into a layer.
  */
 function obstaclesIn(unit: TranslationUnit): (string | undefined)[] {
-  const errors = unit.diagnostics().filter(({ severity }) => /error|fatal/.test(severity));
+  const errors = unit.errors();
   if (errors.length > 0) return errors.map(({ position }) => position?.file);
   const { registrations, diagnostics, calls } = extractUnit(unit);
   return [...registrations, ...diagnostics]
