@@ -2,22 +2,16 @@ import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
 
-/** The folders of generator/ that each may import, besides model/. Data flows one way. */
+/** The folders of generator/ that each may import, besides model/ and support/. */
 const MAY_IMPORT = {
   model: [],
-  toolchain: [],
-  clang: ["toolchain"],
-  analysis: ["toolchain", "clang"],
-  extract: ["toolchain", "clang", "analysis"],
-  read: ["toolchain", "clang", "extract"],
-  lint: ["toolchain", "clang", "analysis", "extract", "read", "output"],
-  emit: [],
-  library: ["toolchain"],
-  config: ["toolchain", "analysis"],
-  output: [],
-  build: ["toolchain", "config", "output"],
-  pipeline: ["toolchain", "read", "emit", "library", "config", "output", "build"],
-  cli: ["toolchain", "read", "lint", "library", "config", "output", "build", "pipeline"],
+  support: [],
+  toolchain: ["config"],
+  config: ["toolchain"],
+  frontend: ["toolchain"],
+  passes: ["config"],
+  backend: [],
+  commands: ["toolchain", "config", "frontend", "passes", "backend"],
 };
 
 function forbidImports(files, patterns) {
@@ -26,14 +20,14 @@ function forbidImports(files, patterns) {
 
 const importDirections = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
   const forbidden = Object.keys(MAY_IMPORT).filter(
-    (other) => ![folder, "model", ...allowed].includes(other),
+    (other) => ![folder, "model", "support", ...allowed].includes(other),
   );
   return forbidImports(
     [`generator/${folder}/**`],
     [
       {
         regex: `^(\\.\\./)+(${forbidden.join("|")})/`,
-        message: `${folder}/ may import only: ${["model", ...allowed].join(", ")}.`,
+        message: `${folder}/ may import only: ${["model", "support", ...allowed].join(", ")}.`,
       },
       { regex: "^(\\.\\./)+runtime/", message: "Import @ffi-gen/runtime/internal instead." },
     ],
@@ -46,7 +40,6 @@ export default defineConfig(
     "build/",
     "*/build/",
     "cuda-samples/*/build/",
-    "!generator/build/",
     "generated/",
     ".venv/",
     ".tools/",

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { Config } from "./config/config.js";
 import { loadProject, validated } from "./config/project.js";
-import { generateProject, type GenerateResult } from "./pipeline/generate.js";
-import type { RunOptions } from "./pipeline/model.js";
+import { generateProject, type GenerateResult } from "./commands/pipeline/generate.js";
+import type { RunOptions } from "./commands/pipeline/model.js";
 
 export { defineConfig } from "./config/config.js";
 export type {

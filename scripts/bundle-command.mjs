@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { build } from "esbuild";
 
-const LOADED_LATER = /^(emit\/|library\/|pipeline\/shim|cli\/(doctor|init|lint|verify))/;
+const LOADED_LATER =
+  /^(backend\/|frontend\/binary\/|commands\/(pipeline\/shim|doctor|init|lint|verify))/;
 
 /**
  * @param {string} dist
@@ -33,7 +34,7 @@ export async function bundleCommand(dist) {
   }
   const { outputFiles } = await build({
     absWorkingDir: dist,
-    entryPoints: [join(dist, "cli/main.js")],
+    entryPoints: [join(dist, "commands/main.js")],
     bundle: true,
     platform: "node",
     plugins: [{ name: "command", setup }],

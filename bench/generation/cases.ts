@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { readSources } from "../../generator/read/index.js";
+import { readSources } from "../../generator/frontend/cpp/parse/index.js";
 import { ratioRow, repeat, time, type Row } from "../measure.js";
 import { compilerParse } from "./compiler.js";
 import { syntheticCorpus, syntheticSource, type Settings } from "./corpus.js";

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openClang } from "../../generator/clang/index.js";
-import { FileView } from "../../generator/read/cache/file-view.js";
-import { IncludeGraph } from "../../generator/read/includes/include-graph.js";
-import { IncludePath } from "../../generator/read/includes/include-path.js";
-import { Scanner } from "../../generator/read/includes/scanner.js";
-import { cover, textOf } from "../../generator/read/layers/layer.js";
+import { openClang } from "../../generator/frontend/cpp/clang/index.js";
+import { FileView } from "../../generator/support/file-view.js";
+import { IncludeGraph } from "../../generator/frontend/cpp/parse/includes/include-graph.js";
+import { IncludePath } from "../../generator/frontend/cpp/parse/includes/include-path.js";
+import { Scanner } from "../../generator/frontend/cpp/parse/includes/scanner.js";
+import { cover, textOf } from "../../generator/frontend/cpp/parse/layers/layer.js";
 import { planReading } from "../../generator/toolchain/plan.js";
 import { ratioRow, repeat, sum, type Row } from "../measure.js";
 import { compilerParse } from "./compiler.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { extname, join } from "node:path";
 import { inputError, type InputError, type SourceLocation } from "../model/diagnostic.js";
-import { PACKAGE_ROOT } from "../toolchain/environment.js";
-import { readBuildFile } from "../toolchain/text-file.js";
+import { PACKAGE_ROOT } from "../support/environment.js";
+import { readBuildFile } from "../support/text-file.js";
 
 export const CONFIG_NAMES = ["ts", "mts", "js", "mjs", "json"].map(
   (extension) => `ffi-gen.config.${extension}`,

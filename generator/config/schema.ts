@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { didYouMean } from "./suggestion.js";
+import { didYouMean } from "../support/suggestion.js";
 
 export interface ConfigFault {
   path: (string | number)[];

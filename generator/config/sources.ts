@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import { inputError } from "../model/diagnostic.js";
 import { loadCompileCommands } from "../toolchain/compile-commands.js";
-import { realPath } from "../toolchain/real-path.js";
+import { realPath } from "../support/real-path.js";
 import type { Library, SourcePatterns } from "./project.js";
 
 const EXTENSIONS = ["cc", "cpp", "cxx", "c++", "cu", "c"];

@@ -3,8 +3,8 @@ import { basename, dirname, extname, join, resolve, sep } from "node:path";
 import { parse, type ParseError } from "jsonc-parser";
 import { inputError } from "../model/diagnostic.js";
 import { translateFlags, type ParseFlags } from "./flags.js";
-import { realPath } from "./real-path.js";
-import { readBuildFile } from "./text-file.js";
+import { realPath } from "../support/real-path.js";
+import { readBuildFile } from "../support/text-file.js";
 import { splitWords } from "./words.js";
 
 export interface CompileCommand extends ParseFlags {

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { inputError, type InputError } from "../model/diagnostic.js";
-import { PACKAGE_ROOT } from "./environment.js";
+import { PACKAGE_ROOT } from "../support/environment.js";
 
 /** The outcome of looking for one part of the toolchain. */
 export interface Search<T> {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { extname, isAbsolute, join } from "node:path";
 import { loadCompileCommands } from "./compile-commands.js";
 import { searchCuda, type Cuda } from "./cuda.js";
-import { INCLUDE_VARIABLES, PACKAGE_ROOT } from "./environment.js";
+import { INCLUDE_VARIABLES, PACKAGE_ROOT } from "../support/environment.js";
 import { translateFlags, type Language } from "./flags.js";
 import { findLibclang, type Libclang } from "./libclang.js";
 import { ancestors, notFound, pathFolders, required, type Search } from "./places.js";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { inputError } from "../model/diagnostic.js";
-import { readBuildFile } from "./text-file.js";
+import { readBuildFile } from "../support/text-file.js";
 import { splitWords } from "./words.js";
 
 const MAX_DEPTH = 16;

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "builtins.h"
-#include "exit.h"
+#include "library/exit.h"
 #include "operation.h"
 
 namespace ffi_gen {

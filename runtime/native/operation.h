@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "context.h"
+#include "call/context.h"
 
 namespace ffi_gen {
 

@@ -5,7 +5,7 @@
 
 #include <new>
 
-#include "tensor.h"
+#include "tensor/tensor.h"
 
 namespace ffi_gen {
 

@@ -2,7 +2,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { globSync } from "tinyglobby";
 import type { FunctionModel, Parameter } from "../../generator/model/model.js";
-import { readEachSource, readSources, type ReadOptions } from "../../generator/read/index.js";
+import {
+  readEachSource,
+  readSources,
+  type ReadOptions,
+} from "../../generator/frontend/cpp/parse/index.js";
 import { bindingFiles, compileOptions, oneOfEachFamily } from "./flashinfer.js";
 import { CORPUS_FOLDER, FLASHINFER, getRelease } from "./releases.js";
 import { describeErrors, type Outcome } from "./table.js";

@@ -1,7 +1,11 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { globSync } from "tinyglobby";
-import { readEachSource, type ReadOptions, type ReadResult } from "../../generator/read/index.js";
+import {
+  readEachSource,
+  type ReadOptions,
+  type ReadResult,
+} from "../../generator/frontend/cpp/parse/index.js";
 import type { CompileOptions } from "../../generator/toolchain/index.js";
 import { createPreprocessor, type Preprocessed } from "./preprocessor.js";
 import { CUDA_LIBRARIES, FLASHINFER, flashinferFlags, getRelease } from "./releases.js";

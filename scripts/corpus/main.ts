@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { Argument, Command } from "commander";
-import type { ReadOptions } from "../../generator/read/index.js";
+import type { ReadOptions } from "../../generator/frontend/cpp/parse/index.js";
 import { checkContracts } from "./contracts.js";
 import { checkFlashinfer } from "./flashinfer.js";
 import { formatTable, type Outcome } from "./table.js";

@@ -1,4 +1,8 @@
-import { isMismatch, verifyDiagnostics, type Comparison } from "../../generator/library/index.js";
+import {
+  isMismatch,
+  verifyDiagnostics,
+  type Comparison,
+} from "../../generator/frontend/binary/index.js";
 import { InputError, type Diagnostic } from "../../generator/model/diagnostic.js";
 
 /** One line of the table. Of those found, each is in at most one of the later columns. */

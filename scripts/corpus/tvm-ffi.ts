@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { verifyLibrary } from "../../generator/library/index.js";
-import { readSources, type ReadOptions } from "../../generator/read/index.js";
+import { verifyLibrary } from "../../generator/frontend/binary/index.js";
+import { readSources, type ReadOptions } from "../../generator/frontend/cpp/parse/index.js";
 import { findTvmFfi } from "../../generator/toolchain/index.js";
 import {
   countComparisons,

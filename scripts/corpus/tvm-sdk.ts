@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { emitSdk } from "../../generator/emit/index.js";
+import { emitSdk } from "../../generator/backend/index.js";
 import { MODEL_VERSION, type Bindings } from "../../generator/model/model.js";
 import { CORPUS_FOLDER } from "./releases.js";
 import { describeErrors, type Outcome } from "./table.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { lintSources } from "../../generator/lint/index.js";
+import { lintSources } from "../../generator/commands/lint/index.js";
 import type { Bindings, Parameter } from "../../generator/model/model.js";
-import { readSources, type ReadOptions } from "../../generator/read/index.js";
+import { readSources, type ReadOptions } from "../../generator/frontend/cpp/parse/index.js";
 import { describeErrors, type Outcome } from "./table.js";
 import { tvmFlags } from "./tvm.js";
 

@@ -6,10 +6,14 @@ import {
   readCompiledLibrary,
   verifyLibrary,
   type Comparison,
-} from "../../generator/library/index.js";
+} from "../../generator/frontend/binary/index.js";
 import { sortedBy } from "../../generator/model/collections.js";
 import type { Bindings } from "../../generator/model/model.js";
-import { readSources, type ReadOptions, type ReadResult } from "../../generator/read/index.js";
+import {
+  readSources,
+  type ReadOptions,
+  type ReadResult,
+} from "../../generator/frontend/cpp/parse/index.js";
 import { createPreprocessor } from "./preprocessor.js";
 import { getRelease, TVM, TVM_LIBRARIES } from "./releases.js";
 import {

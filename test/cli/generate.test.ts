@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { generate, InputError } from "../../dist/index.js";
-import { parseDepfile } from "../../generator/output/depfile.js";
+import { parseDepfile } from "../../generator/support/output/depfile.js";
 import { readFiles, writeFiles } from "../support/folders.js";
 import { PROJECT_ROOT } from "../support/paths.js";
 import { COMMAND, ffiGen, run } from "../support/processes.js";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Config } from "../../generator/config/config.js";
-import { applyConfig } from "../../generator/config/overrides.js";
-import { matches, registeredNames } from "../../generator/config/selection.js";
-import { formatType, parseType, TypeNotationError } from "../../generator/config/type-notation.js";
+import { applyConfig } from "../../generator/passes/overrides.js";
+import { matches, registeredNames } from "../../generator/passes/selection.js";
+import { formatType, parseType, TypeNotationError } from "../../generator/passes/type-notation.js";
 import type {
   ClassModel,
   FunctionModel,

@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { emitShim } from "../../generator/emit/shim.js";
+import { emitShim } from "../../generator/backend/shim.js";
 import { readFiles, writeFiles } from "../support/folders.js";
 import { cls, emitTexts, field, fn, int64, method, modelOf, object, symbol } from "./models.js";
 import { showcase } from "./showcase.js";

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { MOST_EAGER_NAMES } from "../../generator/emit/bindings/bindings.js";
+import { MOST_EAGER_NAMES } from "../../generator/backend/bindings/bindings.js";
 import { temporaryProject } from "../support/folders.js";
 import { runScript } from "../support/processes.js";
 import { emitInto } from "./models.js";

@@ -1,6 +1,6 @@
 // Short ways to write models, for the cases that need no compiler.
 import { readFileSync } from "node:fs";
-import { emitSdk, type EmitOptions } from "../../generator/emit/index.js";
+import { emitSdk, type EmitOptions } from "../../generator/backend/index.js";
 import type {
   Bindings,
   Callable,

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
-import { tsdoc } from "../../generator/emit/declarations/tsdoc.js";
-import { emitShim } from "../../generator/emit/shim.js";
-import { markdownText, stringLiteral } from "../../generator/emit/text/escape.js";
+import { tsdoc } from "../../generator/backend/declarations/tsdoc.js";
+import { emitShim } from "../../generator/backend/shim.js";
+import { markdownText, stringLiteral } from "../../generator/backend/text/escape.js";
 import { cls, emitTexts, field, fn, int32, modelOf } from "./models.js";
 
 const PIECES = [

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { readSources } from "../../generator/read/index.js";
+import { readSources } from "../../generator/frontend/cpp/parse/index.js";
 import { compileFixture } from "../support/compile.js";
 import { PROJECT_ROOT, tvmFfiRoot } from "../support/paths.js";
 import { modelOf } from "./models.js";

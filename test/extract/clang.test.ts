@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ParseFailure } from "../../generator/clang/index.js";
+import { ParseFailure } from "../../generator/frontend/cpp/clang/index.js";
 import { temporaryFolder } from "../support/folders.js";
 import { clang } from "./reading.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { linkUnits } from "../../generator/extract/link.js";
+import { linkUnits } from "../../generator/frontend/cpp/extract/link.js";
 import { extract, named, parametersOf, RECENT_RELEASE, show, showType } from "./reading.js";
 
 const { bindings, diagnostics } = linkUnits([extract("classes.cc")]);

@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseDocComment, tidyDocString } from "../../generator/extract/doc-comment.js";
+import {
+  parseDocComment,
+  tidyDocString,
+} from "../../generator/frontend/cpp/extract/doc-comment.js";
 
 test.each([
   "/** Text. */",

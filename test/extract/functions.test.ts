@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { linkUnits } from "../../generator/extract/link.js";
+import { linkUnits } from "../../generator/frontend/cpp/extract/link.js";
 import type { SourceLocation } from "../../generator/model/diagnostic.js";
 import { extract, named, parametersOf, show } from "./reading.js";
 

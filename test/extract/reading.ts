@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { openClang, type ParseOptions } from "../../generator/clang/index.js";
-import { extractUnit } from "../../generator/extract/extract-unit.js";
-import { linkUnits } from "../../generator/extract/link.js";
+import { openClang, type ParseOptions } from "../../generator/frontend/cpp/clang/index.js";
+import { extractUnit } from "../../generator/frontend/cpp/extract/extract-unit.js";
+import { linkUnits } from "../../generator/frontend/cpp/extract/link.js";
 import type { Callable } from "../../generator/model/model.js";
 import type { FfiType } from "../../generator/model/types.js";
 import { findLibclang, planReading } from "../../generator/toolchain/index.js";

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { lintSources } from "../../generator/lint/index.js";
+import { lintSources } from "../../generator/commands/lint/index.js";
 import { readFiles, temporaryFolder } from "../support/folders.js";
 import { COMMAND, run } from "../support/processes.js";
 

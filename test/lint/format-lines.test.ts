@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { formatLines } from "../../generator/lint/format-lines.js";
+import { formatLines } from "../../generator/commands/lint/format-lines.js";
 import { temporaryFolder } from "../support/folders.js";
 
 function formatFirstLine(style, before) {

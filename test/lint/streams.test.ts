@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { lintSources } from "../../generator/lint/index.js";
+import { lintSources } from "../../generator/commands/lint/index.js";
 
 const FILES = ["launchers.cu", "streams.cu"].map((name) =>
   join(import.meta.dirname, "fixtures", name),

@@ -10,12 +10,12 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { formatDepfile, parseDepfile } from "../../generator/output/depfile.js";
-import { loadExchange } from "../../generator/output/exchange.js";
-import { digest, MANIFEST } from "../../generator/output/manifest.js";
-import { scratchBeside } from "../../generator/output/scratch.js";
-import { entriesToLink, makeStandIn } from "../../generator/output/stand-in.js";
-import { writeOutput } from "../../generator/output/write.js";
+import { formatDepfile, parseDepfile } from "../../generator/support/output/depfile.js";
+import { loadExchange } from "../../generator/support/output/exchange.js";
+import { digest, MANIFEST } from "../../generator/support/output/manifest.js";
+import { scratchBeside } from "../../generator/support/output/scratch.js";
+import { entriesToLink, makeStandIn } from "../../generator/support/output/stand-in.js";
+import { writeOutput } from "../../generator/support/output/write.js";
 import { readFiles, temporaryFolder, writeFiles } from "../support/folders.js";
 import { PROJECT_ROOT } from "../support/paths.js";
 import { run } from "../support/processes.js";

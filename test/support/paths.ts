@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { searchTvmFfi } from "@ffi-gen/runtime/internal";
 import { findCuda } from "../../generator/toolchain/cuda.js";
-import { PACKAGE_ROOT } from "../../generator/toolchain/environment.js";
+import { PACKAGE_ROOT } from "../../generator/support/environment.js";
 
 export const PROJECT_ROOT = PACKAGE_ROOT;
 

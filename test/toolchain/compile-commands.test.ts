@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { InputError } from "../../generator/model/diagnostic.js";
 import { findNvcc, loadCompileCommands } from "../../generator/toolchain/index.js";
-import { readSources } from "../../generator/read/index.js";
+import { readSources } from "../../generator/frontend/cpp/parse/index.js";
 import { temporaryFolder, writeFiles } from "../support/folders.js";
 import { cudaRoot, tvmFfiRoot } from "../support/paths.js";
 import { runOrThrow } from "../support/processes.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readSources } from "../../generator/read/index.js";
+import { readSources } from "../../generator/frontend/cpp/parse/index.js";
 import { temporaryFolder } from "../support/folders.js";
 
 const SOURCE = `

@@ -1,7 +1,7 @@
 // A kernel for the copies that would take the driver a call for every few bytes.
 #pragma once
 
-#include "../copy_plan.h"
+#include "../tensor/copy_plan.h"
 
 namespace ffi_gen::cuda {
 

@@ -1,0 +1,114 @@
+import { formatType } from "../passes/type-notation.js";
+import type {
+  Callable,
+  ClassModel,
+  Declared,
+  LibraryModel,
+  Parameter,
+  TensorContract,
+} from "../model/model.js";
+import { readModel, refreshShims } from "./pipeline/model.js";
+import { shown, type Outcome } from "./reporter.js";
+import { projectOf, runOptionsOf, type Request } from "./request.js";
+
+/** Shows what could be read even beside errors, since that is when it is wanted most. */
+export async function inspect(request: Request): Promise<Outcome> {
+  const project = await projectOf(request);
+  await refreshShims(project);
+  const { model, diagnostics } = await readModel(project, runOptionsOf(request));
+  return { diagnostics, data: model, text: model.libraries.flatMap(describeLibrary).join("\n") };
+}
+
+function describeLibrary({
+  name,
+  functions,
+  classes,
+  enums,
+  modules,
+  unbound,
+}: LibraryModel): string[] {
+  const lines = [
+    ...functions.flatMap((model) =>
+      describeCallable(
+        `${model.linkage === "symbol" ? "export" : "function"} ${model.name}`,
+        model,
+      ),
+    ),
+    ...classes.flatMap(describeClass),
+    ...enums.map((model) => {
+      const enumerators = model.enumerators.map(({ name, value }) => `${name} = ${value}`);
+      return `enum ${model.name} { ${enumerators.join(", ")} }${place(model)}`;
+    }),
+    ...modules.flatMap((model) => [
+      `module ${model.kind}${place(model)}`,
+      ...indent(model.functions.flatMap((entry) => describeCallable(entry.name, entry))),
+    ]),
+    ...unbound.map(
+      (each) => `unbound ${each.name ?? "(a computed name)"}: ${each.reason}${place(each)}`,
+    ),
+  ];
+  return [`library ${name}`, ...indent(lines)];
+}
+
+function describeClass(model: ClassModel): string[] {
+  const members = [
+    ...model.constructors.flatMap((constructor) => describeCallable("new", constructor)),
+    ...(model.fieldConstructor ? ["new, from its fields"] : []),
+    ...model.fields.map(
+      ({ name, type, writable }) => `${writable ? "" : "readonly "}${name}: ${formatType(type)}`,
+    ),
+    ...model.methods.flatMap((method) =>
+      describeCallable(`${method.static ? "static " : ""}${method.name}`, method),
+    ),
+    ...model.entries.map((name) => `entry ${name}`),
+  ];
+  const opaque = model.reflected ? "" : ", an opaque handle";
+  return [
+    `class ${model.typeKey} extends ${model.parent}${opaque}${place(model)}`,
+    ...indent(members),
+  ];
+}
+
+function describeCallable(heading: string, callable: Callable): string[] {
+  const { signature } = callable;
+  if (signature === "packed") return [`${heading}(...), untyped in C++${place(callable)}`];
+  const parameters = signature.parameters.map((each, index) => ({
+    ...each,
+    name: each.name ?? `arg${index}`,
+  }));
+  const list = parameters.map(({ name, type }) => `${name}: ${formatType(type)}`).join(", ");
+  return [
+    `${heading}(${list}): ${formatType(signature.result)}${place(callable)}`,
+    ...indent(parameters.flatMap(describeTensor)),
+  ];
+}
+
+function describeTensor({ name, resolution, contract }: Parameter): string[] {
+  const path = resolution?.path.map((step) => `${step.via} ${step.name}`).join(", then ");
+  return [
+    ...(resolution
+      ? [
+          `${name}: spelled ${resolution.spelled}, is ${resolution.resolved}${path ? `, by ${path}` : ""}`,
+        ]
+      : []),
+    ...(contract ? [`${name}: ${describeContract(contract)}`] : []),
+  ];
+}
+
+function describeContract({ dtypes, ranks, devices, contiguous, stated }: TensorContract): string {
+  const facts = [
+    dtypes?.join(" or "),
+    ranks && `of rank ${ranks.join(" or ")}`,
+    devices && `on ${devices.join(" or ")}`,
+    contiguous && "contiguous",
+  ];
+  return `must be ${facts.filter(Boolean).join(", ")} (${stated ? "stated" : "read from its checks"})`;
+}
+
+function place({ location }: Declared): string {
+  return location ? `  [${shown(location.file)}:${location.line}]` : "";
+}
+
+function indent(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}

@@ -1,0 +1,191 @@
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { InputError, inputError } from "../../model/diagnostic.js";
+
+/** What the dynamic loader knows of a shared library. */
+export interface SharedLibrary {
+  soname?: string;
+  /** The functions that it defines and exports. */
+  functions: string[];
+}
+
+const ELF_MAGIC = 0x7f454c46;
+const ELF_64_LITTLE_ENDIAN = 0x0201;
+const SHARED_OBJECT = 3;
+const SIZE = { header: 64, segment: 56, dynamicEntry: 16, symbol: 24 };
+const SEGMENT = { load: 1, dynamic: 2 };
+const TAG = {
+  end: 0,
+  hash: 4,
+  strings: 5,
+  symbols: 6,
+  stringsSize: 10,
+  soname: 14,
+  gnuHash: 0x6ffffef5,
+};
+/** STT_FUNC and STT_GNU_IFUNC. */
+const FUNCTION_TYPES = [2, 10];
+const MAX_TABLE_MIB = 512;
+
+interface Segment {
+  type: number;
+  offset: number;
+  address: number;
+  size: number;
+}
+
+/**
+ * Reads the tables that the loader reads, not the section headers, which a library may lack.
+ * Nothing of the file is run.
+ */
+export function readSharedLibrary(file: string): SharedLibrary {
+  let descriptor: number | undefined;
+  try {
+    // Without O_NONBLOCK, a named pipe would make us wait for its writer.
+    descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+    return new ElfReader(file, descriptor).read();
+  } catch (error) {
+    if (error instanceof InputError || !(error instanceof Error && "syscall" in error)) throw error;
+    throw inputError({
+      code: "unreadable-library",
+      message: `cannot read the library ${file}: ${error.message}`,
+      remedy: "Build the library first, and give the path of its .so file.",
+    });
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+class ElfReader {
+  private readonly file: string;
+  private readonly descriptor: number;
+  private readonly fileSize: number;
+  private readonly segments: Segment[];
+
+  constructor(file: string, descriptor: number) {
+    this.file = file;
+    this.descriptor = descriptor;
+    this.fileSize = fstatSync(descriptor).size;
+    this.segments = this.readSegments(this.readHeader());
+  }
+
+  read(): SharedLibrary {
+    const tags = this.readDynamicTags();
+    const required = (tag: number): number =>
+      tags.get(tag) ?? this.refuse("it has no dynamic symbol table");
+    const strings = this.mapped(required(TAG.strings), required(TAG.stringsSize));
+    const symbols = this.mapped(required(TAG.symbols), this.countSymbols(tags) * SIZE.symbol);
+    const functions: string[] = [];
+    for (let at = 0; at < symbols.length; at += SIZE.symbol) {
+      const info = symbols.readUInt8(at + 4);
+      const isExported = info >> 4 !== 0 && symbols.readUInt16LE(at + 6) !== 0;
+      if (isExported && FUNCTION_TYPES.includes(info & 0xf)) {
+        functions.push(this.stringAt(strings, symbols.readUInt32LE(at)));
+      }
+    }
+    const soname = tags.get(TAG.soname);
+    return { ...(soname !== undefined && { soname: this.stringAt(strings, soname) }), functions };
+  }
+
+  private readHeader(): Buffer {
+    if (this.fileSize < 4 || this.bytes(0, 4).readUInt32BE() !== ELF_MAGIC) {
+      this.refuse("it is not an ELF file");
+    }
+    const header = this.bytes(0, SIZE.header);
+    if (header.readUInt16BE(4) !== ELF_64_LITTLE_ENDIAN) {
+      this.refuse("it is not built for a 64-bit little-endian machine");
+    }
+    if (header.readUInt16LE(16) !== SHARED_OBJECT) this.refuse("it was not linked with -shared");
+    return header;
+  }
+
+  private readSegments(header: Buffer): Segment[] {
+    const count = header.readUInt16LE(56);
+    const table = this.bytes(readWord(header, 32), count * SIZE.segment);
+    return Array.from({ length: count }, (_, index) => {
+      const entry = table.subarray(index * SIZE.segment);
+      const segment = {
+        type: entry.readUInt32LE(0),
+        offset: readWord(entry, 8),
+        address: readWord(entry, 16),
+        size: readWord(entry, 32),
+      };
+      // The loader would die of SIGBUS here.
+      if (segment.type === SEGMENT.load) this.requireInFile(segment.offset, segment.size);
+      return segment;
+    });
+  }
+
+  private readDynamicTags(): Map<number, number> {
+    const segment =
+      this.segments.find(({ type }) => type === SEGMENT.dynamic) ??
+      this.refuse("it has no dynamic section");
+    const table = this.bytes(segment.offset, segment.size);
+    const tags = new Map<number, number>();
+    for (let at = 0; at + SIZE.dynamicEntry <= table.length; at += SIZE.dynamicEntry) {
+      const tag = readWord(table, at);
+      if (tag === TAG.end) break;
+      tags.set(tag, readWord(table, at + 8));
+    }
+    return tags;
+  }
+
+  /** ELF states the number of symbols only through its hash tables. */
+  private countSymbols(tags: Map<number, number>): number {
+    const hash = tags.get(TAG.hash);
+    if (hash !== undefined) return this.mapped(hash, 8).readUInt32LE(4);
+    const gnuHash = tags.get(TAG.gnuHash) ?? this.refuse("it has no symbol hash table");
+    const header = this.mapped(gnuHash, 16);
+    const firstHashed = header.readUInt32LE(4);
+    const bucketsAddress = gnuHash + header.length + header.readUInt32LE(8) * 8;
+    const buckets = this.mapped(bucketsAddress, header.readUInt32LE(0) * 4);
+    let last = 0;
+    for (let at = 0; at < buckets.length; at += 4) last = Math.max(last, buckets.readUInt32LE(at));
+    if (last === 0 || last < firstHashed) return firstHashed;
+    const chains = bucketsAddress + buckets.length;
+    // The low bit marks the end of a chain.
+    while ((this.mapped(chains + (last - firstHashed) * 4, 4).readUInt32LE() & 1) === 0) last++;
+    return last + 1;
+  }
+
+  private stringAt(strings: Buffer, start: number): string {
+    const end = start < strings.length ? strings.indexOf(0, start) : -1;
+    if (end < 0) this.refuse("a name lies outside its string table");
+    return strings.toString("utf8", start, end);
+  }
+
+  private mapped(address: number, length: number): Buffer {
+    const holdsTable = (segment: Segment): boolean =>
+      segment.type === SEGMENT.load &&
+      address >= segment.address &&
+      address + length <= segment.address + segment.size;
+    const segment = this.segments.find(holdsTable) ?? this.refuse("a table lies in no segment");
+    return this.bytes(segment.offset + (address - segment.address), length);
+  }
+
+  private bytes(offset: number, length: number): Buffer {
+    this.requireInFile(offset, length);
+    if (length > MAX_TABLE_MIB * 2 ** 20) {
+      this.refuse(`a table is over the limit of ${MAX_TABLE_MIB} MiB`);
+    }
+    const buffer = Buffer.alloc(length);
+    readSync(this.descriptor, buffer, 0, length, offset);
+    return buffer;
+  }
+
+  private requireInFile(offset: number, length: number): void {
+    if (offset + length > this.fileSize) this.refuse("it is cut short or damaged");
+  }
+
+  private refuse(reason: string): never {
+    throw inputError({
+      code: "invalid-library",
+      message: `${this.file} is not a usable shared library: ${reason}`,
+      remedy: "Give the .so file that the linker wrote; if this is it, build it again.",
+    });
+  }
+}
+
+/** A word too large to be exact as a number is also beyond any file, and is refused as such. */
+function readWord(buffer: Buffer, offset: number): number {
+  return Number(buffer.readBigUInt64LE(offset));
+}

@@ -1,0 +1,109 @@
+import { fork } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { inputError, type InputError } from "../../model/diagnostic.js";
+import { readSharedLibrary } from "./elf.js";
+import type { ChildMessage, Listing, ListingRequest } from "./listing.js";
+
+export interface OpenOptions {
+  /** How long the libraries may take to open and describe themselves. */
+  timeLimitSeconds?: number;
+}
+
+const CHILD = new URL("../../../dist/frontend/binary/child.js", import.meta.url);
+const DEFAULT_TIME_LIMIT_SECONDS = 120;
+const TVM_FFI_SONAME = "libtvm_ffi.so";
+/** The metadata and the doc of an export are functions with this prefix too. */
+const EXPORT_SYMBOL = /^__tvm_ffi_(?!_metadata_|_doc_)(.+)$/s;
+const KEPT_OUTPUT_CHARACTERS = 4000;
+
+/** Opens `files` in order in a child process, and lists what they offer. */
+export async function listLibrary(files: string[], options: OpenOptions = {}): Promise<Listing> {
+  const libraries = files.map((file) => ({ path: resolve(file), ...readSharedLibrary(file) }));
+  const functions = libraries.at(-1)?.functions ?? [];
+  const request: ListingRequest = {
+    files: libraries.map(({ path, soname }) => ({
+      path,
+      isTvmFfi: soname?.startsWith(TVM_FFI_SONAME) ?? false,
+    })),
+    symbols: [...new Set(functions.flatMap((symbol) => EXPORT_SYMBOL.exec(symbol)?.[1] ?? []))],
+  };
+  const seconds = options.timeLimitSeconds ?? DEFAULT_TIME_LIMIT_SECONDS;
+  const tvmFfi = request.files.find(({ isTvmFfi }) => isTvmFfi);
+  if (!tvmFfi) return askChild(request, process.env, seconds);
+
+  // A process holds one libtvm_ffi, so the runtime must open this very file.
+  const root = mkdtempSync(join(tmpdir(), "ffi-gen-"));
+  try {
+    mkdirSync(join(root, "lib"));
+    symlinkSync(tvmFfi.path, join(root, "lib", TVM_FFI_SONAME));
+    return await askChild(request, { ...process.env, FFI_GEN_TVM_FFI_DIR: root }, seconds);
+  } finally {
+    rmSync(root, { recursive: true, force: true });
+  }
+}
+
+function askChild(
+  request: ListingRequest,
+  env: NodeJS.ProcessEnv,
+  seconds: number,
+): Promise<Listing> {
+  const child = fork(CHILD, { env, execArgv: [], stdio: ["ignore", "ignore", "pipe", "ipc"] });
+  let subject = "TVM-FFI";
+  let output = "";
+  let timer: NodeJS.Timeout | undefined;
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+    output = (output + text).slice(0, KEPT_OUTPUT_CHARACTERS);
+  });
+
+  return new Promise<Listing>((succeed, fail) => {
+    timer = setTimeout(() => fail(hang(subject, seconds)), seconds * 1000);
+    child.on("error", (error) => fail(refusal(subject, error.message)));
+    child.on("close", (status, signal) => {
+      fail(crash(subject, signal ?? `exit status ${status}`, output));
+    });
+    child.on("message", (message: ChildMessage) => {
+      if (message.kind === "opening") subject = message.path;
+      else if (message.kind === "failed") fail(refusal(subject, message.message));
+      else succeed(message.listing);
+    });
+    child.send(request);
+  }).finally(() => {
+    clearTimeout(timer);
+    // Killed, not awaited: a library's destructors may hang too.
+    child.kill("SIGKILL");
+    child.stderr?.destroy();
+  });
+}
+
+function refusal(subject: string, reason: string): InputError {
+  const lacksDependency = /undefined symbol|cannot open shared object/.test(reason);
+  return inputError({
+    code: "library-not-opened",
+    message: (reason.includes(subject) ? reason : `cannot open ${subject}: ${reason}`).trim(),
+    ...(lacksDependency && {
+      remedy: "Name the library that it needs before it, or put its folder in LD_LIBRARY_PATH.",
+    }),
+  });
+}
+
+function crash(subject: string, cause: string, output: string): InputError {
+  const lines = output.split("\n").filter((line) => line.trim() !== "");
+  // Of an uncaught C++ error, the frames say little and the rest says what went wrong.
+  const said = lines.filter((line) => !/^\s*(File "|Traceback)/.test(line)).slice(0, 6);
+  return inputError({
+    code: "library-crashed",
+    message: `opening ${subject} ended the process (${cause})`,
+    notes: said.map((line) => ({ message: `it printed: ${line.trim()}` })),
+    remedy: "Check its static initialisers, and that it was built for this TVM-FFI release.",
+  });
+}
+
+function hang(subject: string, seconds: number): InputError {
+  return inputError({
+    code: "library-hung",
+    message: `opening ${subject} took longer than the limit of ${seconds} seconds`,
+    remedy: "Check what its static initialisers wait for.",
+  });
+}

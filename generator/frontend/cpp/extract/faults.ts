@@ -1,0 +1,90 @@
+import type { ParseOptions } from "../clang/index.js";
+import type { Diagnostic, SourceLocation } from "../../../model/diagnostic.js";
+import type { Registration } from "./unit-facts.js";
+
+const LEAVE_OUT = "or leave the name out with `exclude` in the config";
+
+const FAULTS = {
+  "unsupported-type": {
+    severity: "error",
+    remedy: `Use a type that TVM-FFI can convert, ${LEAVE_OUT}.`,
+  },
+  "type-too-large": { severity: "error", remedy: `Flatten the type, ${LEAVE_OUT}.` },
+  "unsupported-callable": {
+    severity: "error",
+    remedy: `Register a function or lambda with one signature, ${LEAVE_OUT}.`,
+  },
+  "broken-registration": { severity: "error", remedy: "Mend the compiler's errors first." },
+  "run-time-name": {
+    severity: "warning",
+    remedy: "Name it with a literal or a constant, or reach it with getGlobalFunction(name).",
+  },
+  "unknown-type-key": {
+    severity: "warning",
+    remedy:
+      "Describe the class with ObjectDef earlier in the same file, or give it a literal `_type_key`.",
+  },
+  "mangled-symbol": { severity: "warning", remedy: 'Define it as extern "C", and not static.' },
+  "c-api-registration": {
+    severity: "warning",
+    remedy: "Register it with GlobalDef, or reach it with getGlobalFunction(name).",
+  },
+  "template-initializer": {
+    severity: "warning",
+    remedy: "Register each instance from a TVM_FFI_STATIC_INIT_BLOCK.",
+  },
+  "hidden-member": {
+    severity: "warning",
+    remedy: "Describe the class with OverloadObjectDef, or rename the member.",
+  },
+  "not-registered-at-load": {
+    severity: "warning",
+    remedy: "Call that function from a TVM_FFI_STATIC_INIT_BLOCK in one of the sources given.",
+  },
+} as const;
+
+/** Why one registration cannot be bound. It never stops the reading of the others. */
+export class Unbindable extends Error {
+  constructor(
+    readonly code: keyof typeof FAULTS,
+    reason: string,
+  ) {
+    super(reason);
+  }
+
+  toRegistration(name: string | undefined, location: SourceLocation | undefined): Registration {
+    const { code, message } = this;
+    return { kind: "unbound", name, location, fault: { ...FAULTS[code], code, message } };
+  }
+}
+
+/** The quick parse hides something that this unit needs, which a parse with `options` shows. */
+export class NeedsReparse extends Error {
+  constructor(readonly options: ParseOptions) {
+    super("The unit must be parsed again");
+  }
+}
+
+/** Gives `undefined` where `read` meets something that cannot be bound. */
+export function ifBindable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Unbindable) return undefined;
+    throw error;
+  }
+}
+
+/** What is reported of a registration that happens only when something uncalled, `code`, runs. */
+export function notAtLoad(idle: Registration, code: string): Registration[] {
+  // A class speaks for its members.
+  if (idle.kind !== "class" && idle.kind !== "function" && idle.kind !== "unbound") return [];
+  const fault = new Unbindable("not-registered-at-load", `it is registered only when ${code} runs`);
+  return [fault.toRegistration(idle.kind === "class" ? idle.typeKey : idle.name, idle.location)];
+}
+
+export function reportUnbound(unbound: Extract<Registration, { kind: "unbound" }>): Diagnostic {
+  const { name, location, fault } = unbound;
+  const message = `cannot bind ${name === undefined ? "a registration" : `"${name}"`}`;
+  return { ...fault, message: `${message}: ${fault.message}`, location, subject: name };
+}

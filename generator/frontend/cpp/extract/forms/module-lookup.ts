@@ -1,0 +1,92 @@
+import { pathsBelow } from "../../contracts/paths.js";
+import type { Cursor } from "../../clang/index.js";
+import type { SourceLocation } from "../../../../model/diagnostic.js";
+import { constantText, sameTextAs } from "../syntax/constants.js";
+import { NO_SCOPE, subexpressions, trace, unwrap } from "../syntax/expressions.js";
+import { RecordView } from "../syntax/records.js";
+
+/** The definition of `GetFunction` in a subclass of `ModuleObj`. */
+export function isModuleLookup(method: Cursor): boolean {
+  if (method.kind !== "CXXMethod" || method.spelling !== "GetFunction") return false;
+  const owner = method.parent && RecordView.of(method.parent.type);
+  return method.arguments.length === 1 && owner?.pathTo("tvm::ffi::ModuleObj") !== undefined;
+}
+
+/** What a lookup may return for a name. */
+interface Answer {
+  name: string;
+  /** Absent when the branch leaves the function in a variable. */
+  value?: Cursor;
+  location?: SourceLocation;
+}
+
+/**
+ * Reads each `if (name == "...") return ...;`. That is also what vtable macros expand to, and since
+ * each project defines its own, they are known by this shape alone.
+ */
+export function answersOf(lookup: Cursor): Answer[] {
+  const [parameter] = lookup.arguments;
+  const within = (statement: Cursor | undefined): Answer[] => {
+    if (statement?.kind === "CompoundStmt") return statement.children.flatMap(within);
+    if (statement?.kind === "ReturnStmt") return inheritedAnswers(statement, lookup);
+    const [condition, branch, otherwise] = statement?.kind === "IfStmt" ? statement.children : [];
+    if (!parameter || !condition?.isExpression || !branch) return [];
+    const { location } = condition;
+    const own = comparedNames(condition, parameter).flatMap((name) =>
+      valuesReturnedBy(branch).map((value) => ({ name, value, location })),
+    );
+    return [...(own.length > 0 ? own : within(branch)), ...within(otherwise)];
+  };
+  return within(lookup.body);
+}
+
+/** Those of `return Base::GetFunction(name);`. */
+function inheritedAnswers(statement: Cursor, lookup: Cursor): Answer[] {
+  const [call] = subexpressions(statement).map(unwrap);
+  if (call?.kind !== "CallExpr" || call.isDynamicCall) return [];
+  const base = call.referenced?.definition;
+  if (!base?.parent || !lookup.parent || !isModuleLookup(base)) return [];
+  const ancestors = RecordView.of(lookup.parent.type)?.pathTo(base.parent.qualifiedName) ?? [];
+  const passesTheName = isTheName(call.arguments[0], lookup.arguments[0]);
+  return ancestors.length > 0 && passesTheName ? answersOf(base) : [];
+}
+
+function valuesReturnedBy(branch: Cursor): (Cursor | undefined)[] {
+  const returned = [...pathsBelow(branch, ({ kind }) => kind !== "LambdaExpr")]
+    .filter(({ node }) => node.kind === "ReturnStmt")
+    .flatMap(({ node }) => subexpressions(node));
+  return returned.length === 0 ? [undefined] : returned.filter((value) => !isNothing(value));
+}
+
+/** `std::nullopt`, `nullptr` or `{}`, however it is converted. */
+function isNothing(value: Cursor): boolean {
+  const inner = unwrap(value);
+  if (["std::nullopt_t", "std::nullptr_t"].includes(inner.type.bare.spelling)) return true;
+  const isConversion = inner.kind === "CallExpr" && inner.referenced?.kind === "CXXConstructor";
+  const library = isConversion && /^(tvm::ffi|std)::/.test(inner.type.bare.spelling);
+  return library && inner.arguments.every(isNothing);
+}
+
+function comparedNames(condition: Cursor, parameter: Cursor): string[] {
+  const test = unwrap(condition);
+  if (test.operator === "||" || test.operator === "&&") {
+    return test.children.flatMap((side) => comparedNames(side, parameter));
+  }
+  const sides = equatedTexts(test);
+  if (!sides.some((side) => isTheName(side, parameter))) return [];
+  return sides.flatMap((cursor) => constantText({ cursor, scope: NO_SCOPE }) ?? []);
+}
+
+/** The two sides of `a == b`, `strcmp(a, b) == 0` or `!strcmp(a, b)`. */
+function equatedTexts(test: Cursor): Cursor[] {
+  if (test.kind === "CallExpr") return test.spelling === "operator==" ? test.arguments : [];
+  const [call, zero] = test.children.map(unwrap);
+  const wantsZero = test.operator === "!" || (test.operator === "==" && zero?.evaluate() === 0n);
+  return wantsZero && call?.kind === "CallExpr" && call.spelling === "strcmp" ? call.arguments : [];
+}
+
+function isTheName(text: Cursor | undefined, parameter: Cursor | undefined): boolean {
+  if (!text || !parameter) return false;
+  const { cursor } = trace({ cursor: text, scope: NO_SCOPE });
+  return parameter.equals(cursor.referenced) || isTheName(sameTextAs(cursor), parameter);
+}

@@ -1,0 +1,110 @@
+import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { InputError, type Diagnostic } from "../../model/diagnostic.js";
+import {
+  digest,
+  formatManifest,
+  hasNotice,
+  MANIFEST,
+  readManifest,
+  staysInside,
+} from "./manifest.js";
+
+export type OutputFile = { path: string; text: string } | { path: string; copyFrom: string };
+
+/** What must happen to a folder for it to hold the output. Paths are relative to it. */
+export interface Changes {
+  write: Map<string, Buffer>;
+  remove: string[];
+  keep: string[];
+  diagnostics: Diagnostic[];
+}
+
+/** Reads only. Throws if the output would replace anything that we did not write. */
+export function planChanges(folder: string, files: OutputFile[]): Changes {
+  if (existsSync(folder) && !statSync(folder).isDirectory())
+    throw new InputError([inTheWay(folder)]);
+  const previous = readManifest(folder);
+  const wanted = new Map(files.map((file) => [file.path, contentOf(file)]));
+  const sums = new Map([...wanted].map(([path, content]) => [path, digest(content)]));
+  wanted.set(MANIFEST, Buffer.from(formatManifest(sums)));
+
+  const changes: Changes = { write: new Map(), remove: [], keep: [], diagnostics: [] };
+  const obstacles = new Set<string>();
+  const mayReplace = (path: string, found: Buffer, content: Buffer): boolean =>
+    path === MANIFEST || isOurs(found, content, previous.get(path)) || isMapOfOurs(folder, path);
+  for (const [path, content] of wanted) {
+    if (!staysInside(path)) throw new Error(`the output path ${path} leaves its folder`);
+    const found = look(folder, path);
+    if (typeof found === "string") obstacles.add(found);
+    else if (found && isSame(found, content)) changes.keep.push(path);
+    else if (!found || mayReplace(path, found, content)) changes.write.set(path, content);
+    else obstacles.add(join(folder, path));
+  }
+  if (obstacles.size > 0) throw new InputError([...obstacles].map(inTheWay));
+
+  for (const [path, sum] of previous) {
+    const found = wanted.has(path) ? undefined : look(folder, path);
+    if (found === undefined || typeof found === "string") continue;
+    if ([found, withUnixLineEnds(found)].some((content) => digest(content) === sum)) {
+      changes.remove.push(path);
+    } else {
+      changes.diagnostics.push({
+        severity: "warning",
+        code: "edited-output",
+        message: `${join(folder, path)} is no longer part of the SDK, but was edited, so it stays`,
+        remedy: "Delete it if you do not need it.",
+      });
+    }
+  }
+  return changes;
+}
+
+export function inTheWay(path: string): Diagnostic {
+  return {
+    severity: "error",
+    code: "foreign-file",
+    message: `${path} is in the way, and ffi-gen did not write it`,
+    remedy: "Move or delete it, or choose another place for the output. Nothing was changed.",
+  };
+}
+
+function contentOf(file: OutputFile): Buffer {
+  return "text" in file ? Buffer.from(file.text) : readFileSync(file.copyFrom);
+}
+
+/** A file's content, nothing if it is missing, or the path of a link or folder that stands in its way. */
+function look(folder: string, path: string): Buffer | string | undefined {
+  const parents: string[] = [];
+  for (let parent = dirname(path); parent !== "."; parent = dirname(parent))
+    parents.unshift(parent);
+  for (const step of [...parents, path]) {
+    const status = lstatSync(join(folder, step), { throwIfNoEntry: false });
+    if (!status) return undefined;
+    if (step === path ? !status.isFile() : !status.isDirectory()) return join(folder, step);
+  }
+  return readFileSync(join(folder, path));
+}
+
+/** git may check a committed SDK out with CRLF, which does not make it stale. */
+function isSame(found: Buffer, content: Buffer): boolean {
+  return found.equals(content) || (!content.includes(0) && withUnixLineEnds(found).equals(content));
+}
+
+function withUnixLineEnds(content: Buffer): Buffer {
+  return content.includes(0) ? content : Buffer.from(content.toString().replaceAll("\r\n", "\n"));
+}
+
+/** A listed file that has lost our notice was replaced by somebody's own. */
+function isOurs(found: Buffer, content: Buffer, listed: string | undefined): boolean {
+  if (hasNotice(found)) return true;
+  return (
+    listed !== undefined && (found.length === 0 || !hasNotice(content) || digest(found) === listed)
+  );
+}
+
+/** A source map has no room for a notice, and after a merge the manifest may be unreadable. */
+function isMapOfOurs(folder: string, path: string): boolean {
+  const mapped = path.endsWith(".map") ? look(folder, path.slice(0, -".map".length)) : undefined;
+  return mapped instanceof Buffer && hasNotice(mapped);
+}

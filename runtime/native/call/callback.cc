@@ -1,0 +1,175 @@
+// JavaScript functions and exceptions as native objects.
+#include <unordered_map>
+
+#include "../operation.h"
+#include "thread_pool.h"
+
+namespace ffi_gen {
+namespace {
+
+constexpr int kDeepestCallback = 1000;
+
+class Callback {
+ public:
+  explicit Callback(JsReference function) : function_(std::move(function)) {}
+
+  Value operator()(const Any* args, int32_t count) const {
+    JsThread& thread = function_.thread();
+    Outcome outcome;
+    if (thread.IsCurrent()) {
+      outcome = Run(args, count, /*posted=*/false);
+    } else {
+      // A blocked JavaScript thread rarely waits for one of our threads, but often for the
+      // callee's.
+      thread.RunAndWait([&] { outcome = Run(args, count, /*posted=*/true); },
+                        /*may_be_awaited=*/!IsPoolThread());
+    }
+    if (!outcome.failed) return std::move(outcome.value);
+    tvm.ErrorSetRaised(outcome.value->object);
+    throw AlreadyRaised{};
+  }
+
+ private:
+  struct Outcome {
+    Value value;
+    bool failed = true;
+  };
+
+  Outcome Run(const Any* args, int32_t count, bool posted) const {
+    napi_env env = function_.thread().env();
+    Context& context = Context::Of(env);
+    SharedHeader& header = *context.header;
+    const int32_t start = header.top;
+    const int64_t end = start + (2 + int64_t{count}) * kWordsPerCell;
+    if (end > kStackLimit || count > UINT16_MAX || context.callback_depth >= kDeepestCallback) {
+      return {
+          MakeError("RecursionError",
+                    "Callbacks nest more than 1000 deep, or their arguments fill the call stack.")};
+    }
+    const size_t temporary_mark = context.temporaries.size();
+    const size_t spill_mark = context.spilled.size();
+    CallFrame& frame = context.At<CallFrame>(start);
+    frame = CallFrame{nullptr, static_cast<uint16_t>(count), 0, posted, Any{}};
+    for (int32_t i = 0; i < count; ++i) {
+      bool moved = args[i].tag == kMovedObject;
+      frame.arguments()[i] = moved ? ViewOf(*static_cast<Object**>(args[i].pointer)) : args[i];
+    }
+    header.top = end;
+    header.callback_frame = start;
+    ++context.callback_depth;
+    Outcome outcome = CallJavaScript(env) ? OutcomeOf(frame.result) : Interrupted();
+    --context.callback_depth;
+    header.top = start;
+    if (header.temporaries != static_cast<int32_t>(temporary_mark) || header.spilled ||
+        header.deferred) {
+      context.Unwind(temporary_mark, spill_mark);
+    }
+    return outcome;
+  }
+
+  bool CallJavaScript(napi_env env) const {
+    napi_handle_scope scope;
+    napi_open_handle_scope(env, &scope);
+    napi_value function = function_.Get();
+    bool returned = napi_call_function(env, function, function, 0, nullptr, nullptr) == napi_ok;
+    napi_value ignored;
+    if (!returned) napi_get_and_clear_last_exception(env, &ignored);
+    napi_close_handle_scope(env, scope);
+    return returned;
+  }
+
+  static Outcome OutcomeOf(const Any& result) {
+    if (result.tag == kRaised) return {ViewOf(result.object)};
+    Any owned{};
+    if (tvm.AnyViewToOwnedAny(&result, &owned) != 0) return {TakeRaised()};
+    return {Value::Adopt(owned), false};
+  }
+
+  // The JavaScript side catches all that a callback throws, so only the engine gets here.
+  static Outcome Interrupted() {
+    return {MakeError(
+        "RecursionError",
+        "A JavaScript callback was cut short: the call stack is full, or its thread is ending.")};
+  }
+
+  JsReference function_;
+};
+
+// Remembers which JavaScript value a native error stands for. The error owns its record.
+class ThrownValue {
+ public:
+  explicit ThrownValue(JsReference box) : box_(std::move(box)) {}
+  ~ThrownValue() {
+    std::lock_guard lock(Table().mutex);
+    Table().by_error.erase(error_);
+  }
+
+  void Represent(Object* error) {
+    std::lock_guard lock(Table().mutex);
+    Table().by_error[error_ = error] = this;
+  }
+
+  static napi_value Find(Object* error, const JsThread& thread) {
+    std::lock_guard lock(Table().mutex);
+    auto found = Table().by_error.find(error);
+    bool ours = found != Table().by_error.end() && &found->second->box_.thread() == &thread;
+    return ours ? found->second->box_.Get() : nullptr;
+  }
+
+ private:
+  struct Records {
+    std::mutex mutex;
+    std::unordered_map<Object*, ThrownValue*> by_error;
+  };
+  static Records& Table() {
+    static auto* records = new Records;
+    return *records;
+  }
+
+  JsReference box_;
+  Object* error_ = nullptr;
+};
+
+napi_value PutCallback(const Operands& in) {
+  Context& context = in.context();
+  in.Cell(0) = context.KeepTemporary(MakeFunction(Callback(JsReference(context.thread, in[1]))));
+  return nullptr;
+}
+
+napi_value PutError(const Operands& in) {
+  Context& context = in.context();
+  auto thrown = std::make_shared<ThrownValue>(JsReference(context.thread, in[1]));
+  Value error = MakeError(in.Text(2), in.Text(3), in.Text(4), MakeResource(thrown)->object);
+  thrown->Represent(error->object);
+  in.Cell(0) = context.KeepTemporary(std::move(error));
+  return nullptr;
+}
+
+// A box with the value to throw, or else [kind, message, backtrace].
+napi_value GetError(const Operands& in) {
+  Object* error = in.Cell(0).object;
+  if (napi_value box = ThrownValue::Find(error, *in.context().thread)) return box;
+  const ErrorCell& cell = CellOf<ErrorCell>(error);
+  napi_value parts;
+  if (napi_value own = CallersError(in, TextOf(cell.kind), TextOf(cell.message))) {
+    napi_create_object(in.env, &parts);
+    napi_set_named_property(in.env, parts, "thrown", own);
+    return parts;
+  }
+  napi_create_array(in.env, &parts);
+  uint32_t index = 0;
+  for (const ByteArray& part : {cell.kind, cell.message, cell.backtrace}) {
+    napi_set_element(in.env, parts, index++, in.String(TextOf(part)));
+  }
+  return parts;
+}
+
+}  // namespace
+
+void ExportCallbacks(napi_env env, napi_value exports) {
+  Export<PutCallback>(env, exports, "putCallback");
+  Export<PutError>(env, exports, "putError");
+  Export<GetError>(env, exports, "getError");
+}
+
+}  // namespace ffi_gen

@@ -1,0 +1,77 @@
+// What the addon keeps for one JavaScript thread: the shared stack, and who owns what on it.
+#pragma once
+
+#include <node_api.h>
+
+#include <memory>
+#include <unordered_set>
+#include <vector>
+
+#include "../tvm_ffi.h"
+#include "frame.h"
+#include "js_thread.h"
+
+namespace ffi_gen {
+
+class Context {
+ public:
+  static void Attach(napi_env env, napi_value shared_buffer, bool is_main, bool has_v8);
+
+  static Context& Of(napi_env env) {
+    // Asking Node costs a tenth of a whole call.
+    if (env == main_env_.load(std::memory_order_relaxed)) return *main_;
+    void* context;
+    napi_get_instance_data(env, &context);
+    return *static_cast<Context*>(context);
+  }
+
+  template <typename T>
+  T& At(int32_t word) {
+    return *reinterpret_cast<T*>(reinterpret_cast<int32_t*>(header) + word);
+  }
+
+  // Keeps a value until the call that is being prepared has returned.
+  Any KeepTemporary(Value value);
+
+  // Drops what was kept or spilled since the marks.
+  void Unwind(size_t temporary_mark, size_t spill_mark);
+
+  // Drops a reference of JavaScript's, or defers that while a call has the object as an argument.
+  void Release(Object* object);
+
+  // Drops the deferred references that no frame below the word `limit` mentions.
+  void ReleaseDeferred(int32_t limit);
+
+  // From here on, the collector releases `object` when `handle` dies.
+  void Track(napi_value handle, Object* object);
+  void Untrack(napi_value handle);
+  size_t tracked_count() const { return tracked_.size(); }
+
+  napi_env env;
+  SharedHeader* header;
+  std::shared_ptr<JsThread> thread;
+  bool has_v8;
+  int callback_depth = 0;
+  std::vector<Value> temporaries;
+  // The earlier chunks of the containers that are being written. Borrowed.
+  std::vector<Any> spilled;
+
+ private:
+  struct Tracked {
+    Context* context;
+    Object* object;
+    int64_t external_bytes;
+  };
+
+  bool IsInUse(Object* object, int32_t limit);
+  void Forget(Tracked* tracked);
+  void Close();
+
+  static inline std::atomic<napi_env> main_env_{nullptr};
+  static inline Context* main_ = nullptr;
+
+  std::vector<Object*> deferred_;
+  std::unordered_set<Tracked*> tracked_;
+};
+
+}  // namespace ffi_gen
