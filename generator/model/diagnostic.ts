@@ -5,7 +5,7 @@ export interface SourceLocation {
   column: number;
 }
 
-/** Names a place, and sorts like it. */
+/** A string that identifies a location and sorts in source order. */
 export function placeKey(location: SourceLocation | undefined): string {
   const pad = (value: number): string => String(value).padStart(9, "0");
   return location ? `${location.file}\0${pad(location.line)}${pad(location.column)}` : "";
@@ -13,11 +13,11 @@ export function placeKey(location: SourceLocation | undefined): string {
 
 export interface Diagnostic {
   severity: "error" | "warning" | "note";
-  /** A stable kebab-case name for the kind of fault, such as `missing-header`. */
+  /** A stable kebab-case name for the kind of problem, such as `missing-header`. */
   code: string;
   message: string;
   location?: SourceLocation;
-  /** The registered name that the fault is confined to: leaving that name out removes it. */
+  /** The registered name that the problem is confined to: leaving that name out removes it. */
   subject?: string;
   /** What the user can do about it. */
   remedy?: string;
@@ -25,7 +25,7 @@ export interface Diagnostic {
   notes?: { message: string; location?: SourceLocation }[];
 }
 
-/** A fault in the user's input or set-up. The command prints it without a stack and exits 1. */
+/** An error in the user's input or set-up. The command prints it without a stack and exits 1. */
 export class InputError extends Error {
   override readonly name = "InputError";
   readonly diagnostics: Diagnostic[];
@@ -36,8 +36,8 @@ export class InputError extends Error {
   }
 }
 
-export function inputError(fault: Omit<Diagnostic, "severity">): InputError {
-  return new InputError([{ severity: "error", ...fault }]);
+export function inputError(diagnostic: Omit<Diagnostic, "severity">): InputError {
+  return new InputError([{ severity: "error", ...diagnostic }]);
 }
 
 export function hasErrors(diagnostics: Diagnostic[]): boolean {

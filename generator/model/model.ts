@@ -1,5 +1,8 @@
+import type { TensorContract } from "./contract.js";
 import type { SourceLocation } from "./diagnostic.js";
 import type { FfiType, IntType } from "./types.js";
+
+export type { TensorContract };
 
 export const MODEL_VERSION = 1;
 
@@ -29,7 +32,7 @@ export interface Bindings {
 export interface Declared {
   /** Where it is registered. Absent when the model came from a compiled library. */
   location?: SourceLocation;
-  /** Where its C++ definition (or else declaration) stands, when that is another place. */
+  /** Where C++ defines it (or else declares it), when that is another place. */
   definition?: SourceLocation;
   doc?: Documentation;
 }
@@ -50,9 +53,20 @@ export interface Callable extends Declared {
   /** The C++ signature as a reader would write it. */
   cppSignature?: string;
   metadata?: UserMetadata;
+  /** Asynchronous calls may overlap even when they share a mutable object. */
+  threadSafe?: true;
 }
 
-export interface FunctionModel extends Callable {
+/** A global function or class. */
+export interface Registered {
+  /**
+   * Set when loading the library does not register it: it exists once one of these functions,
+   * given by `FunctionModel.name`, has been called.
+   */
+  registeredBy?: string[];
+}
+
+export interface FunctionModel extends Callable, Registered {
   /** The registered name, or the exported symbol without its `__tvm_ffi_` prefix. */
   name: string;
   linkage: "global" | "symbol";
@@ -70,9 +84,29 @@ export interface Parameter {
   doc?: string;
   /** For a parameter that is spelled as, or resolves to, a tensor. */
   resolution?: TypeResolution;
-  /** For a parameter of kind `tensor`. */
+  /** For a tensor, an optional tensor, or a tuple that holds tensors. */
   contract?: TensorContract;
+  /** The C++ default argument. The callee still needs every argument, so the caller passes it. */
+  default?: DefaultArgument;
 }
+
+export interface DefaultArgument {
+  /** As the source spells it. */
+  text: string;
+  /** Absent when it is not a constant. The parameter is then required, even an optional one. */
+  value?: Constant;
+}
+
+export type Constant =
+  | { kind: "none" }
+  | { kind: "bool"; value: boolean }
+  /** Decimal text, since JSON has no 64-bit integers. Also an enum's value. */
+  | { kind: "int"; value: string }
+  /** Text that JavaScript's `Number` reads exactly, `Infinity`, `NaN` and `-0` included. */
+  | { kind: "float"; value: string }
+  | { kind: "string"; value: string }
+  /** A DLPack name, such as `float32`. */
+  | { kind: "dtype"; value: string };
 
 /** How the compiler's lookup led from a spelling to a declaration. */
 export interface TypeResolution {
@@ -81,19 +115,7 @@ export interface TypeResolution {
   path: { via: "namespace" | "alias" | "using-declaration" | "base class"; name: string }[];
 }
 
-/** What a function demands of a tensor on every path. A missing fact is not demanded. */
-export interface TensorContract {
-  /** DLPack dtype names, such as `float32`; any one of them passes. */
-  dtypes?: string[];
-  ranks?: number[];
-  /** Device type names, such as `cpu` or `cuda`. */
-  devices?: string[];
-  contiguous?: true;
-  /** Set when a doc tag or the config states a fact: the callee may not check it, so we do. */
-  stated?: true;
-}
-
-export interface ClassModel extends Declared {
+export interface ClassModel extends Declared, Registered {
   typeKey: string;
   /** The parent's type key; `ffi.Object` at the top. */
   parent: string;
@@ -109,6 +131,8 @@ export interface ClassModel extends Declared {
   fieldConstructor: boolean;
   /** The names of a reflected enum's entries. */
   entries: string[];
+  /** Asynchronous calls that share an instance may overlap. */
+  threadSafe?: true;
 }
 
 export interface FieldModel extends Declared {

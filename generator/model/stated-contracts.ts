@@ -2,7 +2,7 @@ import type { TensorContract } from "./model.js";
 import { DEVICE_TYPES, parseDType, SCALAR_DTYPES } from "./dlpack-names.js";
 
 /** What a doc tag or the config says about one parameter. */
-export type StatedContract = Omit<TensorContract, "stated">;
+export type StatedContract = Pick<TensorContract, "dtypes" | "ranks" | "devices" | "contiguous">;
 
 /** A stated contract that cannot be right. Its message says why, for the caller to place. */
 export class ContractError extends Error {

@@ -29,7 +29,8 @@ export type FfiType =
   | { kind: "function"; signature?: { parameters: FfiType[]; result: FfiType } }
   | { kind: "expected"; value: FfiType }
   | { kind: "error" }
-  | { kind: "module" }
+  /** `moduleKind` is the `ModuleModel.kind` of a result that is always that kind of module. */
+  | { kind: "module"; moduleKind?: string }
   /**
    * A reflected object. `ffi.Object` stands for any object. `accepts` lists what else C++ converts
    * to it on the way in, through the type's own `TypeTraits`; what comes out is always the object.
@@ -45,7 +46,7 @@ export interface IntType {
   signed: boolean;
 }
 
-/** The types that stand directly inside one. A function's result comes before its parameters. */
+/** The types directly inside one. A function's result comes before its parameters. */
 export function partsOf(type: FfiType): FfiType[] {
   if ("key" in type) return [type.key, type.value];
   if ("value" in type) return [type.value];
