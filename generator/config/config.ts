@@ -8,6 +8,8 @@ export interface CompileSettings {
   flags?: string[];
   /** A `compile_commands.json`, or the folder that holds it. */
   compileCommands?: string;
+  /** A header that every source includes first, and that is parsed only once. */
+  precompiledHeader?: string;
   /** What only `ffi-gen build` uses. */
   build?: BuildSettings;
 }
@@ -82,6 +84,8 @@ export interface Config extends LibraryConfig {
   types?: Record<string, string | SignatureOverride>;
   /** By function name or `<type key>.<method>`, then by parameter. Checked on every call. */
   contracts?: Record<string, Record<string, StatedContract>>;
+  /** Classes and functions whose asynchronous calls may overlap; `*` stands for any text. */
+  threadSafe?: string[];
   /** Makes the SDK an npm package. */
   package?: string | PackageConfig;
 }

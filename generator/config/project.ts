@@ -40,7 +40,15 @@ export interface Library {
 /** What one run works on: the config file with the caller's settings on top. */
 export interface Project extends Pick<
   Config,
-  "include" | "exclude" | "renames" | "types" | "contracts" | "naming" | "int64" | "out"
+  | "include"
+  | "exclude"
+  | "renames"
+  | "types"
+  | "contracts"
+  | "naming"
+  | "int64"
+  | "threadSafe"
+  | "out"
 > {
   folder: string;
   libraries: Library[];
@@ -71,6 +79,7 @@ export async function loadProject({ settings, cwd, configFile }: ProjectRequest)
     types: { ...saved.types, ...settings.types },
     contracts: { ...saved.contracts, ...settings.contracts },
     naming: settings.naming ?? saved.naming,
+    threadSafe: settings.threadSafe ?? saved.threadSafe,
     int64: settings.int64 ?? saved.int64,
     package: packageConfig.name ? { ...packageConfig, name: packageConfig.name } : undefined,
     out,
@@ -83,25 +92,25 @@ export async function loadProject({ settings, cwd, configFile }: ProjectRequest)
 
 /** A config from `file`, or without one the options of `generate()`. */
 export async function validated(value: unknown, file?: ConfigFile): Promise<Config> {
-  const { findFaults } = await import("./schema.js");
-  const faults = findFaults(value, file ? "config" : "options");
-  if (faults.length === 0) return value as Config;
+  const { findErrors } = await import("./schema.js");
+  const errors = findErrors(value, file ? "config" : "options");
+  if (errors.length === 0) return value as Config;
   throw new InputError(
-    faults.map(({ path, ...fault }) => ({
+    errors.map(({ path, ...error }) => ({
       severity: "error",
       code: "bad-config",
-      ...fault,
+      ...error,
       ...(file && { location: file.locate(path) }),
     })),
   );
 }
 
-interface Layer<Settings = LibraryConfig> {
+interface Origin<Settings = LibraryConfig> {
   config: Settings;
   base: string;
 }
 
-function librariesOf(saved: Layer<Config>, given: Layer<Config>): Library[] {
+function librariesOf(saved: Origin<Config>, given: Origin<Config>): Library[] {
   const { sources, lib, libraries } = given.config;
   const owner = libraries ? given : saved;
   const named = Object.entries(owner.config.libraries ?? {});
@@ -125,12 +134,12 @@ function librariesOf(saved: Layer<Config>, given: Layer<Config>): Library[] {
     );
 }
 
-/** Of what a library has one, the last layer's holds; lists of compile settings add up. */
-function merge(name: string | undefined, layers: Layer[]): Library {
-  const last = <T>(pick: (layer: Layer) => T | undefined): T | undefined =>
-    layers.map(pick).findLast((value) => value !== undefined);
-  const all = (pick: (layer: Layer) => string[] | undefined): string[] =>
-    layers.flatMap((layer) => pick(layer) ?? []);
+/** For a single value the last origin wins. Lists of compile settings are concatenated. */
+function merge(name: string | undefined, origins: Origin[]): Library {
+  const last = <T>(pick: (origin: Origin) => T | undefined): T | undefined =>
+    origins.map(pick).findLast((value) => value !== undefined);
+  const all = (pick: (origin: Origin) => string[] | undefined): string[] =>
+    origins.flatMap((origin) => pick(origin) ?? []);
   const paths = (list: string | string[] | undefined, base: string): string[] | undefined =>
     list === undefined ? undefined : [list].flat().map((path) => resolve(base, path));
 
@@ -154,6 +163,10 @@ function merge(name: string | undefined, layers: Layer[]): Library {
       defines: all(({ config }) => config.defines),
       flags: all(({ config, base }) => anchorFlags(config.flags, base)),
       compileCommands: last(({ config, base }) => paths(config.compileCommands, base))?.[0],
+      precompiledHeader: last(
+        ({ config: { precompiledHeader }, base }) =>
+          precompiledHeader && anchorIfPresent(precompiledHeader, base),
+      ),
     },
     build: {
       hostFlags: all(({ config, base }) => anchorFlags(config.build?.hostFlags, base)),

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { didYouMean } from "../support/suggestion.js";
 
-export interface ConfigFault {
+export interface ConfigError {
   path: (string | number)[];
   message: string;
   remedy?: string;
@@ -64,6 +64,7 @@ const library = {
   defines: texts,
   flags: texts,
   compileCommands: text,
+  precompiledHeader: text,
   build: settings({ hostFlags: texts, nvccFlags: texts, linkFlags: texts }),
   instances: settings({}, { file: text, includes: someOf(text), exports: record(text) }),
 };
@@ -81,6 +82,7 @@ const configKeys = {
   libraries: record(settings(library)),
   include: texts,
   exclude: texts,
+  threadSafe: texts,
   renames: record(text),
   naming: oneOf("preserve", "camel"),
   int64: oneOf("bigint", "number"),
@@ -111,18 +113,18 @@ const runKeys = {
 const SCHEMAS = { config: settings(configKeys), options: settings({ ...configKeys, ...runKeys }) };
 
 /** Everything that keeps `input` from being a `Config`, or the options of `generate()`. */
-export function findFaults(input: unknown, kind: keyof typeof SCHEMAS): ConfigFault[] {
-  const faults = (v.safeParse(SCHEMAS[kind], input).issues ?? []).map(describe);
+export function findErrors(input: unknown, kind: keyof typeof SCHEMAS): ConfigError[] {
+  const errors = (v.safeParse(SCHEMAS[kind], input).issues ?? []).map(describe);
   if (isObject(input) && input["libraries"] !== undefined) {
     for (const key of ["sources", "lib", "instances"].filter((key) => input[key] !== undefined)) {
       const message = `"${key}" cannot stand beside "libraries"`;
-      faults.push({ path: [key], message, remedy: "Move it into the library that it belongs to." });
+      errors.push({ path: [key], message, remedy: "Move it into the library that it belongs to." });
     }
   }
-  return faults;
+  return errors;
 }
 
-function describe(issue: v.BaseIssue<unknown>): ConfigFault {
+function describe(issue: v.BaseIssue<unknown>): ConfigError {
   const path = (issue.path ?? []).map(({ key }) => (typeof key === "number" ? key : String(key)));
   const name = path.length > 0 ? `"${path.join(".")}"` : "the config";
   const known = keysBeside.get(issue.requirement);
