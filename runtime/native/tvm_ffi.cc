@@ -1,10 +1,8 @@
 #include "tvm_ffi.h"
 
-#include <dlfcn.h>
-#include <signal.h>
-
 #include <new>
 
+#include "os/symbols.h"
 #include "tensor/tensor.h"
 
 namespace ffi_gen {
@@ -19,8 +17,8 @@ Failure TooOld(const std::string& path, const char* missing) {
 }
 
 void BindTvmFfi(void* library, const std::string& path) {
-#define FFI_GEN_BIND(name, ...)                                                    \
-  tvm.name = reinterpret_cast<decltype(tvm.name)>(dlsym(library, "TVMFFI" #name)); \
+#define FFI_GEN_BIND(name, ...)                                                             \
+  tvm.name = reinterpret_cast<decltype(tvm.name)>(os::FindSymbol(library, "TVMFFI" #name)); \
   if (!tvm.name) throw TooOld(path, "TVMFFI" #name);
   FFI_GEN_TVM_FFI_FUNCTIONS(FFI_GEN_BIND)
 #undef FFI_GEN_BIND
@@ -53,24 +51,15 @@ std::recursive_mutex& RegistryMutex() {
   return *mutex;
 }
 
-void* OpenKeepingSignals(const std::string& path, int flags) {
-  struct sigaction before;
-  sigaction(SIGSEGV, nullptr, &before);
-  void* library = dlopen(path.c_str(), flags);
-  sigaction(SIGSEGV, &before, nullptr);
-  return library;
-}
-
 bool OpenTvmFfi(const std::string& path) {
   std::lock_guard lock(RegistryMutex());
   static bool bound = false;
   if (bound) return true;
   // A second copy would have its own registry and streams, so one that is loaded always wins.
-  constexpr int kFlags = RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE;
-  void* library = dlopen("libtvm_ffi.so", kFlags | RTLD_NOLOAD);
+  void* library = os::FindLoadedLibrary("libtvm_ffi.so", /*global=*/true);
   if (!library && path.empty()) return false;
-  if (!library) library = OpenKeepingSignals(path, kFlags);
-  if (!library) throw Failure{"Error", std::string("Cannot open TVM-FFI: ") + dlerror()};
+  if (!library) library = os::OpenLibrary(path, /*global=*/true);
+  if (!library) throw Failure{"Error", "Cannot open TVM-FFI: " + os::LastLoadError()};
   BindTvmFfi(library, path);
   return bound = true;
 }

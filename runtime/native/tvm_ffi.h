@@ -62,9 +62,6 @@ bool OpenTvmFfi(const std::string& path);
 // TVM-FFI's tables are process-wide and unlocked, while workers use them at once.
 std::recursive_mutex& RegistryMutex();
 
-// dlopen that leaves Node's SIGSEGV handler in place: WebAssembly's bounds checks need it.
-void* OpenKeepingSignals(const std::string& path, int flags);
-
 // Thrown inside the addon; becomes a TVM-FFI error or a JS error at the edge.
 struct Failure {
   std::string kind;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "../builtins.h"
+#include "../os/symbols.h"
 #include "library_trial.h"
 
 namespace ffi_gen {
@@ -15,7 +16,7 @@ using Modules = std::map<void*, Value>;
 
 Value OpenLibrary(Modules& modules, const std::string& path, int visibility) {
   // RTLD_NOW, since a symbol that is found missing at its first use ends the process.
-  void* library = OpenKeepingSignals(path, RTLD_NOW | RTLD_NODELETE | visibility);
+  void* library = os::OpenLibrary(path, visibility == RTLD_GLOBAL);
   if (!library) throw Failure{"LibraryError", "Cannot open " + path + ": " + dlerror()};
   void* their_runtime = dlsym(library, "TVMFFIFunctionGetGlobal");
   if (their_runtime && their_runtime != reinterpret_cast<void*>(tvm.FunctionGetGlobal)) {
