@@ -1,5 +1,7 @@
 import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
+import { createTypeScriptImportResolver } from "eslint-import-resolver-typescript";
+import { importX } from "eslint-plugin-import-x";
 import typescript from "typescript-eslint";
 
 /** The folders of generator/ that each may import, besides model/ and support/. */
@@ -34,6 +36,31 @@ const importDirections = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
   );
 });
 
+/** The layers of runtime/src. Each imports values only from those before it. */
+const RUNTIME_LAYERS = ["core", "call", "tensor", "cuda", "objects", "sdk"];
+/** Subpath entries, which use the public API only. */
+const RUNTIME_SUBPATHS = ["io", "testing"];
+
+const NODE_ONLY = {
+  regex: "^(?!node:|\\.)|/generator/",
+  message: "The runtime depends on nothing but Node.",
+};
+
+const runtimeLayers = RUNTIME_LAYERS.map((layer, index) => {
+  const later = [...RUNTIME_LAYERS.slice(index + 1), ...RUNTIME_SUBPATHS];
+  return forbidImports(
+    [`runtime/src/${layer}/**`],
+    [
+      NODE_ONLY,
+      {
+        regex: `^(\\.\\./)+((${later.join("|")})/|(index|v1|runtime|internal)\\.js)`,
+        allowTypeImports: true,
+        message: `${layer}/ may import values only from the layers before it.`,
+      },
+    ],
+  );
+});
+
 export default defineConfig(
   globalIgnores([
     "**/dist/",
@@ -62,7 +89,13 @@ export default defineConfig(
   {
     files: ["generator/**/*.ts", "runtime/src/**/*.ts"],
     languageOptions: { parserOptions: { projectService: true } },
+    plugins: { "import-x": importX },
+    settings: {
+      "import-x/extensions": [".ts"],
+      "import-x/resolver-next": [createTypeScriptImportResolver()],
+    },
     rules: {
+      "import-x/no-cycle": ["error", { ignoreExternal: true }],
       "@typescript-eslint/explicit-module-boundary-types": "error",
       "@typescript-eslint/no-floating-promises": "error",
       "@typescript-eslint/no-misused-promises": "error",
@@ -84,8 +117,10 @@ export default defineConfig(
   { files: ["test/**"], rules: { "@typescript-eslint/no-non-null-assertion": "off" } },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   ...importDirections,
+  forbidImports(["runtime/src/**"], [NODE_ONLY]),
+  ...runtimeLayers,
   forbidImports(
-    ["runtime/src/**"],
-    [{ regex: "^(?!node:|\\.)|/generator/", message: "The runtime depends on nothing but Node." }],
+    RUNTIME_SUBPATHS.map((folder) => `runtime/src/${folder}/**`),
+    [NODE_ONLY, { regex: "^\\.\\./(?!index\\.js$)", message: "Use the public API, ../index.js." }],
   ),
 );

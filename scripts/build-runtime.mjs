@@ -11,10 +11,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
-import { minify } from "terser";
+import { build } from "rolldown";
 
 const require = createRequire(import.meta.url);
 const runtime = fileURLToPath(new URL("../runtime", import.meta.url));
@@ -120,80 +119,53 @@ function emit(name, text) {
   replace(join(dist, name), (staged) => writeFileSync(staged, text));
 }
 
-/**
- * The bundle shortens these property names. None may be read from or by anybody else: a user, an
- * SDK, Node, the addon or the text of a specialised wrapper.
- */
-const PRIVATE_PROPERTIES = `
-  actual blockingFrame box callOf codec codecAt define description disposed elements exported family
-  foreignTensor holdsTensors inlineCheck inlineRead inlineWrite integersAsNumbers isOurs isReleased
-  Kind label lease long matches metadata nested origin parameters parts path pathAt put putTag read reader
-  real realm required rest result root scope scratch signature slot snapshot source spilled
-  streamArguments takesEveryInt32 target task temporaries toError top tried use word wrap write`;
+/** These only pick names from runtime.js, so that they share its classes and state. */
+const FACADES = ["index", "v1"];
+/** These have code of their own, and reach the rest through a facade or runtime.js. */
+const BUNDLES = ["internal"];
 
 /**
+ * One readable CommonJS file: loading fifty modules would triple the time of an import.
  * @param {string} entry
- * @param {import("esbuild").BuildOptions} [options]
  */
-async function bundle(entry, options = {}) {
+async function bundle(entry) {
   const { version } = JSON.parse(readFileSync(join(runtime, "package.json"), "utf8"));
-  return build({
-    absWorkingDir: runtime,
-    entryPoints: [`src/${entry}.ts`],
-    outdir: dist,
-    external: ["./bundle.js"],
-    define: { RUNTIME_VERSION: JSON.stringify(version), BUNDLE_EXPORTS: "exports" },
-    bundle: true,
+  const shared = ["runtime", "index"].map((name) => join(runtime, "src", `${name}.js`));
+  const { output } = await build({
+    cwd: runtime,
+    input: `src/${entry}.ts`,
     platform: "node",
-    target: "node20",
-    format: "cjs",
-    ...options,
+    plugins: [
+      {
+        name: "shared",
+        resolveId(path, importer = "") {
+          const isShared = BUNDLES.includes(entry) && shared.includes(join(importer, "..", path));
+          return isShared ? { id: `./${basename(path)}`, external: true } : undefined;
+        },
+      },
+    ],
+    makeAbsoluteExternalsRelative: false,
+    transform: { target: "node20", define: { RUNTIME_VERSION: JSON.stringify(version) } },
+    output: { format: "cjs", strict: true, esModule: false, generatedCode: { symbols: false } },
     write: false,
-    metafile: true,
   });
-}
-
-/** @param {string} entry */
-async function exportsOf(entry) {
-  const { metafile } = await bundle(entry, { format: "esm" });
-  return Object.values(metafile.outputs)[0]?.exports ?? [];
-}
-
-async function buildBundle() {
-  const { outputFiles } = await bundle("bundle", {
-    minifySyntax: true,
-    mangleProps: new RegExp(`^(${PRIVATE_PROPERTIES.trim().split(/\s+/).join("|")})$`),
-    sourcemap: "inline",
-  });
-  const { code, map } = await minify(outputFiles[0]?.text ?? "", {
-    ecma: 2020,
-    toplevel: true,
-    compress: { passes: 2 },
-    sourceMap: { content: "inline", includeSources: true },
-  });
-  emit("bundle.js.map", String(map));
-  // Without this mark, Node would print the whole bundle as the line of an uncaught error.
-  emit(
-    "bundle.js",
-    `${code}//node-do-not-add-exception-line\n//# sourceMappingURL=bundle.js.map\n`,
-  );
+  return output[0];
 }
 
 async function buildJavaScript() {
-  await buildBundle();
-  emit("internal.js", (await bundle("internal")).outputFiles[0]?.text ?? "");
-  const inBundle = ["builtins", ...(await exportsOf("v1"))];
-  for (const entry of ["index", "v1", "internal"]) {
-    const source = entry === "internal" ? '("./internal.js")' : '("./bundle.js")';
-    const names = await exportsOf(entry);
-    const hidden = inBundle.filter((name) => !names.includes(name));
-    if (entry !== "internal")
-      emit(`${entry}.js`, `const{${hidden},...rest}=require${source};module.exports=rest;\n`);
+  emit("runtime.js", (await bundle("runtime")).code);
+  for (const entry of [...FACADES, ...BUNDLES]) {
+    const { code, exports } = await bundle(entry);
+    const names = `{\n${exports.map((name) => `  ${name},\n`).join("")}}`;
+    const isFacade = FACADES.includes(entry);
+    const source = isFacade ? '"./runtime.js"' : `"./${entry}.js"`;
+    const facade = `"use strict";\nconst ${names} = require(${source});\nmodule.exports = ${names};\n`;
+    emit(`${entry}.js`, isFacade ? facade : code);
     // Importing CommonJS would start Node's export scanner, which takes longer than our whole load.
     emit(
       `${entry}.mjs`,
-      `import{createRequire}from"node:module";` +
-        `export const{${names}}=createRequire(import.meta.url)${source};\n`,
+      `import { createRequire } from "node:module";\n` +
+        `export const ${names} = createRequire(import.meta.url)(${source});\n`,
     );
     emit(`${entry}.d.mts`, `export * from "./${entry}.js";\n`);
   }
@@ -215,6 +187,6 @@ if (option === "--addon" && output) {
     join(runtime, "prebuilds", `${process.platform}-${process.arch}`, "ffi_gen.node"),
     [],
   );
-  await whenStale(join(dist, "bundle.js"), inputs, [], buildJavaScript);
+  await whenStale(join(dist, "runtime.js"), inputs, [], buildJavaScript);
   await whenStale(join(dist, "index.d.ts"), inputs, [], buildDeclarations);
 }

@@ -1,12 +1,12 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-export { liveNativeObjects } from "./call/lent-callback.js";
+export { liveNativeObjects } from "./call/trampoline.js";
 export { cuda, type DeviceInfo, type MemoryInfo } from "./cuda/devices.js";
 export { Event } from "./cuda/event.js";
 export { Graph } from "./cuda/graph.js";
 export { type ForeignStream, Stream, type StreamLike, withStream } from "./cuda/stream.js";
-export type { Device, DeviceLike, DeviceType } from "./device.js";
-export type { DType, DTypeLike } from "./dtype.js";
-export { FfiError } from "./errors.js";
+export type { Device, DeviceLike, DeviceType } from "./core/device.js";
+export type { DType, DTypeLike } from "./core/dtype.js";
+export { FfiError } from "./core/errors.js";
 export { Dict } from "./objects/dict.js";
 export { List } from "./objects/list.js";
 export { Module } from "./objects/module.js";
@@ -16,8 +16,8 @@ export {
   listGlobalFunctions,
   registerGlobalFunction,
   removeGlobalFunction,
-} from "./registry.js";
-export { Scalar } from "./scalar.js";
+} from "./objects/globals.js";
+export { Scalar } from "./call/scalar.js";
 export { Tensor } from "./tensor/tensor.js";
 export type { ForeignTensor, TensorLike, TypedArray } from "./tensor/tensor-types.js";
 export type {
@@ -28,4 +28,4 @@ export type {
   ObjectArgument,
   ObjectValue,
   Value,
-} from "./values.js";
+} from "./objects/values.js";

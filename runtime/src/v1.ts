@@ -1,6 +1,6 @@
 // What generated SDKs import. Every SDK ever generated against it must keep running, so this
 // entry point can grow but never change; a change needs a v2 beside it.
-export { t } from "./codecs/index.js";
+export { t } from "./sdk/descriptors.js";
 export * from "./index.js";
 export type { Library } from "./sdk/library.js";
 export { enumeration, moduleView, withMembers } from "./sdk/members.js";

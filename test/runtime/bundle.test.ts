@@ -1,29 +1,33 @@
-import { spawnSync } from "node:child_process";
-import { statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
 import * as runtime from "@ffi-gen/runtime";
 import * as v1 from "@ffi-gen/runtime/v1";
 import { expect, test } from "vitest";
-import { PROJECT_ROOT } from "../support/paths.js";
 
-test("the runtime's JavaScript stays under 50 KB", () => {
-  expect(statSync(join(PROJECT_ROOT, "runtime/dist/bundle.js")).size).toBeLessThan(50_000);
-});
+const { Tensor } = runtime;
 
 test("import and require give the same values, under their own names", () => {
   const require = createRequire(import.meta.url);
   expect(require("@ffi-gen/runtime")).toEqual({ ...runtime });
   expect(require("@ffi-gen/runtime/v1")).toEqual({ ...v1 });
-  expect([runtime.Tensor.name, runtime.withStream.name]).toEqual(["Tensor", "withStream"]);
-  expect(Object.keys(v1)).not.toContain("builtins");
+  for (const [name, value] of Object.entries(v1)) {
+    if (typeof value === "function") expect(value.name).toBe(name);
+  }
+  expect(Object.keys(v1)).not.toContain("reflection");
 });
 
-test("an uncaught error shows its message, and not the minified line that threw it", () => {
-  const program = 'require("@ffi-gen/runtime").Tensor.from(5)';
-  const { stderr } = spawnSync(process.execPath, ["-e", program], {
-    cwd: PROJECT_ROOT,
-    encoding: "utf8",
-  });
-  expect(stderr.trim()).toMatch(/^TypeError: Tensor.from: parameter data must be/);
+test("a stack trace shows the runtime's functions under their own names", () => {
+  expect.assertions(1);
+  try {
+    Tensor.from(5 as never);
+  } catch (error) {
+    expect((error as Error).stack).toMatch(/at checking \(.*\n +at tensorOver \(/);
+  }
+});
+
+test("an error names the method that was called", () => {
+  const tensor = Tensor.zeros([2], "float32");
+  expect(() => Tensor.zeros("x" as never, "float32")).toThrow(/^Tensor\.zeros: parameter shape/);
+  expect(() => Tensor.empty([1], "real" as never)).toThrow(/^Tensor\.empty: parameter dtype/);
+  expect(() => tensor.to("gpu" as never)).toThrow(/^Tensor\.to: parameter device/);
+  expect(() => tensor.copyFrom(5 as never)).toThrow(/^Tensor\.copyFrom: parameter source/);
 });

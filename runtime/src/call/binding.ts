@@ -1,8 +1,7 @@
-import { defineMember } from "../define-member.js";
-import type { Handle } from "../handle.js";
-import type { Realm } from "../objects/realm.js";
-import type { BoundFunction, NativeFunction } from "../values.js";
-import type { Signature } from "./codec.js";
+import { defineMember } from "../core/define-member.js";
+import type { Handle } from "../core/handle.js";
+import type { ClassRegistry, Signature } from "./codec.js";
+import type { Owned, WithAsync } from "./function-types.js";
 import { invoke, invokeAsync, type Target } from "./invoke.js";
 import type { Call } from "./specialize.js";
 import { LazyCall, stubFor } from "./stubs.js";
@@ -13,7 +12,7 @@ export class Binding extends LazyCall {
 
   constructor(
     readonly label: string,
-    private readonly realm: Realm,
+    private readonly registry: ClassRegistry,
     private readonly describe: () => Signature,
     private readonly resolve: (signature: Signature) => Handle,
   ) {
@@ -25,7 +24,7 @@ export class Binding extends LazyCall {
     if (this.#target) return this.#target;
     const signature = this.describe();
     const handle = this.resolve(signature);
-    return (this.#target = { label: this.label, realm: this.realm, signature, handle });
+    return (this.#target = { label: this.label, registry: this.registry, signature, handle });
   }
 }
 
@@ -41,30 +40,30 @@ export function targetOf(value: object): Target | undefined {
   return sources.get(value)?.target;
 }
 
-function publish(call: Call, source: Source): BoundFunction {
+function publish(call: Call, source: Source): WithAsync<Call> {
   sources.set(call, source);
   defineMember(call, "name", source.label);
   const async = (...args: unknown[]): Promise<unknown> => invokeAsync(source, args);
-  return Object.assign(call, { async }) as BoundFunction;
+  return Object.assign(call, { async });
 }
 
-export function functionOf(binding: Binding): BoundFunction {
+export function functionOf(binding: Binding): WithAsync<Call> {
   return publish(stubFor(binding), binding);
 }
 
-/** A function that is not worth a wrapper of its own. */
-export function generalFunction(source: Source): BoundFunction {
+/** A function that always takes the general path. */
+export function generalFunction(source: Source): WithAsync<Call> {
   return publish((...args) => invoke(source.target, args), source);
 }
 
-/** A function that owns its handle. Such functions come and go. */
+/** A function that owns its handle. It may be short-lived, so it gets no specialised wrapper. */
 export function ownedFunction(
   label: string,
   signature: Signature,
   handle: Handle,
-  realm: Realm,
-): NativeFunction {
+  registry: ClassRegistry,
+): WithAsync<Call> & Owned {
   const dispose = (): void => handle.release();
-  const call = generalFunction({ label, target: { label, signature, handle, realm } });
+  const call = generalFunction({ label, target: { label, signature, handle, registry } });
   return Object.assign(call, { dispose, [Symbol.dispose]: dispose });
 }

@@ -1,7 +1,14 @@
-import { refuse } from "../errors.js";
-import { Tag, tagAt } from "../frame.js";
-import type { Realm } from "../objects/realm.js";
+import { reject } from "../core/errors.js";
+import { Tag, tagAt } from "../core/frame.js";
+import type { Handle } from "../core/handle.js";
 import type { StreamState } from "./stream-choice.js";
+
+/** How the results of one SDK become JavaScript values. */
+export interface ClassRegistry {
+  readonly integersAsNumbers: boolean;
+  /** Gives a native object an instance of its class. */
+  wrap(handle: Handle): object;
+}
 
 /** How one C++ type crosses. */
 export interface Codec {
@@ -15,12 +22,12 @@ export interface Codec {
   readonly holdsTensors?: boolean;
   /** Lets a long array of small integers skip `write`. */
   readonly takesEveryInt32?: boolean;
-  /** Writes a value, or refuses it. May run user code, such as getters. */
+  /** Writes a value, or rejects it. May run user code, such as getters. */
   write(value: unknown, cell: number, call: Encoding): void;
   /** Whether a cell is of exactly this type, which is how a variant chooses. */
   matches(cell: number): boolean;
-  /** Reads a borrowed cell, or refuses it. Runs no user code. */
-  read(cell: number, realm: Realm): unknown;
+  /** Reads a borrowed cell, or rejects it. Runs no user code. */
+  read(cell: number, registry: ClassRegistry): unknown;
   /** Statements that write the common values, and `giveUpIf` on the rest. No user code may run. */
   inlineWrite?: ((value: string, offset: number, code: Code) => string) | undefined;
   /** Statements that may give up before anything is written, and so may make calls. */
@@ -31,7 +38,7 @@ export interface Codec {
 
 /** The specialised wrapper that is being written. Offsets count words from its frame's start. */
 export interface Code {
-  readonly realm: Realm;
+  readonly registry: ClassRegistry;
   /** Names a constant. */
   use(value: unknown): string;
   /** A call of a constant. */
@@ -67,7 +74,7 @@ export class Encoding {
   elements = 0;
 
   constructor(
-    readonly realm: Realm,
+    readonly registry: ClassRegistry,
     /** The frame of a blocking call. A callback's result has none, nor has `.async`: those outlast it. */
     readonly blockingFrame?: number,
   ) {}
@@ -92,6 +99,11 @@ export function signatureOf(parameters: readonly Parameter[], result: Codec): Si
   return { parameters, required, result };
 }
 
+export function fn(parameters: Readonly<Record<string, Codec>>, result: Codec): Signature {
+  const named = Object.entries(parameters).map(([name, codec]) => ({ name, codec }));
+  return signatureOf(named, result);
+}
+
 /** For a parameter that the callee stores. Like an element of a container, it cannot be borrowed. */
 export function kept(codec: Codec): Codec {
   return {
@@ -108,7 +120,7 @@ export function hasTag(...tags: Tag[]): (cell: number) => boolean {
   return (cell) => tags.includes(tagAt(cell));
 }
 
-/** The reading half of a codec, which refuses a cell of any other tag. */
+/** The reading half of a codec, which rejects a cell of any other tag. */
 export function reader(
   name: string,
   tags: Tag[],
@@ -118,12 +130,12 @@ export function reader(
   return {
     name,
     matches,
-    read: (cell, realm) => (matches(cell) ? read(cell, realm) : refuseCell(name, cell)),
+    read: (cell, registry) => (matches(cell) ? read(cell, registry) : rejectCell(name, cell)),
   };
 }
 
 /** For a native value that is not what the SDK declares. */
-export function refuseCell(expected: string, cell: number): never {
+export function rejectCell(expected: string, cell: number): never {
   const tag = tagAt(cell);
-  refuse(expected, tag === Tag.None ? "null" : `a value with TVM-FFI type index ${tag}`);
+  reject(expected, tag === Tag.None ? "null" : `a value with TVM-FFI type index ${tag}`);
 }

@@ -1,5 +1,6 @@
 // The general call path: any signature, any value, and every error message.
-import { Mismatch } from "../errors.js";
+import { Mark, native } from "../core/addon.js";
+import { Mismatch } from "../core/errors.js";
 import {
   ARGUMENTS,
   CELL,
@@ -12,21 +13,19 @@ import {
   TOP,
   word,
   words,
-} from "../frame.js";
-import type { Handle } from "../handle.js";
-import { Mark, native } from "../native.js";
-import type { Realm } from "../objects/realm.js";
-import { type Codec, Encoding, type Signature } from "./codec.js";
-import { reclaimCallback } from "./lent-callback.js";
+} from "../core/frame.js";
+import type { Handle } from "../core/handle.js";
+import { type ClassRegistry, type Codec, Encoding, type Signature } from "./codec.js";
 import { readError } from "./native-errors.js";
 import { askForeignTensor, putStreams } from "./stream-choice.js";
+import { releaseTrampoline } from "./trampoline.js";
 
 /** A native function, with all that is needed to call it. */
 export interface Target {
   readonly label: string;
   readonly signature: Signature;
   readonly handle: Handle;
-  readonly realm: Realm;
+  readonly registry: ClassRegistry;
 }
 
 /** Arguments that do not fit a signature. No native code has run. */
@@ -47,7 +46,7 @@ function prepare(target: Target, args: ArrayLike<unknown>, blocks: boolean): Rej
   words[frame] = handle.low;
   words[frame + 1] = handle.high;
   if (handle.isReleased) throw new TypeError(`${target.label} has been disposed of`);
-  const call = new Encoding(target.realm, blocks ? frame : undefined);
+  const call = new Encoding(target.registry, blocks ? frame : undefined);
   let index = 0;
   try {
     for (; index < count; index++) {
@@ -98,7 +97,7 @@ export function takeResult(target: Target, cell: number): unknown {
   try {
     if (tag === Tag.Raised || tag >= Tag.Object) native.keepResult(cell);
     if (tag === Tag.Raised) throw readError(cell);
-    return target.signature.result.read(cell, target.realm);
+    return target.signature.result.read(cell, target.registry);
   } catch (error) {
     throw Mismatch.is(error) ? error.toError(target.label, "the result") : error;
   } finally {
@@ -110,8 +109,8 @@ export function takeResult(target: Target, cell: number): unknown {
 export function attempt(target: Target, args: ArrayLike<unknown>): unknown {
   const mark = new Mark();
   const frame = mark.top;
-  // A specialised wrapper may have borrowed the spare before it gave up.
-  reclaimCallback(frame);
+  // A specialised wrapper may have taken the trampoline before it gave up.
+  releaseTrampoline(frame);
   try {
     const rejection = prepare(target, args, true);
     if (rejection) return rejection;
@@ -120,7 +119,7 @@ export function attempt(target: Target, args: ArrayLike<unknown>): unknown {
     return takeResult(target, frame + RESULT);
   } finally {
     mark.unwind();
-    reclaimCallback(frame);
+    releaseTrampoline(frame);
   }
 }
 
@@ -130,7 +129,7 @@ export function invoke(target: Target, args: ArrayLike<unknown>): unknown {
   return result;
 }
 
-/** Every fault is a rejection, one in finding the target too. */
+/** Every error rejects the promise, even one in finding the target. */
 export function invokeAsync(
   source: { readonly target: Target },
   args: ArrayLike<unknown>,

@@ -1,6 +1,6 @@
 // Errors between JavaScript and TVM-FFI.
-import { describeValue, FfiError } from "../errors.js";
-import { native } from "../native.js";
+import { native } from "../core/addon.js";
+import { describeValue, FfiError } from "../core/errors.js";
 
 /** What was thrown in JavaScript, if the error began there, and otherwise an `FfiError`. */
 export function readError(cell: number): unknown {

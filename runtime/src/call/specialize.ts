@@ -1,6 +1,7 @@
 // Writes a wrapper for one signature: its checks, its stores into the shared frame, one crossing.
-// Functions of one signature share it, which spares the compiler and the instruction cache.
+// Functions of one signature share it, which saves compile time and instruction cache.
 // The text holds only numbers and our own snippets; names and types go in as constants.
+import { native } from "../core/addon.js";
 import {
   ARGUMENTS,
   CELL,
@@ -12,13 +13,12 @@ import {
   STREAM_COUNT,
   TOP,
   words,
-} from "../frame.js";
-import { memo } from "../memo.js";
-import { native } from "../native.js";
+} from "../core/frame.js";
+import { memo } from "../core/memo.js";
 import { type Code, giveUpIf } from "./codec.js";
 import { invoke, takeResult, type Target } from "./invoke.js";
-import { reclaimCallback } from "./lent-callback.js";
 import { putCurrentStreams, scopesInUse } from "./stream-choice.js";
+import { releaseTrampoline } from "./trampoline.js";
 
 export type Call = (...args: unknown[]) => unknown;
 
@@ -73,7 +73,7 @@ export function specialize(target: Target, isOutermost = true): Wrapper {
   return wrapper;
 }
 
-/** Evaluates an expression over named constants. Undefined where the host forbids that. */
+/** Evaluates an expression over named constants. Undefined under `--disallow-code-generation-from-strings`. */
 export function fromText(constants: Map<unknown, string>, expression: string): unknown {
   try {
     // The serial number keeps V8 from sharing code between equal texts.
@@ -105,7 +105,7 @@ function wrapperSource(
   };
   const callOf = (callee: unknown, ...args: string[]): string => `${use(callee)}(${args})`;
   const code: Code = {
-    realm: target.realm,
+    registry: target.registry,
     use,
     callOf,
     at,
@@ -134,7 +134,7 @@ function wrapperSource(
     `${code.word(COUNTS)} = ${parameters.length | (cells << 16)}`,
     `${code.word(STREAM_COUNT)} = device | ${use(scopesInUse)}[0] && ${streams}`,
     callOf(native.call),
-    takesCallback ? callOf(reclaimCallback, "top") : "",
+    takesCallback ? callOf(releaseTrampoline, "top") : "",
     `const tag = ${code.word(RESULT)}`,
     result.inlineRead?.(code),
     `return ${callOf(finish, "this", at(RESULT))}`,

@@ -1,9 +1,10 @@
 // Which streams a call runs on.
 import { AsyncLocalStorage, executionAsyncId } from "node:async_hooks";
-import { DeviceCode } from "../device.js";
-import { describeValue } from "../errors.js";
-import { CELL, words } from "../frame.js";
-import { isFunction } from "../guards.js";
+import { addressOf } from "../core/address.js";
+import { DeviceCode } from "../core/device.js";
+import { describeValue } from "../core/errors.js";
+import { CELL, words } from "../core/frame.js";
+import { isFunction } from "../core/guards.js";
 import type { Encoding } from "./codec.js";
 
 const CURRENT = 0;
@@ -126,13 +127,6 @@ export function askForeignTensor({ foreignTensor, device }: Encoding): StreamSta
   throw new TypeError(
     `__tvm_ffi_env_stream__() must return a bigint address, got ${describeValue(answer)}`,
   );
-}
-
-export function addressOf(value: unknown): bigint | undefined {
-  const address = Number.isSafeInteger(value) ? BigInt(value as number) : value;
-  return typeof address === "bigint" && address === BigInt.asUintN(64, address)
-    ? address
-    : undefined;
 }
 
 /** Writes all of a call's stream cells, and counts them. The first decides its device and lane. */

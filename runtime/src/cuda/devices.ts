@@ -1,5 +1,5 @@
-import { builtins } from "../builtins.js";
-import type { Device, DeviceLike } from "../device.js";
+import type { Device, DeviceLike } from "../core/device.js";
+import { builtins } from "./builtins.js";
 
 export interface DeviceInfo {
   device: Device<"cuda">;

@@ -1,8 +1,8 @@
-import { builtins } from "../builtins.js";
-import type { Device } from "../device.js";
-import { describeValue } from "../errors.js";
-import { isObject } from "../guards.js";
-import { Handle } from "../handle.js";
+import type { Device } from "../core/device.js";
+import { describeValue } from "../core/errors.js";
+import { isObject } from "../core/guards.js";
+import { Handle } from "../core/handle.js";
+import { builtins } from "./builtins.js";
 
 export let wrapEvent: (handle: Handle, device: Device) => Event;
 export let eventHandle: (event: Event) => Handle;

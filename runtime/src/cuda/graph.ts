@@ -1,8 +1,8 @@
-import { builtins } from "../builtins.js";
-import type { Device } from "../device.js";
-import { isPromise } from "../guards.js";
-import { Handle } from "../handle.js";
-import { Stream, type StreamLike, withStream } from "./stream.js";
+import type { Device } from "../core/device.js";
+import { isPromise } from "../core/guards.js";
+import { Handle } from "../core/handle.js";
+import { builtins } from "./builtins.js";
+import { stateOf, Stream, type StreamLike, withStream } from "./stream.js";
 
 /** Recorded GPU work that replays in one launch. It keeps the tensors of that work alive. */
 export class Graph {
@@ -18,7 +18,7 @@ export class Graph {
   /** Runs `body` on `stream` and records its GPU work instead of running it. `body` cannot await. */
   static capture(stream: StreamLike, body: () => unknown): Graph {
     const target = Stream.from(stream);
-    builtins.beginCapture(target.device, target);
+    builtins.beginCapture(target.device, stateOf(target));
     try {
       if (isPromise(withStream(target, body)))
         throw new TypeError("Graph.capture: the body must not be async.");
@@ -31,7 +31,7 @@ export class Graph {
 
   /** Queues the work, by default on the current stream of the device that it was captured on. */
   replay(stream: StreamLike = Stream.current(this.#device)): void {
-    builtins.replay(this.#handle, Stream.from(stream, this.#device));
+    builtins.replay(this.#handle, stateOf(Stream.from(stream, this.#device)));
   }
 
   /** Replays that are already queued still run. */

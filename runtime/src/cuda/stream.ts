@@ -1,16 +1,22 @@
-import { builtins } from "../builtins.js";
 import {
-  addressOf,
   currentScope,
   runInScope,
   scopedStream,
   scopeWith,
   StreamState,
 } from "../call/stream-choice.js";
-import { type Device, type DeviceLike, hasStreams, packDevice, unpackDevice } from "../device.js";
-import { checking, describeValue, refuse, refuseDisposed, refuseValue } from "../errors.js";
-import { isFunction, isObject } from "../guards.js";
-import type { Handle } from "../handle.js";
+import { addressOf } from "../core/address.js";
+import {
+  type Device,
+  type DeviceLike,
+  hasStreams,
+  packDevice,
+  unpackDevice,
+} from "../core/device.js";
+import { checking, describeValue, reject, rejectDisposed, rejectValue } from "../core/errors.js";
+import { isFunction, isObject } from "../core/guards.js";
+import type { Handle } from "../core/handle.js";
+import { builtins } from "./builtins.js";
 import { Event, eventHandle, wrapEvent } from "./event.js";
 
 /** A stream of another library. The pair is the protocol's version, 0, and the stream's handle. */
@@ -27,18 +33,19 @@ export function isStreamLike(value: unknown): value is StreamLike {
 function foreignHandle(stream: ForeignStream): bigint {
   const pair: unknown = stream.__cuda_stream__();
   if (!Array.isArray(pair) || pair.length !== 2)
-    refuseValue("a stream whose __cuda_stream__() gives [0, handle]", pair);
+    rejectValue("a stream whose __cuda_stream__() gives [0, handle]", pair);
   const [version, handle] = pair as unknown[];
   if (version !== 0 && version !== 0n)
-    refuse(
+    reject(
       "a stream of __cuda_stream__ protocol version 0",
       `${describeValue(version)} as its version`,
     );
-  return addressOf(handle) ?? refuseValue("a stream whose handle is an address", handle);
+  return addressOf(handle) ?? rejectValue("a stream whose handle is an address", handle);
 }
 
 /** The state of a Stream or of a foreign stream; the latter's device is left unknown. */
 export let streamStateOf: (value: unknown) => StreamState | undefined;
+export let stateOf: (stream: Stream) => StreamState;
 
 /** A queue of work on one device. It does not synchronise with the default stream. */
 export class Stream {
@@ -56,10 +63,11 @@ export class Stream {
   }
 
   static {
+    stateOf = (stream) => stream.#state;
     streamStateOf = (value) => {
       if (!isStreamLike(value)) return undefined;
       if (!(#state in value)) return new StreamState(foreignHandle(value), 0);
-      return value.#state.disposed ? refuseDisposed("a live Stream") : value.#state;
+      return value.#state.disposed ? rejectDisposed("a live Stream") : value.#state;
     };
   }
 
@@ -68,11 +76,11 @@ export class Stream {
     const address = checking(
       "Stream.fromHandle",
       "parameter handle",
-      () => addressOf(handle) ?? refuseValue("an address", handle),
+      () => addressOf(handle) ?? rejectValue("an address", handle),
     );
     const packed = checking("Stream.fromHandle", "parameter device", () => {
       const given = packDevice(device);
-      return hasStreams(given) ? given : refuseValue("a device that has streams", device);
+      return hasStreams(given) ? given : rejectValue("a device that has streams", device);
     });
     return viewOf(new StreamState(address, packed));
   }
@@ -82,7 +90,7 @@ export class Stream {
     const state = checking(
       "Stream.from",
       "parameter stream",
-      () => streamStateOf(stream) ?? refuseValue("a Stream or a foreign stream", stream),
+      () => streamStateOf(stream) ?? rejectValue("a Stream or a foreign stream", stream),
     );
     if (device !== undefined) return Stream.fromHandle(state.handle, device);
     if (state.device !== 0) return stream as Stream;
@@ -110,28 +118,28 @@ export class Stream {
 
   /** Resolves when all work queued so far has run, that of earlier `.async` calls included. */
   async synchronize(): Promise<void> {
-    await builtins.synchronizeStream.async(this.device, this);
+    await builtins.synchronizeStream.async(this.device, this.#state);
   }
 
   /** Blocks the JS thread until all work queued so far has run. */
   synchronizeSync(): void {
-    builtins.synchronizeStream(this.device, this);
+    builtins.synchronizeStream(this.device, this.#state);
   }
 
   isIdle(): boolean {
-    return builtins.queryStream(this.device, this);
+    return builtins.queryStream(this.device, this.#state);
   }
 
   /** Marks the end of the work queued so far. */
   record({ timing = true } = {}): Event {
-    return wrapEvent(builtins.recordEvent(this.device, this, timing), this.device);
+    return wrapEvent(builtins.recordEvent(this.device, this.#state, timing), this.device);
   }
 
   /** Makes later work wait for an event, or for all that another stream has queued so far. */
   waitFor(other: Event | StreamLike): void {
     const event = other instanceof Event ? other : Stream.from(other).record({ timing: false });
     try {
-      builtins.waitForEvent(this.device, this, eventHandle(event));
+      builtins.waitForEvent(this.device, this.#state, eventHandle(event));
     } finally {
       if (event !== other) event.dispose();
     }
@@ -161,6 +169,5 @@ function viewOf(state: StreamState): Stream {
 
 /** Runs `body` with `stream` as its device's stream: across `await` too, and for this task alone. */
 export function withStream<T>(stream: StreamLike, body: () => T): T {
-  const state = streamStateOf(Stream.from(stream)) as StreamState;
-  return runInScope(scopeWith(state), body);
+  return runInScope(scopeWith(stateOf(Stream.from(stream))), body);
 }

@@ -1,24 +1,30 @@
 // Turns an SDK's description of a reflected type into a class.
-import { bindBuiltin, builtins, lineageOf } from "../builtins.js";
 import { Binding } from "../call/binding.js";
 import { type Signature, signatureOf } from "../call/codec.js";
+import { any } from "../call/codecs/any.js";
+import { map } from "../call/codecs/containers.js";
+import { handle } from "../call/codecs/handles.js";
+import { none } from "../call/codecs/scalars.js";
+import { string } from "../call/codecs/text.js";
 import type { Call } from "../call/specialize.js";
-import { t } from "../codecs/index.js";
-import { handle } from "../codecs/objects.js";
-import { defineMember } from "../define-member.js";
-import { Tag } from "../frame.js";
-import type { Handle } from "../handle.js";
+import { defineMember } from "../core/define-member.js";
+import { Tag } from "../core/frame.js";
+import { handleOf } from "../core/handle-owner.js";
+import type { Handle } from "../core/handle.js";
+import { bindBuiltin, builtins } from "./builtins.js";
+import type { SdkClasses } from "./class-registry.js";
+import { object } from "./codec.js";
 import type { ClassDescription, FieldDescription } from "./description.js";
 import { fieldConstructor } from "./field-constructor.js";
-import { CONSTRUCT, FfiObject, handleOf } from "./object.js";
+import { lineageOf } from "./lineage.js";
+import { CONSTRUCT, FfiObject } from "./object.js";
 import { overloaded } from "./overloads.js";
-import type { Realm } from "./realm.js";
 
 const INIT = "__ffi_init__";
 
 /** The library that registers a class. */
 export interface Origin {
-  readonly realm: Realm;
+  readonly registry: SdkClasses;
   /** Opens the library and looks something up in it, or throws that the SDK does not fit. */
   require<T>(what: string, find: () => T | undefined): T;
 }
@@ -57,7 +63,7 @@ export class ClassDefinition {
     this.exported = description.call ? callable(Class, description.call as Call) : Class;
     definitions.set(this.exported, this);
     this.#defineStatics();
-    origin.realm.define(typeKey, (owned) => {
+    origin.registry.define(typeKey, (owned) => {
       this.#defineMembers();
       return new Class(owned);
     });
@@ -67,7 +73,7 @@ export class ClassDefinition {
     const label = name === INIT ? `new ${this.typeKey}` : `${this.typeKey}.${name}`;
     return new Binding(
       label,
-      this.origin.realm,
+      this.origin.registry,
       () => signature,
       () => this.origin.require(label, find),
     );
@@ -78,7 +84,7 @@ export class ClassDefinition {
   }
 
   #withSelf(signature: Signature): Signature {
-    const self = { name: "this", codec: t.object(this.typeKey) };
+    const self = { name: "this", codec: object(this.typeKey) };
     return {
       ...signature,
       parameters: [self, ...signature.parameters],
@@ -124,7 +130,7 @@ export class ClassDefinition {
 
   #readEntries(): Map<unknown, unknown> {
     const { typeKey, origin } = this;
-    const read = bindBuiltin("enumEntries", typeKey, origin.realm, t.string, t.map(t.any, t.any));
+    const read = bindBuiltin("enumEntries", typeKey, origin.registry, string, map(any, any));
     return read.call(typeKey) as Map<unknown, unknown>;
   }
 
@@ -157,7 +163,7 @@ export class ClassDefinition {
         builtins.fieldAccessor(this.typeKey, name, writes),
       );
     const getter = bind(signatureOf([], codec), false);
-    const setter = bind(signatureOf([{ name: "value", codec }], t.void), true);
+    const setter = bind(signatureOf([{ name: "value", codec }], none), true);
     Object.defineProperty(this.#class.prototype, as, {
       enumerable: true,
       configurable: true,

@@ -1,28 +1,33 @@
-import { bindBuiltin, sharedRealm } from "../builtins.js";
 import type { Binding } from "../call/binding.js";
-import { type Codec, kept } from "../call/codec.js";
-import { anyDict } from "../codecs/any.js";
-import { t } from "../codecs/index.js";
-import { type Handle, retain } from "../handle.js";
-import { memo } from "../memo.js";
-import type { Value } from "../values.js";
+import { type ClassRegistry, type Codec, kept, reader } from "../call/codec.js";
+import { any } from "../call/codecs/any.js";
+import { registerClassCodec } from "../call/codecs/class-codecs.js";
+import { map, mapping } from "../call/codecs/containers.js";
+import { int64Number } from "../call/codecs/integers.js";
+import { bool } from "../call/codecs/scalars.js";
+import { Tag } from "../core/frame.js";
+import { type Handle, retain } from "../core/handle.js";
+import { memo } from "../core/memo.js";
+import { bindBuiltin } from "./builtins.js";
+import { sharedRegistry } from "./class-registry.js";
+import { object } from "./codec.js";
 import { type Input, operationBinder } from "./containers.js";
 import { FfiObject } from "./object.js";
-import type { Realm } from "./realm.js";
+import type { Value } from "./values.js";
 
 type Operations = Record<"size" | "get" | "set" | "has" | "delete" | "clear" | "snapshot", Binding>;
 
-function bindOperations(key: Codec, value: Codec, realm: Realm): Operations {
-  const dict = t.object("ffi.Dict");
-  const bind = operationBinder("Dict", realm);
+function bindOperations(key: Codec, value: Codec, registry: ClassRegistry): Operations {
+  const self = object("ffi.Dict");
+  const bind = operationBinder("Dict", registry);
   return {
-    size: bind("Size", "size", {}, t.int64Number),
+    size: bind("Size", "size", {}, int64Number),
     get: bind("GetItem", "get", { key }, value),
     set: bind("SetItem", "set", { key, value }),
-    has: bind("Count", "has", { key }, t.bool),
+    has: bind("Count", "has", { key }, bool),
     delete: bind("Erase", "delete", { key }),
     clear: bind("Clear", "clear"),
-    snapshot: bindBuiltin("identity", "Dict.toMap", realm, dict, t.map(key, value)),
+    snapshot: bindBuiltin("identity", "Dict.toMap", registry, self, map(key, value)),
   };
 }
 
@@ -39,15 +44,17 @@ export class Dict<K = Value, V = Value, KIn = Input<K>, VIn = Input<V>> extends 
 
   /** @internal */
   static reader(key: Codec, value: Codec): Codec["read"] {
-    const operationsIn = memo((realm: Realm) => bindOperations(kept(key), kept(value), realm));
-    return (cell, realm) => new Dict(retain(cell), operationsIn(realm));
+    const operationsIn = memo((registry: ClassRegistry) =>
+      bindOperations(kept(key), kept(value), registry),
+    );
+    return (cell, registry) => new Dict(retain(cell), operationsIn(registry));
   }
 
   /** A new native dict. Its entries come back as from an `Any`, so integers as `bigint`. */
   static from<K = Value, V = Value, KIn = Input<K>, VIn = Input<V>>(
     entries: NoInfer<ReadonlyMap<KIn, VIn> | Readonly<Record<string, VIn>>> = {},
   ): Dict<K, V, KIn, VIn> {
-    copyIn ??= bindBuiltin("identity", "Dict.from", sharedRealm, anyDict, anyDict);
+    copyIn ??= bindBuiltin("identity", "Dict.from", sharedRegistry, anyDict, anyDict);
     // A live one would cross as itself.
     return copyIn.call(entries instanceof Dict ? entries.toMap() : entries) as Dict<K, V, KIn, VIn>;
   }
@@ -96,3 +103,11 @@ export class Dict<K = Value, V = Value, KIn = Input<K>, VIn = Input<V>> extends 
     return this.toMap().entries();
   }
 }
+
+export function dict(key: Codec, value: Codec): Codec {
+  const { read } = reader("a Dict", [Tag.Dict], Dict.reader(key, value));
+  return { ...mapping(Tag.Dict, key, value), read };
+}
+
+const anyDict = dict(any, any);
+registerClassCodec({ ...anyDict, tags: [Tag.Dict] });

@@ -1,11 +1,13 @@
 // The constructor that TVM-FFI generates from a class's fields.
-import { bindCore, sharedRealm } from "../builtins.js";
 import type { Binding } from "../call/binding.js";
-import { type Signature, signatureOf } from "../call/codec.js";
+import { fn, type Signature, signatureOf } from "../call/codec.js";
+import { any } from "../call/codecs/any.js";
+import { isRecord } from "../call/codecs/containers.js";
+import { handle, permanentHandle } from "../call/codecs/handles.js";
+import { string } from "../call/codecs/text.js";
 import type { Call } from "../call/specialize.js";
-import { isRecord } from "../codecs/containers.js";
-import { t } from "../codecs/index.js";
-import { handle, permanentHandle } from "../codecs/objects.js";
+import { bindCore } from "./builtins.js";
+import { sharedRegistry } from "./class-registry.js";
 import type { FieldConstructor, FieldDescription } from "./description.js";
 
 /** The object after which TVM-FFI reads names and values. */
@@ -20,7 +22,7 @@ function endsInKeywords(
   const last = args.at(-1);
   if (!isRecord(last)) return false;
   const field = positional[args.length - 1];
-  const couldBeValue = field?.codec.family === "map" || field?.codec === t.any;
+  const couldBeValue = field?.codec.family === "map" || field?.codec === any;
   const keys = Object.keys(last);
   return (
     !couldBeValue || (keys.length > 0 && keys.every((key) => all.some(({ as }) => as === key)))
@@ -65,14 +67,14 @@ export function fieldConstructor(
     let binding = byFieldsGiven.get(key);
     if (!binding) {
       const named = values.flatMap(([{ as, codec }]) => [
-        { name: "name", codec: t.string },
+        { name: "name", codec: string },
         { name: as, codec },
       ]);
       binding = bind(signatureOf([{ name: "marker", codec: handle }, ...named], handle));
       byFieldsGiven.set(key, binding);
     }
-    marker ??= bindCore("ffi.GetKwargsObject", label, sharedRealm, () =>
-      t.fn({}, permanentHandle),
+    marker ??= bindCore("ffi.GetKwargsObject", label, sharedRegistry, () =>
+      fn({}, permanentHandle),
     ).call();
     return binding.call(marker, ...values.flatMap(([field, value]) => [field.name, value]));
   };

@@ -1,33 +1,37 @@
-import { bindBuiltin, sharedRealm } from "../builtins.js";
 import type { Binding } from "../call/binding.js";
-import { type Codec, kept } from "../call/codec.js";
-import { anyList } from "../codecs/any.js";
-import { t } from "../codecs/index.js";
-import { describeValue } from "../errors.js";
-import { type Handle, retain } from "../handle.js";
-import { memo } from "../memo.js";
-import type { Value } from "../values.js";
+import { type ClassRegistry, type Codec, kept, reader } from "../call/codec.js";
+import { any } from "../call/codecs/any.js";
+import { registerClassCodec } from "../call/codecs/class-codecs.js";
+import { array, uniform } from "../call/codecs/containers.js";
+import { int64, int64Number } from "../call/codecs/integers.js";
+import { describeValue } from "../core/errors.js";
+import { Tag } from "../core/frame.js";
+import { type Handle, retain } from "../core/handle.js";
+import { memo } from "../core/memo.js";
+import { bindBuiltin } from "./builtins.js";
+import { sharedRegistry } from "./class-registry.js";
+import { object } from "./codec.js";
 import { type Input, operationBinder } from "./containers.js";
 import { FfiObject } from "./object.js";
-import type { Realm } from "./realm.js";
+import type { Value } from "./values.js";
 
 type Operations = Record<
   "size" | "get" | "set" | "push" | "insert" | "remove" | "clear" | "snapshot",
   Binding
 >;
 
-function bindOperations(value: Codec, realm: Realm): Operations {
-  const [list, index] = [t.object("ffi.List"), t.int64];
-  const bind = operationBinder("List", realm);
+function bindOperations(value: Codec, registry: ClassRegistry): Operations {
+  const [self, index] = [object("ffi.List"), int64];
+  const bind = operationBinder("List", registry);
   return {
-    size: bind("Size", "length", {}, t.int64Number),
+    size: bind("Size", "length", {}, int64Number),
     get: bind("GetItem", "get", { index }, value),
     set: bind("SetItem", "set", { index, value }),
     push: bind("Append", "push", { value }),
     insert: bind("Insert", "insert", { index, value }),
     remove: bind("Pop", "remove", { index }, value),
     clear: bind("Clear", "clear"),
-    snapshot: bindBuiltin("identity", "List.toArray", realm, list, t.array(value)),
+    snapshot: bindBuiltin("identity", "List.toArray", registry, self, array(value)),
   };
 }
 
@@ -44,13 +48,13 @@ export class List<T = Value, In = Input<T>> extends FfiObject {
 
   /** @internal */
   static reader(element: Codec): Codec["read"] {
-    const operationsIn = memo((realm: Realm) => bindOperations(kept(element), realm));
-    return (cell, realm) => new List(retain(cell), operationsIn(realm));
+    const operationsIn = memo((registry: ClassRegistry) => bindOperations(kept(element), registry));
+    return (cell, registry) => new List(retain(cell), operationsIn(registry));
   }
 
   /** A new native list. Its elements come back as from an `Any`, so integers as `bigint`. */
   static from<T = Value, In = Input<T>>(elements: Iterable<NoInfer<In>> = []): List<T, In> {
-    copyIn ??= bindBuiltin("identity", "List.from", sharedRealm, anyList, anyList);
+    copyIn ??= bindBuiltin("identity", "List.from", sharedRegistry, anyList, anyList);
     return copyIn.call([...elements]) as List<T, In>;
   }
 
@@ -103,3 +107,11 @@ export class List<T = Value, In = Input<T>> extends FfiObject {
     return this.toArray().values();
   }
 }
+
+export function list(element: Codec): Codec {
+  const { read } = reader("a List", [Tag.List], List.reader(element));
+  return { ...uniform(Tag.List, element), read };
+}
+
+const anyList = list(any);
+registerClassCodec({ ...anyList, tags: [Tag.List] });

@@ -1,27 +1,32 @@
 import { resolve } from "node:path";
-import { builtins, sharedRealm } from "../builtins.js";
 import { ownedFunction } from "../call/binding.js";
 import type { Signature } from "../call/codec.js";
-import { t } from "../codecs/index.js";
-import { FfiError } from "../errors.js";
-import type { NativeFunction } from "../values.js";
+import { packed } from "../call/codecs/any.js";
+import { FfiError } from "../core/errors.js";
+import { Tag } from "../core/frame.js";
+import { builtins } from "./builtins.js";
+import { runtimeClasses, sharedRegistry } from "./class-registry.js";
 import { FfiObject } from "./object.js";
+import type { NativeFunction } from "./values.js";
 
-/** Throws if the module has no function of that name. */
+/** Throws if the module has no function of that name. `kind` is the kind that an SDK expects. */
 export function functionOfModule(
   module: Module,
   name: string,
   signature: Signature,
-  queryImports = false,
+  { queryImports = false, kind }: { queryImports?: boolean; kind?: string },
 ): NativeFunction {
   const handle = builtins.getModuleFunction(module, name, queryImports);
-  if (handle) return ownedFunction(name, signature, handle, sharedRealm);
-  throw new FfiError("AttributeError", `The ${module.kind} module has no function ${name}.`);
+  const label = kind ? `${kind}.${name}` : name;
+  if (handle) return ownedFunction(label, signature, handle, sharedRegistry) as NativeFunction;
+  const expectation = kind ? `, as a ${kind} would` : "";
+  const message = `The ${module.kind} module has no function ${name}${expectation}.`;
+  throw new FfiError("AttributeError", message);
 }
 
 /** Opens shared libraries in order. The symbols of all but the last are offered to later ones. */
 export function openLibraries(paths: readonly string[]): Module[] {
-  return builtins.openLibraries(paths).map((handle) => sharedRealm.wrap(handle) as Module);
+  return builtins.openLibraries(paths).map((handle) => sharedRegistry.wrap(handle) as Module);
 }
 
 /** A TVM-FFI module: a shared library's exports, or an object with a table of functions. */
@@ -41,6 +46,8 @@ export class Module extends FfiObject {
 
   /** One of the module's functions, untyped. Throws if it has none of that name. */
   getFunction(name: string, { queryImports = false } = {}): NativeFunction {
-    return functionOfModule(this, name, t.packed, queryImports);
+    return functionOfModule(this, name, packed, { queryImports });
   }
 }
+
+runtimeClasses.set(Tag.Module, (handle) => Reflect.construct(Module, [handle]) as Module);

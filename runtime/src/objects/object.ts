@@ -1,7 +1,7 @@
 import { inspect, type InspectOptions } from "node:util";
-import { lineageOf } from "../builtins.js";
-import { isObject } from "../guards.js";
-import { Handle, NO_HANDLE } from "../handle.js";
+import { handleOf, HandleOwner } from "../core/handle-owner.js";
+import { Handle } from "../core/handle.js";
+import { lineageOf } from "./lineage.js";
 
 /** A class's static method that runs its native constructor. */
 export const CONSTRUCT = Symbol("construct");
@@ -10,32 +10,23 @@ export interface Constructible {
   [CONSTRUCT]?(args: unknown[]): Handle;
 }
 
-/** The handle of a native object, and `NO_HANDLE` for any other value. */
-export let handleOf: (value: unknown) => Handle;
-
 /** A reference to a native object. The collector releases it, unless `dispose` has done so. */
-export class FfiObject {
-  readonly #handle: Handle;
-
+export class FfiObject extends HandleOwner {
   protected constructor(...args: unknown[]) {
     const handle =
       args[0] instanceof Handle ? args[0] : (new.target as Constructible)[CONSTRUCT]?.(args);
     if (!handle) throw new TypeError(`${new.target.name} has no constructor`);
-    this.#handle = handle;
-  }
-
-  static {
-    handleOf = (value) => (isObject(value) && #handle in value ? value.#handle : NO_HANDLE);
+    super(handle);
   }
 
   /** The key under which the object's most derived C++ type is registered. */
   get typeKey(): string {
-    return lineageOf(this.#handle.tag)[0];
+    return lineageOf(handleOf(this).tag)[0];
   }
 
   /** Whether both refer to one native object. Each result is a new wrapper, so `===` cannot tell. */
   sameAs(other: FfiObject | null | undefined): boolean {
-    const [mine, theirs] = [this.#handle, handleOf(other)];
+    const [mine, theirs] = [handleOf(this), handleOf(other)];
     return (
       mine.low === theirs.low && mine.high === theirs.high && mine.isReleased === theirs.isReleased
     );
@@ -43,11 +34,11 @@ export class FfiObject {
 
   /** Releases this reference now. A call that is using the object finishes first. */
   dispose(): void {
-    this.#handle.release();
+    handleOf(this).release();
   }
 
   [Symbol.dispose](): void {
-    this.#handle.release();
+    handleOf(this).release();
   }
 
   /**
@@ -55,7 +46,7 @@ export class FfiObject {
    * @internal
    */
   [inspect.custom](depth: number, options: InspectOptions): string {
-    if (this.#handle.isReleased) return `${this.typeKey} (disposed)`;
+    if (handleOf(this).isReleased) return `${this.typeKey} (disposed)`;
     if (depth < 0) return `[${this.typeKey}]`;
     const fields: Record<string, unknown> = {};
     for (const name in this) {

@@ -1,16 +1,16 @@
 import { realpathSync } from "node:fs";
-import { builtins } from "../builtins.js";
 import { Binding, functionOf } from "../call/binding.js";
 import type { Signature } from "../call/codec.js";
-import { FfiError } from "../errors.js";
-import type { Handle } from "../handle.js";
-import { TVM_FFI_LIBRARY } from "../locate.js";
-import { offerTvmFfi } from "../native.js";
+import { offerTvmFfi } from "../core/addon.js";
+import { FfiError } from "../core/errors.js";
+import type { Handle } from "../core/handle.js";
+import { TVM_FFI_LIBRARY } from "../core/locate.js";
+import { builtins } from "../objects/builtins.js";
+import type { SdkClasses } from "../objects/class-registry.js";
 import { ClassDefinition, type Origin } from "../objects/classes.js";
 import type { ClassDescription } from "../objects/description.js";
 import { type Module, openLibraries } from "../objects/module.js";
-import type { Realm } from "../objects/realm.js";
-import type { BoundFunction, Value } from "../values.js";
+import type { BoundFunction } from "../objects/values.js";
 import { findMisfit } from "./schema.js";
 
 /** Where an SDK's descriptors come from. The SDK's declarations supply the type arguments. */
@@ -47,7 +47,7 @@ export class SdkLibrary implements Library, Origin {
 
   constructor(
     files: readonly string[],
-    readonly realm: Realm,
+    readonly registry: SdkClasses,
   ) {
     this.#files = files;
   }
@@ -72,7 +72,7 @@ export class SdkLibrary implements Library, Origin {
   lazyClass(typeKey: string, describe: () => ClassDescription): () => object {
     let Class: object | undefined;
     const get = (): object => (Class ??= this.class<object>(typeKey, describe()));
-    this.realm.define(typeKey, (handle) => get() && this.realm.wrap(handle));
+    this.registry.define(typeKey, (handle) => get() && this.registry.wrap(handle));
     return get;
   }
 
@@ -107,8 +107,8 @@ export class SdkLibrary implements Library, Origin {
         check();
         return [];
       } catch (error) {
-        const fault = misfits.get(error as object);
-        if (fault) return [fault];
+        const mismatch = misfits.get(error as object);
+        if (mismatch) return [mismatch];
         throw error;
       }
     });
@@ -127,13 +127,13 @@ export class SdkLibrary implements Library, Origin {
     ).reverse());
   }
 
-  #misfit(fault: string): FfiError {
+  #misfit(mismatch: string): FfiError {
     const file = this.#files.at(-1);
     const message = file
-      ? `This SDK does not fit ${file}: ${fault}. ${REMEDY}`
-      : `This SDK was generated without --lib, and ${fault}. Call load(path) with the library first.`;
+      ? `This SDK does not fit ${file}: ${mismatch}. ${REMEDY}`
+      : `This SDK was generated without --lib, and ${mismatch}. Call load(path) with the library first.`;
     const error = new FfiError("LibraryError", message);
-    misfits.set(error, fault);
+    misfits.set(error, mismatch);
     return error;
   }
 
@@ -147,7 +147,7 @@ export class SdkLibrary implements Library, Origin {
   #locate(
     name: string,
     linkage: "global" | "symbol",
-  ): { handle: Handle; metadata: Value } | undefined {
+  ): { handle: Handle; metadata: unknown } | undefined {
     if (linkage === "global") {
       const handle = builtins.getGlobal(name);
       return handle && { handle, metadata: builtins.query("ffi.GetGlobalFuncMetadata", [name]) };
@@ -163,7 +163,7 @@ export class SdkLibrary implements Library, Origin {
     return undefined;
   }
 
-  #function(name: string, describe: () => Signature, linkage: "global" | "symbol"): BoundFunction {
+  #function(name: string, describe: () => Signature, linkage: "global" | "symbol"): unknown {
     const resolve = (signature: Signature): Handle => {
       const { handle, metadata } = this.#find(name, () => this.#locate(name, linkage));
       const misfit = typeof metadata === "string" ? findMisfit(signature, metadata) : undefined;
@@ -172,7 +172,7 @@ export class SdkLibrary implements Library, Origin {
     };
     this.#checks.push(() => resolve(describe()));
     return functionOf(
-      new Binding(name, this.realm, describe, (signature) =>
+      new Binding(name, this.registry, describe, (signature) =>
         this.require(name, () => resolve(signature)),
       ),
     );

@@ -1,5 +1,5 @@
 // The small pieces from which an SDK builds its namespaces.
-import { checking, refuseValue } from "../errors.js";
+import { checking, rejectValue } from "../core/errors.js";
 import type { MethodDescription } from "../objects/description.js";
 import { functionOfModule, Module } from "../objects/module.js";
 
@@ -28,12 +28,12 @@ export function moduleView<V = object>(
     checking(
       kind,
       "parameter module",
-      () => module instanceof Module || refuseValue("a Module", module),
+      () => module instanceof Module || rejectValue("a Module", module),
     );
     const view = {};
     for (const { name, as, signature } of describe()) {
       let bound: unknown;
-      const get = (): unknown => (bound ??= functionOfModule(module, name, signature));
+      const get = (): unknown => (bound ??= functionOfModule(module, name, signature, { kind }));
       Object.defineProperty(view, as, { enumerable: true, get });
     }
     return view as V;

@@ -1,7 +1,7 @@
 // Compares an SDK's signature with the one that the library recorded when it was compiled. Only
 // a certain difference counts: a type with conversions of its own can have any schema.
 import type { Codec, Signature } from "../call/codec.js";
-import { t } from "../codecs/index.js";
+import { none } from "../call/codecs/scalars.js";
 
 interface Schema {
   type: string;
@@ -66,8 +66,8 @@ export function findMisfit(
       return `its parameter ${name} is ${spell(schema)}, not ${codec.name}`;
   }
   const lostResult = theirResult.type === "None" && result.family !== undefined;
-  const gainedResult = result === t.void && familyOf(theirResult);
+  const gainedResult = result === none && familyOf(theirResult);
   return lostResult || gainedResult || differs(result, theirResult)
-    ? `it returns ${spell(theirResult)}, not ${result === t.void ? "nothing" : result.name}`
+    ? `it returns ${spell(theirResult)}, not ${result === none ? "nothing" : result.name}`
     : undefined;
 }

@@ -1,11 +1,11 @@
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { defineMember } from "../define-member.js";
-import { describeValue } from "../errors.js";
-import { isObject } from "../guards.js";
-import { memo } from "../memo.js";
-import { offerTvmFfi } from "../native.js";
-import { Realm } from "../objects/realm.js";
+import { offerTvmFfi } from "../core/addon.js";
+import { defineMember } from "../core/define-member.js";
+import { describeValue } from "../core/errors.js";
+import { isObject } from "../core/guards.js";
+import { memo } from "../core/memo.js";
+import { SdkClasses } from "../objects/class-registry.js";
 import { type Library, SdkLibrary } from "./library.js";
 
 /** The build fills this in from package.json. */
@@ -59,7 +59,7 @@ export function defineSdk(options: SdkOptions): Sdk {
     );
   }
   if (options.tvmFfi) offerTvmFfi(resolve(folder, options.tvmFfi));
-  const realm = new Realm(options.int64 === "number");
+  const registry = new SdkClasses(options.int64 === "number");
   const libraries = new Map<string, SdkLibrary>();
   const putOff: (() => void)[] = [];
   const names = (): string => [...libraries.keys()].join(", ");
@@ -68,7 +68,7 @@ export function defineSdk(options: SdkOptions): Sdk {
     library(name, files) {
       const library = new SdkLibrary(
         files.map((file) => resolve(folder, file)),
-        realm,
+        registry,
       );
       libraries.set(name, library);
       return library;

@@ -1,44 +1,48 @@
-// Making tensors.
-import { builtins } from "../builtins.js";
-import { DeviceCode, packDevice } from "../device.js";
-import { dtypeName, packDType } from "../dtype.js";
-import { checking, FfiError, refuseValue } from "../errors.js";
-import { bufferOf, dtypeOfArray, isTypedArray } from "./buffers.js";
+// Making tensors. `label` is the method that the user called.
+import { DeviceCode, packDevice } from "../core/device.js";
+import { dtypeName, packDType } from "../core/dtype.js";
+import { checking, FfiError, rejectValue } from "../core/errors.js";
+import type { Handle } from "../core/handle.js";
+import { bufferOf } from "../core/typed-arrays.js";
+import { attachBuffer } from "./base.js";
+import { dtypeOfArray, isTypedArray } from "./buffers.js";
+import { builtinsFor } from "./builtins.js";
 import { storageFor } from "./storage.js";
-import { setBuffer, type Tensor } from "./tensor.js";
 
-export function tensorOver(data: unknown, shape: unknown, dtype: unknown): Tensor {
-  return checking("Tensor.from", "parameter data", () => {
-    if (!isTypedArray(data)) refuseValue("a typed array or a foreign tensor", data);
-    const type = checking("Tensor.from", "parameter dtype", () =>
+export function tensorOver(label: string, data: unknown, shape: unknown, dtype: unknown): Handle {
+  return checking(label, "parameter data", () => {
+    if (!isTypedArray(data)) rejectValue("a typed array or a foreign tensor", data);
+    const type = checking(label, "parameter dtype", () =>
       dtypeName(packDType(dtype ?? dtypeOfArray(data))),
     );
     const array = storageFor(data, type);
-    return setBuffer(builtins.reinterpret(array, shape, type), bufferOf(array));
+    return attachBuffer(builtinsFor(label).reinterpret(array, shape, type), bufferOf(array));
   });
 }
 
 /** Zeroed, and in a JavaScript buffer so that `toTypedArray` can share it with no finalizer. */
-function allocateOnCpu(shape: unknown, dtype: unknown): Tensor {
-  const size = builtins.paddedSize(shape, dtype);
+function allocateOnCpu(label: string, shape: unknown, dtype: unknown): Handle {
+  const { paddedSize, alignedView } = builtinsFor(label);
+  const size = paddedSize(shape, dtype);
   let array: Float64Array<ArrayBuffer>;
   try {
     // Wide elements, since Node 20 allows a typed array only 2^32 of them.
     array = new Float64Array(Math.ceil(size / 8));
   } catch {
-    throw new FfiError("MemoryError", `Cannot allocate ${size} bytes of host memory.`);
+    throw new FfiError("MemoryError", `${label}: cannot allocate ${size} bytes of host memory.`);
   }
-  return setBuffer(builtins.alignedView(array, shape, dtype), array.buffer);
+  return attachBuffer(alignedView(array, shape, dtype), array.buffer);
 }
 
 export function allocate(
+  label: string,
   shape: unknown,
   dtype: unknown,
   device: unknown = "cpu",
   zeroed = false,
-): Tensor {
-  const packed = checking("A new Tensor", "parameter device", () => packDevice(device));
+): Handle {
+  const packed = checking(label, "parameter device", () => packDevice(device));
   return packed === DeviceCode.Cpu << 16
-    ? allocateOnCpu(shape, dtype)
-    : builtins.allocate(shape, dtype, device, zeroed);
+    ? allocateOnCpu(label, shape, dtype)
+    : builtinsFor(label).allocate(shape, dtype, device, zeroed);
 }

@@ -1,28 +1,25 @@
-// What the addon says about a tensor.
-import type { Device, DeviceType } from "../device.js";
-import type { DType } from "../dtype.js";
+import type { Device, DeviceType } from "../core/device.js";
+import type { DType } from "../core/dtype.js";
+import type { Handle } from "../core/handle.js";
+import { builtins } from "./builtins.js";
 
-export type TensorDescription = readonly [
-  shape: readonly number[],
-  strides: readonly number[],
-  dtype: DType,
-  device: Device,
-  deviceType: DeviceType,
-  data: bigint,
-  isContiguous: boolean,
-  size: number,
-  byteSize: number,
-];
+/** What the addon says about a tensor. */
+export interface TensorDescription {
+  readonly shape: readonly number[];
+  readonly strides: readonly number[];
+  readonly dtype: DType;
+  readonly device: Device;
+  readonly deviceType: DeviceType;
+  readonly data: bigint;
+  readonly isContiguous: boolean;
+  readonly size: number;
+  readonly byteSize: number;
+}
 
-/** The places in a `TensorDescription`. */
-export const enum Its {
-  Shape,
-  Strides,
-  DType,
-  Device,
-  DeviceType,
-  Data,
-  IsContiguous,
-  Size,
-  ByteSize,
+export function readDescription(tensor: Handle): TensorDescription {
+  const [shape, strides, dtype, device, deviceType, data, isContiguous, size, byteSize] = builtins
+    .describe(tensor)
+    .map((field) => Object.freeze(field));
+  const fields = { shape, strides, dtype, device, deviceType, data, isContiguous, size, byteSize };
+  return fields as TensorDescription;
 }

@@ -1,14 +1,11 @@
-import { builtins } from "../builtins.js";
-import { disposing } from "../handle.js";
-import type { Tensor } from "./tensor.js";
+import type { TypedArray } from "./tensor-types.js";
 
-const SHOWN = 8;
+export const PREVIEW_LENGTH = 8;
 
-/** The first few values, in row-major order. Reads only those. */
-export function previewOf(tensor: Tensor): string {
-  const values = disposing(builtins.corner(tensor, SHOWN), (corner) => corner.toTypedArray());
-  const texts = [...values.subarray(0, SHOWN)].map((value) =>
+/** Shows the first values of a tensor that has `size` elements. */
+export function formatPreview(values: TypedArray, size: number): string {
+  const texts = [...values.subarray(0, PREVIEW_LENGTH)].map((value) =>
     String(typeof value === "number" && value % 1 ? Number(value.toPrecision(6)) : value),
   );
-  return `[${texts.join(", ")}${Math.max(tensor.size, values.length) > SHOWN ? ", …" : ""}]`;
+  return `[${texts.join(", ")}${Math.max(size, values.length) > PREVIEW_LENGTH ? ", …" : ""}]`;
 }

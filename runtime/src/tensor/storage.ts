@@ -1,8 +1,9 @@
 // Which typed array holds each dtype.
-import { builtins } from "../builtins.js";
-import { type DType, scalarOf } from "../dtype.js";
-import { refuse } from "../errors.js";
-import { byteLengthOf, dtypeOfArray } from "./buffers.js";
+import { type DType, scalarOf } from "../core/dtype.js";
+import { reject } from "../core/errors.js";
+import { byteLengthOf } from "../core/typed-arrays.js";
+import { dtypeOfArray } from "./buffers.js";
+import { builtins } from "./builtins.js";
 import type { TypedArray } from "./tensor-types.js";
 
 interface ArrayClass {
@@ -50,7 +51,7 @@ export function storageFor(array: TypedArray, dtype: DType): TypedArray {
     return converted(new Uint16Array(byteLengthOf(array) / 4), array, dtype);
   const wanted = arrayClassOf(dtype);
   if (given !== "float16" && arrayClassOf(given) === wanted) return array;
-  refuse(
+  reject(
     `a ${half ? "Float32Array, " : ""}${wanted.name} or Uint8Array, to hold ${dtype}`,
     `an array of ${given}`,
   );

@@ -1,6 +1,6 @@
 // The types that let an editor check a tensor's dtype, rank and device.
-import type { DeviceType } from "../device.js";
-import type { DType } from "../dtype.js";
+import type { DeviceType } from "../core/device.js";
+import type { DType } from "../core/dtype.js";
 import type { Tensor } from "./tensor.js";
 
 interface ArrayByDType {

@@ -1,16 +1,16 @@
-import { builtins } from "../builtins.js";
-import type { Device, DeviceLike, DeviceType } from "../device.js";
-import type { DType, DTypeLike } from "../dtype.js";
-import { checking } from "../errors.js";
-import { TOP, word } from "../frame.js";
-import { isObject } from "../guards.js";
-import { disposing, Handle, NO_HANDLE, UNUSABLE } from "../handle.js";
-import { native } from "../native.js";
+import { native } from "../core/addon.js";
+import type { Device, DeviceLike, DeviceType } from "../core/device.js";
+import type { DType, DTypeLike } from "../core/dtype.js";
+import { checking } from "../core/errors.js";
+import { Tag, TOP, word } from "../core/frame.js";
+import { disposing, Handle, USABLE } from "../core/handle.js";
+import { attachBuffer, hasBuffer, isBorrowed, TensorBase, tensorHandle } from "./base.js";
 import { isTypedArray } from "./buffers.js";
+import { builtins, builtinsFor } from "./builtins.js";
 import { allocate, tensorOver } from "./create.js";
-import { Its, type TensorDescription } from "./description.js";
+import { readDescription, type TensorDescription } from "./description.js";
 import { importTensor, isForeignTensor } from "./foreign.js";
-import { previewOf } from "./format.js";
+import { formatPreview, PREVIEW_LENGTH } from "./format.js";
 import { valuesIn } from "./storage.js";
 import type {
   ArrayOf,
@@ -23,29 +23,11 @@ import type {
 
 type CopySource = Tensor | TypedArray | ForeignTensor;
 
-/** Whose the memory is. For a JavaScript buffer, the handle's probe is a view of its start. */
-const enum Memory {
-  Native,
-  Buffer,
-  /** The caller's, for as long as one callback runs. */
-  Borrowed,
-  /** An address that the user gave, which may be anything. */
-  Raw,
-}
-
-/** The handle of a Tensor, and `NO_HANDLE` for any other value. */
-export let tensorHandle: (value: unknown) => Handle;
-/** As `tensorHandle` in half the instructions, but slow on a primitive, which is a mistake anyway. */
-export let quickTensorHandle: (value: unknown) => Handle;
-/** What a check must go by, since an instance can shadow its properties. */
+/** Checks use this, since an instance can shadow its properties. */
 export let describeTensor: (tensor: Tensor) => TensorDescription;
 export let wrapTensor: (handle: Handle) => Tensor;
-/** A tensor over a view that lasts for one callback. */
-export let borrowTensor: (handle: Handle) => Tensor;
-export let isBorrowed: (tensor: Tensor) => boolean;
-/** A Tensor can be given the foreign tensors' method. Runs no user code. */
+/** Whether a Tensor may have been given `__tvm_ffi_env_stream__`. Runs no user code. */
 export let mayNameItsStream: (tensor: Tensor) => boolean;
-export let setBuffer: (tensor: Tensor, buffer: ArrayBuffer) => Tensor;
 
 /* eslint-disable @typescript-eslint/no-unsafe-declaration-merging, @typescript-eslint/no-empty-object-type -- a member for types only */
 export interface Tensor<
@@ -59,48 +41,26 @@ export class Tensor<
   D extends DType = DType,
   R extends number = number,
   V extends DeviceType = DeviceType,
-> {
-  readonly #handle: Handle;
+> extends TensorBase {
   #description: TensorDescription | undefined;
-  #memory = Memory.Native;
+  /** Whether the user gave its address, which may be invalid. */
+  #isRaw = false;
 
   private constructor(handle: Handle) {
     if (!(handle instanceof Handle))
       throw new TypeError("Make a Tensor with Tensor.from, Tensor.empty or Tensor.zeros.");
-    this.#handle = handle;
+    super(handle);
   }
 
   static {
-    tensorHandle = (value) => (isObject(value) && #handle in value ? value.#handle : NO_HANDLE);
-    quickTensorHandle = (value) => {
-      try {
-        return #handle in (value as object) ? (value as Tensor).#handle : NO_HANDLE;
-      } catch {
-        return NO_HANDLE;
-      }
-    };
     describeTensor = (tensor) => tensor.#describe();
     wrapTensor = (handle) => new Tensor(handle);
-    isBorrowed = (tensor) => tensor.#memory === Memory.Borrowed;
     // Once a private field has shown V8 the object's shape, it folds the other two tests away.
     // The second keeps a proxy among the prototypes from being asked.
     mayNameItsStream = (tensor) =>
-      !tensor.#handle ||
+      tensor.#isRaw === undefined ||
       Object.getPrototypeOf(tensor) !== Tensor.prototype ||
       "__tvm_ffi_env_stream__" in tensor;
-    borrowTensor = (handle) => {
-      const tensor = new Tensor(handle);
-      tensor.#memory = Memory.Borrowed;
-      handle.probe = UNUSABLE;
-      return tensor;
-    };
-    setBuffer = (tensor, buffer) => {
-      if (buffer.byteLength > 0) {
-        tensor.#memory = Memory.Buffer;
-        tensor.#handle.probe = new Uint8Array(buffer, 0, 1);
-      }
-      return tensor;
-    };
   }
 
   /** A CPU tensor over the array's own memory. */
@@ -117,11 +77,12 @@ export class Tensor<
   /** Shares the memory of another library's tensor. */
   static from(foreign: ForeignTensor): Tensor;
   static from(data: unknown, shape?: Shape, dtype?: DType): Tensor {
-    if (isTypedArray(data) || !isForeignTensor(data)) return tensorOver(data, shape, dtype);
-    const { tensor, isOurs } = checking("Tensor.from", "parameter data", () =>
-      #handle in data ? { tensor: data, isOurs: false } : importTensor(data),
-    );
-    return isOurs ? tensor : tensor.view(tensor);
+    if (isTypedArray(data) || !isForeignTensor(data))
+      return new Tensor(tensorOver("Tensor.from", data, shape, dtype));
+    if (tensorHandle(data).tag === Tag.Tensor) return (data as Tensor).view(data as Tensor);
+    const { handle, isNew } = checking("Tensor.from", "parameter data", () => importTensor(data));
+    const imported = new Tensor(handle);
+    return isNew ? imported : imported.view(imported);
   }
 
   /** Contiguous, with no values set. `"cuda_host"` is pinned host memory. */
@@ -130,7 +91,7 @@ export class Tensor<
     dtype: D | Exclude<DTypeLike, string>,
     device?: DeviceLike<V>,
   ): Tensor<D, S["length"], V> {
-    return allocate(shape, dtype, device) as Tensor<D, S["length"], V>;
+    return new Tensor(allocate("Tensor.empty", shape, dtype, device));
   }
 
   static zeros<const S extends Shape, D extends DType = DType, V extends DeviceType = "cpu">(
@@ -138,7 +99,7 @@ export class Tensor<
     dtype: D | Exclude<DTypeLike, string>,
     device?: DeviceLike<V>,
   ): Tensor<D, S["length"], V> {
-    return allocate(shape, dtype, device, true) as Tensor<D, S["length"], V>;
+    return new Tensor(allocate("Tensor.zeros", shape, dtype, device, true));
   }
 
   /** A tensor over somebody else's memory, which must outlast every use. Nothing can check that. */
@@ -154,37 +115,34 @@ export class Tensor<
     strides?: Shape | undefined;
   }): Tensor<D, S["length"], V> {
     const { data, shape, strides, dtype, device } = source;
-    const tensor = builtins.fromPointer(data, shape, strides, dtype, device);
-    tensor.#memory = Memory.Raw;
+    const tensor = new Tensor(builtins.fromPointer(data, shape, strides, dtype, device));
+    tensor.#isRaw = true;
     return tensor as Tensor<D, S["length"], V>;
   }
 
   #describe(): TensorDescription {
-    if (!this.#description) {
-      this.#description = builtins.describe(this.#handle);
-      this.#description.forEach(Object.freeze);
-    }
-    return this.#description;
+    return (this.#description ??= readDescription(tensorHandle(this)));
   }
 
   #describeLive(): TensorDescription {
-    if (this.#handle.isReleased) throw new TypeError("This Tensor has been disposed of.");
-    if (this.#handle.probe.length === 0 && this.#memory !== Memory.Borrowed)
+    const handle = tensorHandle(this);
+    if (handle.isReleased) throw new TypeError("This Tensor has been disposed of.");
+    if (handle.probe.length === 0 && !isBorrowed(handle))
       throw new TypeError("This Tensor's buffer is detached.");
     return this.#describe();
   }
 
   get shape(): readonly number[] {
-    return this.#describe()[Its.Shape];
+    return this.#describe().shape;
   }
 
   /** In elements. */
   get strides(): readonly number[] {
-    return this.#describe()[Its.Strides];
+    return this.#describe().strides;
   }
 
   get dtype(): D {
-    return this.#describe()[Its.DType] as D;
+    return this.#describe().dtype as D;
   }
 
   get ndim(): R {
@@ -192,25 +150,25 @@ export class Tensor<
   }
 
   get device(): Device<V> {
-    return this.#describe()[Its.Device] as Device<V>;
+    return this.#describe().device as Device<V>;
   }
 
   get deviceType(): V {
-    return this.#describe()[Its.DeviceType] as V;
+    return this.#describe().deviceType as V;
   }
 
   /** The number of elements. */
   get size(): number {
-    return this.#describe()[Its.Size];
+    return this.#describe().size;
   }
 
   get isContiguous(): boolean {
-    return this.#describe()[Its.IsContiguous];
+    return this.#describe().isContiguous;
   }
 
   /** The address of the first element. */
   get data(): bigint {
-    return this.#describeLive()[Its.Data];
+    return this.#describeLive().data;
   }
 
   /** Tests, and so narrows, a tensor that is known only at run time. */
@@ -219,14 +177,17 @@ export class Tensor<
     rank?: R2,
     device?: V2,
   ): this is Tensor<D2, R2, V2> {
-    const its: unknown[] = [this.dtype, this.ndim, this.deviceType];
-    return [dtype, rank, device].every((wanted, index) => (wanted ?? its[index]) === its[index]);
+    const actual: unknown[] = [this.dtype, this.ndim, this.deviceType];
+    return [dtype, rank, device].every(
+      (wanted, index) => (wanted ?? actual[index]) === actual[index],
+    );
   }
 
-  /** Tells a new view whose its memory is. */
-  #share<T>(view: Tensor): T {
-    view.#memory = this.#memory;
-    view.#handle.probe = this.#handle.probe;
+  /** Wraps a view of this tensor's memory. */
+  #wrapView<T>(handle: Handle): T {
+    handle.probe = tensorHandle(this).probe;
+    const view = new Tensor(handle);
+    view.#isRaw = this.#isRaw;
     return view as T;
   }
 
@@ -237,35 +198,35 @@ export class Tensor<
     offset?: number;
   }): Tensor<D, S["length"], V> {
     const { shape, strides, offset = 0 } = layout;
-    return this.#share(builtins.view(this, shape, strides, offset));
+    return this.#wrapView(builtins.view(this, shape, strides, offset));
   }
 
   /** A view of a contiguous tensor. */
   reshape<const S extends Shape>(shape: S): Tensor<D, S["length"], V> {
-    return this.#share(builtins.reshape(this, shape));
+    return this.#wrapView(builtins.reshape(this, shape));
   }
 
   /** A view of part of one axis. Indices work as in `Array.prototype.slice`. */
   slice(axis: number, start = 0, end = Infinity, step = 1): Tensor<D, R, V> {
     const last = end === Infinity ? 2n ** 62n : end;
-    return this.#share(builtins.slice(this, axis, start, last, step));
+    return this.#wrapView(builtins.slice(this, axis, start, last, step));
   }
 
   /** A view of one index of an axis, without that axis. */
   select(axis: number, index: number): Tensor<D, number, V> {
-    return this.#share(builtins.select(this, axis, index));
+    return this.#wrapView(builtins.select(this, axis, index));
   }
 
   /** A view with two axes exchanged; by default the last two. */
   transpose(first = -2, second = -1): Tensor<D, R, V> {
-    return this.#share(builtins.transpose(this, first, second));
+    return this.#wrapView(builtins.transpose(this, first, second));
   }
 
   /** A contiguous copy on `device`, complete when this returns. */
   to<V2 extends DeviceType>(device: DeviceLike<V2>): Tensor<D, R, V2> {
-    const copy = allocate(this.shape, this.dtype, device) as Tensor<D, R, V2>;
+    const copy = new Tensor<D, R, V2>(allocate("Tensor.to", this.shape, this.dtype, device));
     try {
-      return copy.copyFrom(this);
+      return copy.#copy("Tensor.to", this, true);
     } catch (error) {
       copy.dispose();
       throw error;
@@ -274,8 +235,8 @@ export class Tensor<
 
   /** As `to`, off the JS thread. */
   async toAsync<V2 extends DeviceType>(device: DeviceLike<V2>): Promise<Tensor<D, R, V2>> {
-    const copy = allocate(this.shape, this.dtype, device) as Tensor<D, R, V2>;
-    return copy.copyFromAsync(this).catch((error: unknown) => {
+    const copy = new Tensor<D, R, V2>(allocate("Tensor.toAsync", this.shape, this.dtype, device));
+    return copy.#copyAsync("Tensor.toAsync", this).catch((error: unknown) => {
       copy.dispose();
       throw error;
     });
@@ -286,54 +247,53 @@ export class Tensor<
   }
 
   /** A typed array is read in this tensor's shape and dtype. */
-  #copy<T>(
-    copy: (target: Tensor, source: unknown, wait: boolean) => T,
-    source: CopySource,
-    wait: boolean,
-  ): T {
-    const run = (tensor: unknown): T => copy(this, tensor, wait);
-    return isTypedArray(source)
-      ? disposing(tensorOver(source, this.shape, this.dtype), run)
-      : run(source);
+  #withSource<T>(label: string, source: CopySource, copy: (source: unknown) => T): T {
+    if (!isTypedArray(source)) return copy(source);
+    return disposing(new Tensor(tensorOver(label, source, this.shape, this.dtype)), copy);
+  }
+
+  #copy(label: string, source: CopySource, wait: boolean): this {
+    this.#withSource(label, source, (tensor) => builtinsFor(label).copy(this, tensor, wait));
+    return this;
+  }
+
+  async #copyAsync(label: string, source: CopySource): Promise<this> {
+    const { copy } = builtinsFor(label);
+    await this.#withSource(label, source, (tensor) => copy.async(this, tensor, true));
+    return this;
   }
 
   /** Copies values of the same shape and dtype on the current stream, and waits for that. */
   copyFrom(source: CopySource): this {
-    this.#copy(builtins.copy, source, true);
-    return this;
+    return this.#copy("Tensor.copyFrom", source, true);
   }
 
   /** As `copyFrom`, off the JS thread. */
-  async copyFromAsync(source: CopySource): Promise<this> {
-    await this.#copy(builtins.copy.async, source, true);
-    return this;
+  copyFromAsync(source: CopySource): Promise<this> {
+    return this.#copyAsync("Tensor.copyFromAsync", source);
   }
 
   /** Queues the copy on the current stream, like a kernel. Both tensors live until it has run. */
   enqueueCopyFrom(source: CopySource): this {
-    this.#copy(builtins.copy, source, false);
-    return this;
+    return this.#copy("Tensor.enqueueCopyFrom", source, false);
   }
 
   /** The packed bytes. They are shared, or copied, as for `toTypedArray`. */
   toBytes(): Uint8Array {
-    const {
-      [Its.DeviceType]: deviceType,
-      [Its.Data]: data,
-      [Its.IsContiguous]: isPacked,
-      [Its.ByteSize]: size,
-    } = this.#describeLive();
-    if (size > 0 && isPacked) {
-      if (this.#memory === Memory.Native && deviceType === "cuda_host") {
-        this.#handle.put(word(TOP));
-        setBuffer(this, native.getTensorBuffer(word(TOP)));
+    const { shape, dtype, deviceType, data, isContiguous, byteSize } = this.#describeLive();
+    const handle = tensorHandle(this);
+    if (byteSize > 0 && isContiguous) {
+      if (deviceType === "cuda_host" && handle.probe === USABLE && !this.#isRaw) {
+        handle.put(word(TOP));
+        attachBuffer(handle, native.getTensorBuffer(word(TOP)));
       }
-      const { probe } = this.#handle;
-      if (this.#memory === Memory.Buffer)
-        return new Uint8Array(probe.buffer, Number(data - native.addressOf(probe)), size);
+      const { probe } = handle;
+      if (hasBuffer(handle))
+        return new Uint8Array(probe.buffer, Number(data - native.addressOf(probe)), byteSize);
     }
-    const bytes = new Uint8Array(size);
-    disposing(tensorOver(bytes, this.shape, this.dtype), (copy) => copy.copyFrom(this));
+    const bytes = new Uint8Array(byteSize);
+    const target = new Tensor(tensorOver("Tensor.toBytes", bytes, shape, dtype));
+    disposing(target, () => target.#copy("Tensor.toBytes", this, true));
     return bytes;
   }
 
@@ -354,23 +314,27 @@ export class Tensor<
 
   /** Releases this reference now. Views, calls and queued work that use the memory keep it. */
   dispose(): void {
-    this.#handle.release();
+    tensorHandle(this).release();
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
 
-  toString(): string {
-    return this.#handle.isReleased ? "Tensor(disposed)" : builtins.tensorText(this.#handle);
+  override toString(): string {
+    return tensorHandle(this).isReleased
+      ? "Tensor(disposed)"
+      : builtins.tensorText(tensorHandle(this));
   }
 
   /** @internal */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     const text = this.toString();
-    if (this.#memory === Memory.Raw) return text;
+    if (this.#isRaw) return text;
     try {
-      return `${text} ${previewOf(this.#memory === Memory.Borrowed ? this.clone() : this)}`;
+      const source = isBorrowed(tensorHandle(this)) ? this.clone() : this;
+      const corner = new Tensor(builtins.corner(source, PREVIEW_LENGTH));
+      return `${text} ${disposing(corner, () => formatPreview(corner.toTypedArray(), this.size))}`;
     } catch {
       return text;
     }

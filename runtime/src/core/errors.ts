@@ -1,0 +1,108 @@
+import { isObject } from "./guards.js";
+
+/** An error that native code raised. */
+export class FfiError extends Error {
+  /** TVM-FFI's name for it, such as `ValueError`. The CUDA driver's are `CudaError`. */
+  readonly kind: string;
+  /** The native frames, innermost first. */
+  readonly nativeStack: string;
+
+  constructor(kind: string, message: string, nativeStack = "") {
+    super(message);
+    this.kind = kind;
+    this.nativeStack = nativeStack;
+    if (!nativeStack) return;
+    // Joined only when read: formatting a stack runs the host's hooks, and is slow.
+    const origin = new Error(message);
+    let stack: unknown;
+    const title = `Error: ${message}\n`;
+    Object.defineProperty(this, "stack", {
+      get: () => (stack ??= `Ffi${title}${nativeStack}${origin.stack?.slice(title.length) ?? ""}`),
+      set: (text: unknown) => (stack = text),
+    });
+  }
+}
+FfiError.prototype.name = "FfiError";
+
+/**
+ * A value that does not fit its type. Codecs throw it, containers add to its path, and the call
+ * turns it into a real error. It is no `Error`, since variants and overloads try many in turn.
+ */
+export class Mismatch {
+  path = "";
+  readonly #brand = true;
+
+  /** Unlike `instanceof`, this runs no trap of a proxy that user code threw. */
+  static is(value: unknown): value is Mismatch {
+    return isObject(value) && #brand in value;
+  }
+
+  constructor(
+    public expected: string,
+    readonly actual: string,
+    readonly Kind: new (message: string) => Error = TypeError,
+  ) {}
+
+  toError(subject: string, name: string): Error {
+    const path = shortened(this.path, 60);
+    return new this.Kind(`${subject}: ${name}${path} must be ${this.expected}, got ${this.actual}`);
+  }
+}
+
+export function reject(
+  expected: string,
+  actual: string,
+  Kind?: new (text: string) => Error,
+): never {
+  throw new Mismatch(expected, actual, Kind);
+}
+
+export function rejectValue(expected: string, value: unknown): never {
+  reject(expected, describeValue(value));
+}
+
+export function rejectDisposed(expected: string): never {
+  reject(expected, "one that has been disposed of");
+}
+
+/** Runs checks outside a call, and turns their mismatch into an error that names the subject. */
+export function checking<T>(subject: string, name: string, check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    throw Mismatch.is(error) ? error.toError(subject, name) : error;
+  }
+}
+
+function shortened(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}
+
+export function describeValue(value: unknown): string {
+  switch (typeof value) {
+    case "string":
+      return `the string ${JSON.stringify(shortened(value, 40))}`;
+    case "number":
+    case "boolean":
+      return `the ${typeof value} ${value}`;
+    case "bigint":
+      return `the bigint ${value}n`;
+    case "undefined":
+      return "undefined";
+    case "object":
+      return value === null ? "null" : describeObject(value);
+    default:
+      return `a ${typeof value}`;
+  }
+}
+
+function describeObject(value: object): string {
+  try {
+    if (Array.isArray(value)) return `an array of ${value.length}`;
+    const { name } = value.constructor;
+    if (name !== "Object") return `an instance of ${name}`;
+  } catch {
+    // A revoked proxy, or an object without a prototype.
+  }
+  return "an object";
+}
