@@ -29,7 +29,7 @@ function allocateOnCpu(label: string, shape: unknown, dtype: unknown): Handle {
     // Wide elements, since Node 20 allows a typed array only 2^32 of them.
     array = new Float64Array(Math.ceil(size / 8));
   } catch {
-    throw new FfiError("MemoryError", `${label}: cannot allocate ${size} bytes of host memory.`);
+    throw new FfiError("MemoryError", `Cannot allocate ${size} bytes of host memory.`);
   }
   return attachBuffer(alignedView(array, shape, dtype), array.buffer);
 }
