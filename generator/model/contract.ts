@@ -8,6 +8,8 @@
 export interface TensorContract {
   /** DLPack dtype names, such as `float32`; any one of them passes. */
   dtypes?: string[];
+  /** In place of `dtypes` when the lane count is unchecked: `float32` lets `float32x4` pass too. */
+  laneDTypes?: string[];
   ranks?: number[];
   /** Device type names, such as `cpu` or `cuda`. */
   devices?: string[];
@@ -53,7 +55,7 @@ export function formatContract(contract: TensorContract): string {
   const facts = [
     shape,
     ranks && (!shape || ranks.length > 1) && `rank ${ranks.join("|")}`,
-    dtypes?.join("|"),
+    (dtypes ?? contract.laneDTypes)?.join("|"),
     devices?.join("|") ?? (hostMemory && "host memory"),
     contiguous && "contiguous",
     alignment && `${alignment}-byte aligned`,

@@ -64,6 +64,8 @@ export interface Registered {
    * given by `FunctionModel.name`, has been called.
    */
   registeredBy?: string[];
+  /** Checksums of the interface before the config applies, space-separated. Needs the sources. */
+  checksum?: string;
 }
 
 export interface FunctionModel extends Callable, Registered {
@@ -106,7 +108,9 @@ export type Constant =
   | { kind: "float"; value: string }
   | { kind: "string"; value: string }
   /** A DLPack name, such as `float32`. */
-  | { kind: "dtype"; value: string };
+  | { kind: "dtype"; value: string }
+  /** Such as `cuda:0`. */
+  | { kind: "device"; value: string };
 
 /** How the compiler's lookup led from a spelling to a declaration. */
 export interface TypeResolution {

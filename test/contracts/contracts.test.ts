@@ -90,7 +90,7 @@ test("a compiler error that could hide a return ends the reading", () => {
   expect(Object.fromEntries(contracts)).toEqual({
     error_after: { x: rank(1) },
     error_before: {},
-    error_in_refusal: {},
+    error_in_rejection: {},
     intact: { x: rank(2) },
     lost_without_a_word: {},
   });
@@ -104,28 +104,28 @@ describe("stated contracts", () => {
     expect(named("stated.here").doc.text).toBe("Scales a matrix.");
   });
 
-  test("a tag may stand on a definition in another file", () => {
+  test("a tag may be on a definition in another file", () => {
     expect(contractsOf(named("stated.elsewhere"))).toEqual({
       target: { dtypes: ["float16", "bfloat16"], ranks: [2], contiguous: true, stated: true },
     });
   });
 
-  test("a tag may stand in a doc string", () => {
+  test("a tag may be in a doc string", () => {
     expect(contractsOf(named("stated.in_string"))).toEqual({ x: { ranks: [1], stated: true } });
     expect(named("stated.in_string").doc.text).toBe("Sums.");
   });
 
   test("each wrong tag is an error of its function, and nothing else is", () => {
-    const faults = whole.diagnostics.map(({ severity, code, subject, message }) => [
+    const problems = whole.diagnostics.map(({ severity, code, subject, message }) => [
       `${severity} ${code} ${subject}`,
       message.replace(/^.*?": | \(there are .*/g, ""),
     ]);
-    expect(faults).toEqual(
+    expect(problems).toEqual(
       [
         'there is no parameter "missing"',
-        "n is not a plain tensor",
+        "n is not a tensor",
         '"flaot32" is not a dtype',
-        "it asks for rank 3, but the function demands 2",
+        "it asks for rank 3, but the function requires 2",
       ].map((message) => ["error bad-contract stated.wrongly", message]),
     );
   });

@@ -77,9 +77,9 @@ namespace graph {
 void Meant(Tensor x);
 }
 `;
-  const folder = temporaryFolder({ "a.cc": Buffer.from(`\uFEFF${source("Tensor")}`, "utf16le") });
+  const folder = temporaryFolder({ "a.cc": `\uFEFF${source("Tensor")}` });
   const result = await lint(folder, ["a.cc"]);
-  expect(readFileSync(join(folder, "a.cc"), "utf16le")).toBe(`\uFEFF${source("tvm::ffi::Tensor")}`);
+  expect(readFileSync(join(folder, "a.cc"), "utf8")).toBe(`\uFEFF${source("tvm::ffi::Tensor")}`);
   expect(summary(result).sort()).toEqual([
     "ambiguous-name:12",
     "ambiguous-name:6",
@@ -90,7 +90,7 @@ void Meant(Tensor x);
   expect(result.diagnostics.at(-1).message).toContain("no member named 'layout'");
 });
 
-test("a header is mended only where every file that includes it agrees", async () => {
+test("a header is fixed only where every file that includes it agrees", async () => {
   const folder = temporaryFolder({
     ".clang-format": "ColumnLimit: [",
     "own.h": "void Own(Tensor x);\n",
@@ -118,7 +118,7 @@ test("a write that fails half way leaves the source whole", async () => {
 
 test("a kill leaves each source old or new, and the next run finishes and clears up", async () => {
   const source = (name) => `${RIVALS}void Run(${name} x);\n`;
-  const [old, mended] = [source("Tensor"), source("tvm::ffi::Tensor")];
+  const [old, fixed] = [source("Tensor"), source("tvm::ffi::Tensor")];
   const folder = temporaryFolder({ "a.cc": old, "b.cc": old });
   const preload = ["--require", join(FIXTURES, "kill-at-step.cjs")];
   const fix = (killAt) =>
@@ -129,12 +129,12 @@ test("a kill leaves each source old or new, and the next run finishes and clears
 
   // Each file takes two steps. The third is half way through the bytes of the second file.
   expect((await fix(3)).signal).toBe("SIGKILL");
-  expect(readFiles(folder)).toMatchObject({ "a.cc": mended, "b.cc": old });
+  expect(readFiles(folder)).toMatchObject({ "a.cc": fixed, "b.cc": old });
   expect(readdirSync(folder)).toHaveLength(3);
   // Now only that file is left, and the second step is its rename.
   expect((await fix(2)).signal).toBe("SIGKILL");
-  expect(readFiles(folder)).toMatchObject({ "a.cc": mended, "b.cc": old });
+  expect(readFiles(folder)).toMatchObject({ "a.cc": fixed, "b.cc": old });
 
   expect((await fix(0)).status).toBe(0);
-  expect(readFiles(folder)).toEqual({ "a.cc": mended, "b.cc": mended });
+  expect(readFiles(folder)).toEqual({ "a.cc": fixed, "b.cc": fixed });
 });

@@ -12,7 +12,7 @@ import { qualifyNames } from "./qualify.js";
 import { Reparser } from "./reparser.js";
 import { SourceFile } from "./source-file.js";
 
-/** Mends each file by itself: one that cannot be mended or written holds up no other. */
+/** A file that cannot be fixed or written does not stop the others. */
 export async function fixSources(
   files: string[],
   findings: AmbiguousName[],
@@ -23,7 +23,7 @@ export async function fixSources(
   const targets = new Set<string>();
   for (const finding of findings.filter(soleCrossing)) {
     if (finding.range) targets.add(finding.range.file);
-    else result.diagnostics.push(leftAlone(finding, "it stands in a macro's definition"));
+    else result.diagnostics.push(leftAlone(finding, "it is in a macro's definition"));
   }
   for (const path of targets) {
     const isUnit = sources.includes(path) && !/^\.(cu)?h/i.test(extname(path));
@@ -58,8 +58,8 @@ async function includersOf(
 }
 
 function fixFile(file: SourceFile, reparser: Reparser, diagnostics: Diagnostic[]): boolean {
-  const { bytes, touched, refused, errors } = qualifyNames(file.bytes, reparser);
-  diagnostics.push(...refused.map(({ finding, reason }) => leftAlone(finding, reason)));
+  const { bytes, touched, rejected, errors } = qualifyNames(file.bytes, reparser);
+  diagnostics.push(...rejected.map(({ finding, reason }) => leftAlone(finding, reason)));
   if (touched.length === 0) return false;
   const formatted = formatIfPossible(file, bytes, touched, diagnostics);
   const isSound = formatted === bytes || reparser.parse(formatted).errors.length <= errors;
@@ -78,9 +78,9 @@ function formatIfPossible(
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const location = { file: file.path, line: Math.min(...touched), column: 1 };
-    for (const fault of error.diagnostics) {
-      const message = `the mended lines are not formatted: ${fault.message}`;
-      diagnostics.push({ ...fault, severity: "warning", message, location });
+    for (const problem of error.diagnostics) {
+      const message = `the fixed lines are not formatted: ${problem.message}`;
+      diagnostics.push({ ...problem, severity: "warning", message, location });
     }
     return bytes;
   }

@@ -12,15 +12,15 @@ const XML_ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot:
  * move only if the user keeps them formatted, so that the edit alone is why they move.
  */
 export function formatLines(file: string, before: Bytes, edited: Bytes, touched: number[]): Bytes {
-  const strays = (bytes: Bytes, edits: Edit[]): Edit[] => {
+  const outsideEdits = (bytes: Bytes, edits: Edit[]): Edit[] => {
     const lines = new Lines(bytes);
     const isTouched = (offset: number): boolean => touched.includes(lines.lineAt(offset));
     return edits.filter(({ start, end }) => !isTouched(start) || !isTouched(end));
   };
   const edits = proposeEdits(file, edited, touched);
-  const outside = strays(edited, edits);
+  const outside = outsideEdits(edited, edits);
   const wasTidy =
-    outside.length === 0 || strays(before, proposeEdits(file, before, touched)).length === 0;
+    outside.length === 0 || outsideEdits(before, proposeEdits(file, before, touched)).length === 0;
   return applyEdits(edited, wasTidy ? edits : edits.filter((edit) => !outside.includes(edit)));
 }
 
@@ -35,7 +35,7 @@ function proposeEdits(file: string, bytes: Bytes, lines: number[]): Edit[] {
     throw inputError({
       code: "format-failed",
       message: `clang-format failed: ${stderr?.toString().trim() || error?.message}`,
-      remedy: "Mend the .clang-format file.",
+      remedy: "Fix the .clang-format file.",
     });
   }
   const replacement = /<replacement offset='(\d+)' length='(\d+)'>([^<]*)</g;

@@ -8,7 +8,7 @@ export interface LintResult {
   fixed: string[];
 }
 
-/** Reports all that `generate` would, and faulty uses of streams. `fix` qualifies ambiguous names. */
+/** Reports all that `generate` would, and wrong uses of streams. `fix` qualifies ambiguous names. */
 export async function lintSources(
   files: string[],
   { fix, ...options }: ReadOptions & { fix: boolean },

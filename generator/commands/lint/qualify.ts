@@ -8,7 +8,7 @@ export interface Qualified {
   bytes: Bytes;
   /** The lines that changed. No edit adds or removes one. */
   touched: number[];
-  refused: { finding: AmbiguousName; reason: string }[];
+  rejected: { finding: AmbiguousName; reason: string }[];
   /** How many compiler errors are left. */
   errors: number;
 }
@@ -17,42 +17,42 @@ interface Fix extends Edit {
   finding: AmbiguousName;
 }
 
-/** The compiler skips code after an error, so mending one name can bring another to light. */
+/** The compiler skips code after an error, so fixing one name can reveal another. */
 const MAX_ROUNDS = 16;
 const QUALIFIER = /(?:::)?(?:\w+::)*$/;
 
-/** Qualifies the ambiguous names of a file, keeping only the edits that a new parse bears out. */
+/** Qualifies the ambiguous names of a file, keeping only the edits that a new parse accepts. */
 export function qualifyNames(original: Bytes, reparser: Reparser): Qualified {
   const touched = new Set<number>();
-  const refused: Qualified["refused"] = [];
+  const rejected: Qualified["rejected"] = [];
   let bytes = original;
   let before = reparser.parse(bytes);
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const isRefused = ({ finding }: Fix): boolean =>
-      refused.some((other) => other.finding.location.line === finding.location.line);
+    const isRejected = ({ finding }: Fix): boolean =>
+      rejected.some((other) => other.finding.location.line === finding.location.line);
     let fixes = proposeFixes(bytes, before.findings, reparser.units.length).filter(
-      (fix) => !isRefused(fix),
+      (fix) => !isRejected(fix),
     );
     if (fixes.length === 0) break;
     while (fixes.length > 0) {
       const edited = applyEdits(bytes, fixes);
       const after = reparser.parse(edited);
-      const faults = blame(fixes, newErrors(before, after, fixes), reparser.file);
-      if (faults.size === 0) {
+      const problems = blame(fixes, newErrors(before, after, fixes), reparser.file);
+      if (problems.size === 0) {
         for (const { finding } of fixes) touched.add(finding.location.line);
         [bytes, before] = [edited, after];
         break;
       }
-      for (const [{ finding, text }, error] of faults) {
-        refused.push({ finding, reason: `with ${text}, the compiler says: ${error.message}` });
+      for (const [{ finding, text }, error] of problems) {
+        rejected.push({ finding, reason: `with ${text}, the compiler says: ${error.message}` });
       }
-      fixes = fixes.filter((fix) => !faults.has(fix));
+      fixes = fixes.filter((fix) => !problems.has(fix));
     }
   }
-  return { bytes, touched: [...touched], refused, errors: before.errors.length };
+  return { bytes, touched: [...touched], rejected, errors: before.errors.length };
 }
 
-/** In order of place. A name in a header must be ambiguous alike in every unit that reads it. */
+/** In source order. A name in a header needs the same fix in every unit that includes it. */
 function proposeFixes(bytes: Bytes, findings: AmbiguousName[], units: number): Fix[] {
   const fixes = new Map<number, Fix>();
   for (const finding of findings) {
@@ -69,7 +69,7 @@ function proposeFixes(bytes: Bytes, findings: AmbiguousName[], units: number): F
   return [...fixes.values()].sort((a, b) => a.start - b.start);
 }
 
-/** An ambiguous name that comes to light is no new error, unless it is one that was just written. */
+/** A newly revealed ambiguous name is not a new error, unless a fix has just written it. */
 function newErrors(before: Reparse, after: Reparse, fixes: Fix[]): ClangDiagnostic[] {
   const key = ({ message, position }: ClangDiagnostic): string =>
     JSON.stringify([message, position?.file, position?.line]);
@@ -91,16 +91,16 @@ function newErrors(before: Reparse, after: Reparse, fixes: Fix[]): ClangDiagnost
   });
 }
 
-/** An error is laid to the nearest edited line above it; with none, to every edit. */
+/** Blames an error on the nearest edited line above it, or on every edit if there is none. */
 function blame(fixes: Fix[], errors: ClangDiagnostic[], file: string): Map<Fix, ClangDiagnostic> {
-  const faults = new Map<Fix, ClangDiagnostic>();
+  const problems = new Map<Fix, ClangDiagnostic>();
   const lineOf = ({ finding }: Fix): number => finding.location.line;
   for (const error of errors) {
     const line = error.position?.file === file ? error.position.line : 0;
     const nearest = fixes.findLast((fix) => lineOf(fix) <= line);
     for (const fix of fixes.filter((each) => !nearest || lineOf(each) === lineOf(nearest))) {
-      if (!faults.has(fix)) faults.set(fix, error);
+      if (!problems.has(fix)) problems.set(fix, error);
     }
   }
-  return faults;
+  return problems;
 }

@@ -47,7 +47,7 @@ export class Cursor {
     return names.join("::");
   }
 
-  /** Names a declaration alike in every translation unit. */
+  /** Identifies a declaration across translation units. */
   get usr(): string {
     return this.unit.api.text(this.#c.getCursorUSR(this.#raw));
   }
@@ -65,7 +65,7 @@ export class Cursor {
     return (this.#children ??= this.#visit(false));
   }
 
-  /** All that lies below, parents before their children. One call: cheaper than recursing. */
+  /** Every node below this one, parents before their children. One call: cheaper than recursing. */
   descendants(): Cursor[] {
     return this.#visit(true);
   }
@@ -185,7 +185,7 @@ export class Cursor {
     return this.unit.api.text(this.#c.Cursor_getRawCommentText(this.#raw));
   }
 
-  /** Where the text stands; inside a macro's body, where the macro is used. */
+  /** Where the text is; inside a macro's body, where the macro is used. */
   get position(): Position | undefined {
     return this.unit.position(this.#c.getCursorLocation(this.#raw));
   }

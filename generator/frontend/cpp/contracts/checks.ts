@@ -42,7 +42,7 @@ class CheckWalk {
       .slice(0, end)
       .every(
         (statement, index) =>
-          (!this.careful || this.functions.damage.sparesUpTo(block, index)) &&
+          (!this.careful || this.functions.damage.isIntactUpTo(block, index)) &&
           this.statement(statement),
       );
   }
@@ -125,7 +125,7 @@ class CheckWalk {
     for (const node of unconditionalParts(expression)) {
       const call = node.kind === "CallExpr" ? resolveCall(node) : undefined;
       if (!call) continue;
-      for (const term of this.functions.demandsOfCall(call, this.#locals.expressions)) {
+      for (const term of this.functions.preconditionsOfCall(call, this.#locals.expressions)) {
         this.#demand(term);
       }
     }

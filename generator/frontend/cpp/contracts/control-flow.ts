@@ -43,8 +43,8 @@ function isInside({ up }: Path, kinds: string[]): boolean {
   return up !== undefined && (kinds.includes(up.node.kind) || isInside(up, kinds));
 }
 
-/** They do not return, yet refuse nothing: asserts leave release builds, the rest are jumps. */
-const NO_REFUSALS = /^(_|(std::)?(unreachable|(sig)?longjmp)$)/;
+/** They do not return, yet reject nothing: asserts leave release builds, the rest are jumps. */
+const NOT_REJECTIONS = /^(_|(std::)?(unreachable|(sig)?longjmp)$)/;
 
 /** Recognises code that always ends in an exception. */
 export class Throws {
@@ -73,7 +73,9 @@ export class Throws {
     if (part.kind === "CXXThrowExpr") return true;
     const call = resolveCall(part);
     if (call && call.callee.kind !== "CXXConstructor") {
-      return !call.isDependent && !NO_REFUSALS.test(call.name) && this.#neverReturns(call.callee);
+      return (
+        !call.isDependent && !NOT_REJECTIONS.test(call.name) && this.#neverReturns(call.callee)
+      );
     }
     // Streaming macros, TVM_FFI_THROW among them, make a temporary whose destructor throws.
     const type = part.type.canonical;

@@ -6,14 +6,14 @@ import { readChecks } from "./checks.js";
 import { Throws } from "./control-flow.js";
 import { CursorMap } from "./cursor-map.js";
 import type { Expressions } from "./expressions.js";
-import { ParseDamage } from "./parse-damage.js";
+import { ParseErrors } from "./parse-damage.js";
 import { readResult } from "./results.js";
 import { constant, contains, isOperation, make, rewrite, substitute, type Term } from "./terms.js";
 import { Writes } from "./writes.js";
 
 /** What the functions of one translation unit demand and return. Each body is read once. */
 export class Functions {
-  readonly damage: ParseDamage;
+  readonly damage: ParseErrors;
   readonly throws: Throws;
   readonly writes = new Writes();
   readonly #demands = new CursorMap<Term[]>();
@@ -21,8 +21,8 @@ export class Functions {
   #depth = 0;
 
   constructor(unit: TranslationUnit) {
-    this.damage = new ParseDamage(unit);
-    this.throws = new Throws((block) => this.damage.spares(block));
+    this.damage = new ParseErrors(unit);
+    this.throws = new Throws((block) => this.damage.isIntact(block));
   }
 
   demands(callable: Cursor, definition: Cursor): Term[] {
@@ -36,7 +36,7 @@ export class Functions {
     return instantiate(term, callable, definition);
   }
 
-  demandsOfCall(call: Call, expressions: Expressions): Term[] {
+  preconditionsOfCall(call: Call, expressions: Expressions): Term[] {
     if (!isFollowedCall(call)) return [];
     const values = call.arguments.map((argument) => expressions.read(argument));
     const tellsOfATensor = values.some(

@@ -4,7 +4,7 @@ import type { ByteRange, Cursor, Position, TranslationUnit } from "../clang/inde
  * Where a unit's syntax tree cannot be trusted. The compiler drops a statement that has an error,
  * and drops one that uses a broken declaration without a word; either may have held a `return`.
  */
-export class ParseDamage {
+export class ParseErrors {
   #errors: (Position | undefined)[] | undefined;
 
   constructor(private readonly unit: TranslationUnit) {}
@@ -14,7 +14,7 @@ export class ParseDamage {
   }
 
   /** Whether the tree holds all that is written from a block's start to one statement's end. */
-  sparesUpTo(block: Cursor, index: number): boolean {
+  isIntactUpTo(block: Cursor, index: number): boolean {
     if (!this.exists) return true;
     const whole = block.extent;
     const own = block.children[index]?.extent;
@@ -27,10 +27,10 @@ export class ParseDamage {
   }
 
   /** Whether a block has lost no statement, and has no branch that may have lost one. */
-  spares(block: Cursor): boolean {
+  isIntact(block: Cursor): boolean {
     return (
       !this.exists ||
-      block.children.every((child, index) => isStraight(child) && this.sparesUpTo(block, index))
+      block.children.every((child, index) => isStraight(child) && this.isIntactUpTo(block, index))
     );
   }
 

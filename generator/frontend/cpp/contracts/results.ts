@@ -16,7 +16,8 @@ export function readResult(definition: Cursor, functions: Functions): Term {
 
   const ofBranch = (branch: Cursor | undefined): Term => {
     if (branch?.kind !== "CompoundStmt") return branch ? ofSequence([branch]) : null;
-    const isReadable = branch.children.length <= MAX_STATEMENTS && functions.damage.spares(branch);
+    const isReadable =
+      branch.children.length <= MAX_STATEMENTS && functions.damage.isIntact(branch);
     return isReadable ? ofSequence(branch.children) : null;
   };
 

@@ -15,17 +15,17 @@ export interface RegisteredBody {
 
 const NAMES_SHOWN = 3;
 
-const FAULTS = {
+const PROBLEMS = {
   launch: {
     code: "default-stream",
-    fault: "a kernel is launched on a hard-coded default stream, not on the caller's",
+    problem: "a kernel is launched on a hard-coded default stream, not on the caller's",
     inner: "the launch is here",
     remedy:
       "Launch on TVMFFIEnvGetStream(device.device_type, device.device_id) of a tensor's device.",
   },
   lookup: {
     code: "device-zero-stream",
-    fault: "device 0's stream is used, whatever device the tensors are on",
+    problem: "device 0's stream is used, whatever device the tensors are on",
     inner: "the stream is looked up here",
     remedy: "Pass the device_id of a tensor's device.",
   },
@@ -43,11 +43,11 @@ export function warnOfStreams(registered: RegisteredBody[]): Diagnostic[] {
     }
   }
   return [...places.values()].map(({ use, names }) => {
-    const { code, fault, inner, remedy } = FAULTS[use.kind === "launch" ? "launch" : "lookup"];
+    const { code, problem, inner, remedy } = PROBLEMS[use.kind === "launch" ? "launch" : "lookup"];
     return {
       severity: "warning",
       code,
-      message: `in ${listed([...names].sort())}, ${fault}`,
+      message: `in ${listed([...names].sort())}, ${problem}`,
       location: use.decidedAt ?? use.location,
       remedy,
       notes: use.decidedAt && [{ message: inner, location: use.location }],

@@ -9,7 +9,7 @@ export function exhaustiveSwitch(
   const [tested, body, more] = statement.children;
   if (!tested?.isExpression || body?.kind !== "CompoundStmt" || more) return undefined;
   const cases: Cursor[] = [];
-  let refuses = false;
+  let rejects = false;
   for (const [index, item] of body.children.entries()) {
     let inner: Cursor | undefined = item;
     let isDefault = false;
@@ -18,13 +18,13 @@ export function exhaustiveSwitch(
       else if (inner.children.length === 2) cases.push(...inner.children.slice(0, 1));
     }
     if (!inner || inner.kind === "NullStmt") return undefined;
-    if (isDefault) refuses = throws.inSequence([inner, ...body.children.slice(index + 1)]);
+    if (isDefault) rejects = throws.inSequence([inner, ...body.children.slice(index + 1)]);
   }
-  return refuses && isSpelledOut(statement, cases.length) ? { tested, cases } : undefined;
+  return rejects && isSpelledOut(statement, cases.length) ? { tested, cases } : undefined;
 }
 
 /**
- * Cases that come from macros or stand under `#if` depend on flags, which need not be those that
+ * Cases that come from macros or are under `#if` depend on flags, which need not be those that
  * the library was built with. A macro that expands to nothing shows as a stray word before a label.
  */
 function isSpelledOut(statement: Cursor, caseCount: number): boolean {

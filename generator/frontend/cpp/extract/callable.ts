@@ -1,7 +1,7 @@
 import type { Cursor, Type } from "../clang/index.js";
 import type { Parameter, Signature } from "../../../model/model.js";
 import type { FfiType } from "../../../model/types.js";
-import { NeedsReparse, Unbindable } from "./faults.js";
+import { NeedsReparse, Unbindable } from "./unbindable.js";
 import { describeFunction } from "./function-facts.js";
 import { functionBehind, SIGNATURE_HOLDERS } from "./syntax/callees.js";
 import { subexpressions, trace, type Operand } from "./syntax/expressions.js";

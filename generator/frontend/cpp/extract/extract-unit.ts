@@ -2,7 +2,7 @@ import { includeStreamUses } from "../contracts/unit-analysis.js";
 import type { Cursor, TranslationUnit } from "../clang/index.js";
 import { findEntryPoints } from "./entry-points.js";
 import { classifyErrors, errorsOf, holds } from "./errors/classify.js";
-import { NeedsReparse } from "./faults.js";
+import { NeedsReparse } from "./unbindable.js";
 import { isWrittenByMacro, readExport } from "./forms/exports.js";
 import { readModule } from "./forms/modules.js";
 import { describeFunction } from "./function-facts.js";
@@ -14,7 +14,7 @@ import { TraitsIndex } from "./types/traits.js";
 import type { UnitFacts } from "./unit-facts.js";
 import { identify, Walker } from "./walker.js";
 
-/** Reads what a parsed file registers and exports. Faults in it are diagnostics, not throws. */
+/** Reads what a parsed file registers and exports. Errors in it are diagnostics, not throws. */
 export function extractUnit(
   unit: TranslationUnit,
   { lint = false }: { lint?: boolean } = {},

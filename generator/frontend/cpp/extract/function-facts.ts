@@ -1,13 +1,13 @@
-import { findTensorTags } from "../../../model/stated-contracts.js";
 import { readBody } from "../contracts/unit-analysis.js";
 import type { Cursor } from "../clang/index.js";
 import type { Documentation } from "../../../model/model.js";
 import { parseDocComment } from "./doc-comment.js";
+import { findTensorTags, renameInTag } from "./tensor-tags.js";
 import type { FunctionFacts } from "./unit-facts.js";
 
 /**
  * The one place where a function becomes facts: each registered function and lambda (as its
- * `operator()`), and each definition that another unit could register. `siteComment` stands at the
+ * `operator()`), and each definition that another unit could register. `siteComment` is at the
  * registration. For a lambda it replaces clang's choice, which may be that of an earlier link.
  */
 export function describeFunction(declaration: Cursor, siteComment?: string): FunctionFacts {
@@ -22,13 +22,13 @@ export function describeFunction(declaration: Cursor, siteComment?: string): Fun
   const own = siteComment !== undefined && isLambda(described) ? "" : described.comment;
   const raw = own || (siteComment ?? "");
   const comment = parseDocComment(raw);
-  // The comment may stand on a declaration that names the parameters differently.
+  // The comment may be on a declaration that names the parameters differently.
   const rename = (name: string): string =>
     parameterNames.includes(name)
       ? name
       : (parameterNames[first.findIndex(({ spelling }) => spelling === name)] ?? name);
   for (const documented of comment?.parameters ?? []) documented.name = rename(documented.name);
-  const tags = findTensorTags(raw).map((tag) => tag.replace(/^\S+/, rename));
+  const tags = findTensorTags(raw).map((tag) => renameInTag(tag, rename));
   return {
     location: described.location,
     cppSignature: spellSignature(described, parameterNames),

@@ -1,13 +1,15 @@
 import type { BodyFacts } from "../contracts/body-facts.js";
 import { LinkedBodies } from "../contracts/linked-bodies.js";
 import { solveContracts } from "../contracts/solve.js";
-import { ContractError, findTensorTags, parseTensorTag } from "../../../model/stated-contracts.js";
-import { stateContract, TAG_FORM, withoutTensorTags } from "../../../model/stated-contracts.js";
+import { isTensorOrOptional } from "../../../model/stated-contracts.js";
+import { addStatedContract, ContractError } from "../../../model/stated-contracts.js";
 import { warnOfStreams, type RegisteredBody } from "../contracts/stream-warnings.js";
 import { distinct } from "../../../model/collections.js";
 import type { Diagnostic, SourceLocation } from "../../../model/diagnostic.js";
 import type { Parameter } from "../../../model/model.js";
 import type { Definitions } from "./link-callable.js";
+import { findTensorTags, parseTensorTag, renameInTag } from "./tensor-tags.js";
+import { TAG_FORM, withoutTensorTags } from "./tensor-tags.js";
 import type { CallableFacts, FunctionFacts, Registration, UnitFacts } from "./unit-facts.js";
 
 type WithCallable = Extract<Registration, { callable: CallableFacts }>;
@@ -82,7 +84,7 @@ interface Tag {
   location: SourceLocation | undefined;
 }
 
-/** Those of the comments, then those of the doc string, which stands at `site`. */
+/** Those of the comments, then those of the doc string, which is at `site`. */
 function tagsOf(sources: FunctionFacts[], docString = "", site?: SourceLocation): Tag[] {
   return [
     ...sources.flatMap(({ tensorTags = [], location }) =>
@@ -98,16 +100,22 @@ function reportTag({ text, location }: Tag, subject: string, error: ContractErro
   return { severity: "error", code: "bad-contract", message, location, remedy, subject };
 }
 
+/** The parameters have no names yet, so each name in the tag becomes `arg` and a position. */
 function applyTag(
   text: string,
   parameters: Parameter[],
   sources: FunctionFacts[],
   shift: number,
 ): void {
-  const { parameter: name, contract } = parseTensorTag(text);
-  const index = sources.map((s) => s.parameterNames.indexOf(name)).find((found) => found >= 0);
-  const parameter = index === undefined ? undefined : parameters[index - shift];
-  if (!parameter) throw new ContractError(`there is no parameter ${JSON.stringify(name)}`);
-  if (parameter.type.kind !== "tensor") throw new ContractError(`${name} is not a plain tensor`);
-  parameter.contract = stateContract(contract, parameter.contract);
+  const positionOf = (name: string): number =>
+    (sources.map((s) => s.parameterNames.indexOf(name)).find((found) => found >= 0) ?? NaN) - shift;
+  const tensorNamed = (name: string): Parameter => {
+    const parameter = parameters[positionOf(name)];
+    if (!parameter) throw new ContractError(`there is no parameter ${JSON.stringify(name)}`);
+    if (!isTensorOrOptional(parameter.type)) throw new ContractError(`${name} is not a tensor`);
+    return parameter;
+  };
+  const target = tensorNamed(parseTensorTag(text).parameter);
+  const positional = renameInTag(text, (name) => `arg${parameters.indexOf(tensorNamed(name))}`);
+  addStatedContract(parameters, target, parseTensorTag(positional).contract);
 }

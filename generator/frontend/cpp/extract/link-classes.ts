@@ -2,7 +2,7 @@ import { sortedBy } from "../../../model/collections.js";
 import type { Bindings, Callable, ClassModel } from "../../../model/model.js";
 import { CONSTRUCTOR_NAME } from "../../../model/model.js";
 import { partsOf, type FfiType } from "../../../model/types.js";
-import { Unbindable } from "./faults.js";
+import { Unbindable } from "./unbindable.js";
 import { completeCallable, documentation, type Definitions } from "./link-callable.js";
 import type { ClassFacts, Registration } from "./unit-facts.js";
 
@@ -18,8 +18,8 @@ export function withoutHiddenMembers(registrations: Registration[]): Registratio
     const isHidden = taken.has(name) && !member.overloads;
     taken.add(name);
     if (!isHidden) return member;
-    const fault = new Unbindable("hidden-member", "an earlier member of that name hides it");
-    return fault.toRegistration(name, member.location);
+    const problem = new Unbindable("hidden-member", "an earlier member of that name hides it");
+    return problem.toRegistration(name, member.location);
   });
 }
 

@@ -19,7 +19,7 @@ export function mergeEnums(bindings: Bindings, diagnostics: Diagnostic[]): Bindi
   }
   const merged = { ...bindings, enums: sortedBy(enums, ({ name }) => name) };
   if (clashing.size === 0) return merged;
-  // Types stand at many depths of the model, and this reaches them all.
+  // Types are at many depths of the model, and this reaches them all.
   const asInteger = (_: string, part: FfiType | undefined): unknown =>
     part?.kind === "enum" && clashing.has(part.name) ? part.underlying : part;
   return JSON.parse(JSON.stringify(merged, asInteger)) as Bindings;

@@ -1,7 +1,7 @@
 import { distinct, groupBy, sortedBy, uniqueBy } from "../../../model/collections.js";
 import { hasErrors, placeKey, type Diagnostic } from "../../../model/diagnostic.js";
 import type { Bindings, Callable, FunctionModel, ModuleModel } from "../../../model/model.js";
-import { notAtLoad, reportUnbound } from "./faults.js";
+import { notAtLoad, reportUnbound } from "./unbindable.js";
 import { linkBodies } from "./link-bodies.js";
 import { completeCallable, type Definitions } from "./link-callable.js";
 import { assembleClasses, keepMentioned, withoutHiddenMembers } from "./link-classes.js";
@@ -33,8 +33,10 @@ export function linkUnits(given: UnitFacts[]): Linked {
   const compiler = units.flatMap((unit) => unit.diagnostics);
   // Beside the compiler's own error, the registrations that it broke would only hide the cause.
   const explained = hasErrors(compiler);
-  const faults = of("unbound").filter((u) => !explained || u.fault.code !== "broken-registration");
-  diagnostics.push(...compiler, ...faults.map(reportUnbound));
+  const problems = of("unbound").filter(
+    (u) => !explained || u.problem.code !== "broken-registration",
+  );
+  diagnostics.push(...compiler, ...problems.map(reportUnbound));
   const docs = new Map(of("symbol-doc").map(({ name, doc }) => [name, doc]));
   const functions = of("function").map(({ name, linkage, callable, location }): FunctionModel => {
     const docString = linkage === "symbol" ? docs.get(name) : callable.docString;
@@ -59,7 +61,7 @@ export function linkUnits(given: UnitFacts[]): Linked {
     unbound: sortedBy(
       of("unbound"),
       ({ name = "", location }) => `${name}\0${placeKey(location)}`,
-    ).map(({ name, fault, location }) => ({ name, reason: fault.message, location })),
+    ).map(({ name, problem, location }) => ({ name, reason: problem.message, location })),
   });
   const linked = {
     bindings: mergeEnums(bindings, diagnostics),

@@ -1,5 +1,5 @@
 import type { Cursor } from "../clang/index.js";
-import { Unbindable } from "./faults.js";
+import { Unbindable } from "./unbindable.js";
 import { formOf, REGISTERING_WORDS } from "./forms/index.js";
 import { hintsAtRegistering } from "./hints.js";
 import { subexpressions, unwrap } from "./syntax/expressions.js";

@@ -37,7 +37,7 @@ export type Registration = { location?: SourceLocation } & (
   | ({ kind: "constructor" } & MemberFacts)
   | { kind: "entry"; typeKey: string; name: string }
   | { kind: "module-function"; module: ModuleFacts; name: string; callable: CallableFacts }
-  | { kind: "unbound"; name?: string; fault: Diagnostic }
+  | { kind: "unbound"; name?: string; problem: Diagnostic }
 );
 
 interface MemberFacts {

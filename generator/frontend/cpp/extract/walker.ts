@@ -1,7 +1,7 @@
 import type { Cursor } from "../clang/index.js";
 import { placeKey } from "../../../model/diagnostic.js";
 import { CallTargets, type Target } from "./call-targets.js";
-import { NeedsReparse, notAtLoad, Unbindable } from "./faults.js";
+import { NeedsReparse, notAtLoad, Unbindable } from "./unbindable.js";
 import { Site } from "./forms/form.js";
 import { formOf } from "./forms/index.js";
 import { hintsAtRegistering, namesAForm } from "./hints.js";
@@ -86,8 +86,8 @@ export class Walker {
     for (const cursor of reversed.reverse()) {
       if (cursor.kind === "CallExpr") this.#call({ cursor, scope });
       else if (isUnresolvedRegistration(cursor)) {
-        const fault = new Unbindable("broken-registration", "the call did not compile");
-        this.#effects.registrations.push(fault.toRegistration(undefined, cursor.location));
+        const problem = new Unbindable("broken-registration", "the call did not compile");
+        this.#effects.registrations.push(problem.toRegistration(undefined, cursor.location));
       }
     }
   }
@@ -160,8 +160,8 @@ export class Walker {
       return new Walker(this.types).#runEach([callOperator]).registrations;
     }
     // Of a generic lambda, only an instance shows what it registers.
-    const fault = new Unbindable("run-time-name", "its name depends on the lambda's arguments");
-    return patternMayRegister(lambda) ? [fault.toRegistration(undefined, lambda.location)] : [];
+    const problem = new Unbindable("run-time-name", "its name depends on the lambda's arguments");
+    return patternMayRegister(lambda) ? [problem.toRegistration(undefined, lambda.location)] : [];
   }
 }
 

@@ -1,6 +1,6 @@
 import { locationOf } from "../../clang/index.js";
 import type { ClangDiagnostic, Cursor, Position, TranslationUnit } from "../../clang/index.js";
-import { ifBindable } from "../faults.js";
+import { ifBindable } from "../unbindable.js";
 import { isAlias } from "../syntax/kinds.js";
 import type { TypeResolver } from "../types/resolver.js";
 import type { AmbiguousName } from "../unit-facts.js";

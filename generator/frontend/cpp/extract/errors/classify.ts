@@ -19,7 +19,7 @@ const REMEDIES: [RegExp, string, string][] = [
     "unknown-name",
     "Include the header that declares it, or pass the -I and -D flags of the real build.",
   ],
-  [/^/, "compiler-error", "Mend the source, or pass the flags of the real build after --."],
+  [/^/, "compiler-error", "Fix the source, or pass the flags of the real build after --."],
 ];
 
 /** After these the parser has lost its place, and may have skipped whole declarations. */

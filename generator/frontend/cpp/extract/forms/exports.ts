@@ -1,7 +1,7 @@
 import type { Cursor } from "../../clang/index.js";
 import { callableOf, readCallable } from "../callable.js";
 import { tidyDocString } from "../doc-comment.js";
-import { Unbindable } from "../faults.js";
+import { Unbindable } from "../unbindable.js";
 import { variableText } from "../syntax/constants.js";
 import { NO_SCOPE } from "../syntax/expressions.js";
 import type { TypeResolver } from "../types/resolver.js";

@@ -1,7 +1,7 @@
 import type { Cursor } from "../../clang/index.js";
 import type { SourceLocation } from "../../../../model/diagnostic.js";
 import { readCallable } from "../callable.js";
-import { Unbindable } from "../faults.js";
+import { Unbindable } from "../unbindable.js";
 import { constantText } from "../syntax/constants.js";
 import { receiverOf, unwrap, type Operand } from "../syntax/expressions.js";
 import type { TypeResolver } from "../types/resolver.js";
@@ -12,7 +12,7 @@ export type Form = (site: Site) => Registration;
 
 /** One call of a function that registers something. */
 export class Site {
-  /** What a fault is reported under, once it is known. */
+  /** What a problem is reported under, once it is known. */
   subject: string | undefined;
 
   constructor(
@@ -71,7 +71,7 @@ export class Site {
     return comments.length > 0 || followsLink ? comments.join("\n") : undefined;
   }
 
-  /** Runs a form, and turns a fault into an entry that says why. */
+  /** Runs a form, and turns a problem into an entry that says why. */
   read(form: Form): Registration {
     try {
       return { ...form(this), location: this.location };

@@ -1,5 +1,5 @@
 import { readFunctionValue, readPackedCallable } from "../callable.js";
-import { Unbindable } from "../faults.js";
+import { Unbindable } from "../unbindable.js";
 import type { CallableFacts } from "../unit-facts.js";
 import { withExtras } from "./extras.js";
 import type { Form, Site } from "./form.js";

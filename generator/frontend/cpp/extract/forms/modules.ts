@@ -1,6 +1,6 @@
 import type { Cursor } from "../../clang/index.js";
 import { readCallable, readFunctionValue, readPackedCallable } from "../callable.js";
-import { Unbindable } from "../faults.js";
+import { Unbindable } from "../unbindable.js";
 import { documentationOf } from "../function-facts.js";
 import { constantText, returnedValue } from "../syntax/constants.js";
 import { NO_SCOPE } from "../syntax/expressions.js";

@@ -1,7 +1,7 @@
 import { CONSTRUCTOR_NAME } from "../../../../model/model.js";
 import type { FfiType } from "../../../../model/types.js";
 import { callableOf, readSignature } from "../callable.js";
-import { Unbindable } from "../faults.js";
+import { Unbindable } from "../unbindable.js";
 import { documentationOf } from "../function-facts.js";
 import { canCreateBlank, findConstructor } from "../syntax/constructors.js";
 import { namedDeclaration } from "../syntax/expressions.js";

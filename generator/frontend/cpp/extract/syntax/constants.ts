@@ -1,6 +1,6 @@
 import type { Cursor } from "../../clang/index.js";
 import { decodeText } from "../../../../support/text-file.js";
-import { NeedsReparse } from "../faults.js";
+import { NeedsReparse } from "../unbindable.js";
 import { bindArguments, NO_SCOPE, receiverOf } from "./expressions.js";
 import { subexpressions, trace, type Operand } from "./expressions.js";
 import { constantInteger } from "./integers.js";

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { oncePerDeclaration } from "../../contracts/cursor-map.js";
 import { pathsBelow } from "../../contracts/paths.js";
 import type { Cursor } from "../../clang/index.js";
-import { NeedsReparse } from "../faults.js";
+import { NeedsReparse } from "../unbindable.js";
 import { isFunction } from "./kinds.js";
 
 /** Whether a variable or parameter keeps its first value. */

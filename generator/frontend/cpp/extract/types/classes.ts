@@ -1,6 +1,6 @@
 import type { Cursor } from "../../clang/index.js";
 import type { FfiType } from "../../../../model/types.js";
-import { NeedsReparse, Unbindable } from "../faults.js";
+import { NeedsReparse, Unbindable } from "../unbindable.js";
 import { documentationOf } from "../function-facts.js";
 import { variableText } from "../syntax/constants.js";
 import { RecordView } from "../syntax/records.js";

@@ -3,7 +3,7 @@ import { distinct } from "../../../../model/collections.js";
 import type { Diagnostic } from "../../../../model/diagnostic.js";
 import type { EnumModel } from "../../../../model/model.js";
 import type { FfiType } from "../../../../model/types.js";
-import { ifBindable, Unbindable } from "../faults.js";
+import { ifBindable, Unbindable } from "../unbindable.js";
 import { documentationOf } from "../function-facts.js";
 import { RecordView } from "../syntax/records.js";
 import { ClassTable } from "./classes.js";

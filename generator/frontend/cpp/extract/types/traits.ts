@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { Cursor, type Position, type TranslationUnit, type Type } from "../../clang/index.js";
 import type { FfiType } from "../../../../model/types.js";
-import { NeedsReparse } from "../faults.js";
+import { NeedsReparse } from "../unbindable.js";
 import { isLibraryCode, isRecord } from "../syntax/kinds.js";
 import { RecordView } from "../syntax/records.js";
 import { TYPE_INDEX_RULES } from "./table.js";

@@ -4,7 +4,7 @@ import type { Registration } from "./unit-facts.js";
 
 const LEAVE_OUT = "or leave the name out with `exclude` in the config";
 
-const FAULTS = {
+const PROBLEMS = {
   "unsupported-type": {
     severity: "error",
     remedy: `Use a type that TVM-FFI can convert, ${LEAVE_OUT}.`,
@@ -14,7 +14,7 @@ const FAULTS = {
     severity: "error",
     remedy: `Register a function or lambda with one signature, ${LEAVE_OUT}.`,
   },
-  "broken-registration": { severity: "error", remedy: "Mend the compiler's errors first." },
+  "broken-registration": { severity: "error", remedy: "Fix the compiler's errors first." },
   "run-time-name": {
     severity: "warning",
     remedy: "Name it with a literal or a constant, or reach it with getGlobalFunction(name).",
@@ -46,7 +46,7 @@ const FAULTS = {
 /** Why one registration cannot be bound. It never stops the reading of the others. */
 export class Unbindable extends Error {
   constructor(
-    readonly code: keyof typeof FAULTS,
+    readonly code: keyof typeof PROBLEMS,
     reason: string,
   ) {
     super(reason);
@@ -54,7 +54,7 @@ export class Unbindable extends Error {
 
   toRegistration(name: string | undefined, location: SourceLocation | undefined): Registration {
     const { code, message } = this;
-    return { kind: "unbound", name, location, fault: { ...FAULTS[code], code, message } };
+    return { kind: "unbound", name, location, problem: { ...PROBLEMS[code], code, message } };
   }
 }
 
@@ -79,12 +79,15 @@ export function ifBindable<T>(read: () => T): T | undefined {
 export function notAtLoad(idle: Registration, code: string): Registration[] {
   // A class speaks for its members.
   if (idle.kind !== "class" && idle.kind !== "function" && idle.kind !== "unbound") return [];
-  const fault = new Unbindable("not-registered-at-load", `it is registered only when ${code} runs`);
-  return [fault.toRegistration(idle.kind === "class" ? idle.typeKey : idle.name, idle.location)];
+  const problem = new Unbindable(
+    "not-registered-at-load",
+    `it is registered only when ${code} runs`,
+  );
+  return [problem.toRegistration(idle.kind === "class" ? idle.typeKey : idle.name, idle.location)];
 }
 
 export function reportUnbound(unbound: Extract<Registration, { kind: "unbound" }>): Diagnostic {
-  const { name, location, fault } = unbound;
+  const { name, location, problem } = unbound;
   const message = `cannot bind ${name === undefined ? "a registration" : `"${name}"`}`;
-  return { ...fault, message: `${message}: ${fault.message}`, location, subject: name };
+  return { ...problem, message: `${message}: ${problem.message}`, location, subject: name };
 }
