@@ -1,5 +1,6 @@
 import { includeStreamUses } from "../contracts/unit-analysis.js";
 import type { Cursor, TranslationUnit } from "../clang/index.js";
+import type { Matchers } from "../../../model/matcher.js";
 import { findEntryPoints } from "./entry-points.js";
 import { classifyErrors, errorsOf, holds } from "./errors/classify.js";
 import { NeedsReparse } from "./unbindable.js";
@@ -14,10 +15,18 @@ import { TraitsIndex } from "./types/traits.js";
 import type { UnitFacts } from "./unit-facts.js";
 import { identify, Walker } from "./walker.js";
 
+export interface ExtractOptions {
+  /** Also looks for hard-coded streams, which means reading every body. */
+  lint?: boolean;
+  matchers?: Matchers;
+  /** The names of functions that other files define and that register something. */
+  registrars?: string[];
+}
+
 /** Reads what a parsed file registers and exports. Errors in it are diagnostics, not throws. */
 export function extractUnit(
   unit: TranslationUnit,
-  { lint = false }: { lint?: boolean } = {},
+  { lint = false }: ExtractOptions = {},
 ): UnitFacts {
   try {
     return readUnit(unit, lint);
