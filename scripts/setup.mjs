@@ -6,8 +6,9 @@ import { spawnSync } from "node:child_process";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ensureNpmPackages } from "./setup/npm.mjs";
-import { NeedsUser, ROOT, works } from "./setup/shell.mjs";
+import { NeedsUser, ROOT } from "./setup/shell.mjs";
 import { ensurePrograms, extendPath } from "./setup/system.mjs";
+import { isAtLeast, selectProgram } from "./setup/versions.mjs";
 import { installCuda, installTvmFfi, isPinnedTvmFfi } from "./setup/wheels.mjs";
 
 /** The first is the one that the project is developed with. */
@@ -25,11 +26,37 @@ function runOrExit([program = "", ...rest]) {
 
 /**
  * @param {string} name
+ * @param {string} oldest
  * @param {string} [debian]
  */
-function plainProgram(name, debian = name) {
-  return { name, isPresent: () => works(name), debian: [[debian]], conda: [name] };
+function program(name, oldest, debian = name) {
+  return {
+    name: `${name} ${oldest} or newer`,
+    isPresent: () => selectProgram(name, oldest),
+    debian: [[debian]],
+    conda: [name],
+  };
 }
+
+const COMPILER = {
+  name: "a C++ compiler",
+  isPresent: () => Boolean(process.env["CXX"]) || selectProgram("c++", "9.0", ["g++", "clang++"]),
+  debian: [["g++"]],
+  conda: ["cxx-compiler"],
+};
+
+const CLANG_FORMAT = {
+  // Older releases reject keys in the tests' styles, and lay out our own C++ differently.
+  ...program("clang-format", "18.0"),
+  debian: LLVM_VERSIONS.map((n) => [`clang-format-${n}`]),
+  conda: ["clang-format=19"],
+};
+
+const FOR_TESTS = [
+  program("cmake", "3.20"),
+  program("make", "4.0"),
+  program("ninja", "1.10", "ninja-build"),
+];
 
 async function ensureToolchain() {
   /** @type {typeof import("../generator/toolchain/index.js")} */
@@ -39,39 +66,28 @@ async function ensureToolchain() {
   const tests = level === "--tests";
   const libclang = {
     name: "libclang",
-    // A wrong FFI_GEN_LIBCLANG is for the command to report: installing would not mend it.
+    // A wrong FFI_GEN_LIBCLANG is for the command to report: installing would not fix it.
     isPresent: () => Boolean(process.env["FFI_GEN_LIBCLANG"] || reportToolchain().libclang.found),
     debian: LLVM_VERSIONS.map((n) => [`libclang1-${n}`, `libclang-common-${n}-dev`]),
     conda: ["libclang=19", "clang-19"],
   };
-  const clangFormat = {
-    name: "clang-format",
-    isPresent: () => reportToolchain().clangFormat.found !== undefined,
-    debian: LLVM_VERSIONS.map((n) => [`clang-format-${n}`]),
-    conda: ["clang-format=19"],
-  };
-  const forTests = [
-    plainProgram("cmake"),
-    plainProgram("make"),
-    plainProgram("ninja", "ninja-build"),
-  ];
-  ensurePrograms([libclang, clangFormat, ...(tests ? forTests : [])]);
+  ensurePrograms([libclang, CLANG_FORMAT, ...(tests ? FOR_TESTS : [])]);
 
   const { tvmFfi, cuda, nvcc } = reportToolchain();
-  // Tests count what the pinned release registers, so another one serves them only on request.
+  // Tests count what the pinned release registers, so they use another only on request.
   const fits = tvmFfi.found && (!tests || isPinnedTvmFfi(tvmFfi.found.root));
   process.env["FFI_GEN_TVM_FFI_DIR"] ||= (fits && tvmFfi.found?.root) || installTvmFfi();
-  if (tests && !(cuda.found && nvcc.found)) installCuda();
+  if (tests && !(cuda.found && nvcc.found && isAtLeast(nvcc.found, "12.0"))) {
+    process.env["CUDA_HOME"] = installCuda();
+    delete process.env["CUDACXX"];
+  }
 }
 
 try {
   extendPath();
   process.env["PATH"] = join(ROOT, "node_modules", ".bin") + delimiter + process.env["PATH"];
   ensureNpmPackages();
-  const hasCompiler = () => Boolean(process.env["CXX"]) || ["c++", "g++", "clang++"].some(works);
-  ensurePrograms([
-    { name: "a C++ compiler", isPresent: hasCompiler, debian: [["g++"]], conda: ["cxx-compiler"] },
-  ]);
+  ensurePrograms([COMPILER]);
   runOrExit([
     process.execPath,
     "scripts/build.mjs",

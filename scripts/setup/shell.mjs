@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -15,7 +17,7 @@ export class NeedsUser extends Error {
 }
 
 /**
- * Runs a command in sight of the user, and says whether it succeeded.
+ * Runs a command with its output shown, and says whether it succeeded.
  * @param {string[]} command
  * @param {NodeJS.ProcessEnv} [env]
  */
@@ -43,4 +45,24 @@ export function ask([program = "", ...args]) {
 /** @param {string} program */
 export function works(program) {
   return ask([program, "--version"]) !== undefined;
+}
+
+/**
+ * Fills a folder of .tools/ unless it exists, and returns it. An interrupted run leaves nothing
+ * under that name.
+ * @param {string} name
+ * @param {(folder: string) => void} fill
+ */
+export function installOnce(name, fill) {
+  const folder = join(ROOT, ".tools", name);
+  if (existsSync(folder)) return folder;
+  mkdirSync(dirname(folder), { recursive: true });
+  const staged = mkdtempSync(`${folder}.`);
+  try {
+    fill(staged);
+    if (!existsSync(folder)) renameSync(staged, folder);
+  } finally {
+    rmSync(staged, { recursive: true, force: true });
+  }
+  return folder;
 }

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ask, attempt, NeedsUser, ROOT } from "./shell.mjs";
+import { ask, attempt, installOnce, NeedsUser, ROOT } from "./shell.mjs";
 import { ensurePrograms } from "./system.mjs";
+import { isAtLeast } from "./versions.mjs";
 
-const TVM_FFI_VERSION = "0.1.13.post3";
+export const TVM_FFI_VERSION = "0.1.13.post3";
 const CUDA_WHEELS = [
   "nvidia-cuda-cccl==13.0.85",
   "nvidia-cuda-crt==13.0.88",
@@ -32,9 +33,22 @@ export function installTvmFfi() {
   return root;
 }
 
+/** Returns the toolkit's folder. */
 export function installCuda() {
-  const place = ["--upgrade", "--target", join(ROOT, ".tools", "cuda")];
-  pipInstall("CUDA's headers", ensureVenv(), [...place, ...CUDA_WHEELS]);
+  return join(unpackWheels("cuda", CUDA_WHEELS), "nvidia", "cu13");
+}
+
+/**
+ * Unpacks wheels into a folder of .tools/, once, and returns that folder.
+ * @param {string} name
+ * @param {string[]} requirements
+ * @param {string[]} [flags] For pip.
+ */
+export function unpackWheels(name, requirements, flags = []) {
+  return installOnce(name, (folder) => {
+    const place = ["--no-deps", "--no-compile", "--target", folder];
+    pipInstall(requirements.join(", "), ensureVenv(), [...place, ...flags, ...requirements]);
+  });
 }
 
 /**
@@ -53,12 +67,14 @@ function ensureVenv() {
   if (hasModule(VENV_PYTHON, "pip")) return VENV_PYTHON;
   const candidates = ["python3", "python", join(ROOT, ".tools", "conda", "bin", "python3")];
   const usable = () =>
-    candidates.find((python) =>
-      ["ensurepip", "pip"].some((module) => hasModule(python, `venv, ${module}`)),
+    candidates.find(
+      (python) =>
+        isAtLeast(python, "3.9") &&
+        ["ensurepip", "pip"].some((module) => hasModule(python, `venv, ${module}`)),
     );
   ensurePrograms([
     {
-      name: "Python with pip",
+      name: "Python 3.9 or newer, with pip",
       isPresent: () => usable() !== undefined,
       debian: [["python3-venv"]],
       conda: ["python", "pip"],

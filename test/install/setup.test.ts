@@ -1,4 +1,4 @@
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { temporaryFolder } from "../support/folders.js";
@@ -35,4 +35,25 @@ test("where set-up cannot install, it prints the one command to run", async () =
   expect(stderr).toMatch(
     /^\nSet-up could not install a C\+\+ compiler\. .*\n\n {2}micromamba create .* cxx-compiler\n\n$/,
   );
+});
+
+test("a program that is too old gives way to a newer one, or counts as missing", async () => {
+  const folder = temporaryFolder();
+  const add = (name: string, version: string) =>
+    writeFileSync(join(folder, name), `#!/bin/sh\necho "Debian clang-format version ${version}"`, {
+      mode: 0o755,
+    });
+  const select = `const { selectProgram } = await import("./scripts/setup/versions.mjs");
+    const { ask } = await import("./scripts/setup/shell.mjs");
+    console.log(selectProgram("clang-format", "18.0"), ask(["clang-format"]));`;
+  const outcome = () =>
+    runOrThrow(process.execPath, ["--input-type=module", "-e", select], {
+      cwd,
+      env: { PATH: folder },
+    });
+  add("clang-format", "14.0.6");
+  add("clang-format-9", "9.0.1");
+  expect(await outcome()).toBe("false Debian clang-format version 14.0.6\n");
+  add("clang-format-19", "19.1.7");
+  expect(await outcome()).toBe("true Debian clang-format version 19.1.7\n");
 });
