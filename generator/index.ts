@@ -29,7 +29,7 @@ export interface GenerateOptions extends Config, RunOptions {
 
 /**
  * Does what `ffi-gen generate` does, and prints nothing.
- * @throws {InputError} for a fault in the sources, settings or set-up. The SDK is then as it was.
+ * @throws {InputError} for an error in the sources, settings or set-up. The SDK is then unchanged.
  */
 export async function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
   await validated(options);

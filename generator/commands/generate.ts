@@ -2,7 +2,6 @@ import { join, resolve } from "node:path";
 import type { Project } from "../config/project.js";
 import type { Diagnostic } from "../model/diagnostic.js";
 import { formatDepfile } from "../support/output/depfile.js";
-import { replaceFile } from "../support/output/write.js";
 import { generateProject, type GenerateResult } from "./pipeline/generate.js";
 import { counted, shown, type Outcome } from "./reporter.js";
 import { projectOf, runOptionsOf, type Request } from "./request.js";
@@ -30,6 +29,7 @@ export async function generateSdk(
       request.out ?? shown(result.out),
       project.package ? "package.json" : "index.ts",
     );
+    const { replaceFile } = await import("../support/output/write.js");
     replaceFile(resolve(depfile), formatDepfile(depfileTarget ?? entry, dependencies));
   }
   return { data, diagnostics, text: summary(result) };

@@ -4,7 +4,7 @@ import { UsageError } from "../config/project.js";
 import { report, type Outcome } from "./reporter.js";
 import type { Request } from "./request.js";
 
-// A run with nothing to do is over before this, and would only lose by it.
+// Delayed, because it would slow a run that has nothing to do.
 setTimeout(
   () => void import("../toolchain/engine.js").then((v8) => v8.optimiseLater()),
   200,
@@ -32,22 +32,22 @@ function define<Name extends string>(
 ): Command {
   const command = program.command(name).description(description);
   return command.option("--json", "print one JSON object instead of text").action(async () => {
-    refuseSlips(command);
+    rejectMistakes(command);
     const request = { ...command.opts(), sources: command.args, flags } as Request;
     if (request.watch) return (await import("./watch.js")).watch(request);
     process.exitCode = await report(json, async () => (await load())[name](request));
   });
 }
 
-/** Calls that would parse, and then do something else than was meant. */
-function refuseSlips(command: Command): void {
+/** Rejects command lines that would parse, but not do what the user meant. */
+function rejectMistakes(command: Command): void {
   if (own.includes("")) command.error("an argument is empty\n(Is a shell variable not set?)");
   // Compilers have these two as well.
   const ours = command.options.filter(
     ({ long = "" }) => !/^--(config|include-directory)$/.test(long),
   );
-  const strayed = flags.find((flag) => ours.some(({ long }) => long === flag.split("=")[0]));
-  if (strayed) command.error(`${strayed} is no compiler flag\n(Put it before \`--\`.)`);
+  const misplaced = flags.find((flag) => ours.some(({ long }) => long === flag.split("=")[0]));
+  if (misplaced) command.error(`${misplaced} is no compiler flag\n(Put it before \`--\`.)`);
 }
 
 function readsSources(command: Command): Command {

@@ -6,9 +6,8 @@ import {
   type InputError,
   type SourceLocation,
 } from "../model/diagnostic.js";
-import { decodeText } from "../support/text-file.js";
 
-/** What a command has to say when it ends. */
+/** What a command prints when it ends. */
 export interface Outcome {
   /** An error among them makes the command fail. */
   diagnostics: Diagnostic[];
@@ -16,7 +15,7 @@ export interface Outcome {
   text?: string;
   /** For a program, beside `ok` and `diagnostics`. */
   data?: object;
-  wrongCall?: boolean;
+  usageError?: boolean;
 }
 
 const COLORS = { error: 31, warning: 35, note: 36 };
@@ -45,7 +44,7 @@ export function showProgress(verb: string): (done: number, total: number, file: 
 
 /** Runs a command and prints its outcome, a failure too. Returns the exit code. */
 export async function report(json: boolean, command: () => Promise<Outcome>): Promise<number> {
-  const { diagnostics, text, data, wrongCall } = await command().catch(failure);
+  const { diagnostics, text, data, usageError } = await command().catch(failure);
   const ok = !hasErrors(diagnostics);
   if (onTerminal) process.stderr.write(CLEAR_LINE);
   if (json) {
@@ -56,19 +55,19 @@ export async function report(json: boolean, command: () => Promise<Outcome>): Pr
     for (const each of diagnostics) process.stderr.write(formatDiagnostic(each, sources));
     if (text) process.stdout.write(`${printable(text)}\n`);
   }
-  return ok ? 0 : wrongCall ? 2 : 1;
+  return ok ? 0 : usageError ? 2 : 1;
 }
 
 function failure(error: unknown): Outcome {
   // By name, since the bundled command and the modules that it loads each have the class.
   if (error instanceof Error && error.name === "InputError") {
     const { diagnostics } = error as InputError;
-    return { diagnostics, wrongCall: diagnostics.some(({ code }) => code === "usage") };
+    return { diagnostics, usageError: diagnostics.some(({ code }) => code === "usage") };
   }
   const { message, stack, syscall } = (
     error instanceof Error ? error : new Error(String(error))
   ) as NodeJS.ErrnoException;
-  const fault = syscall
+  const problem = syscall
     ? {
         code: "system-error",
         message,
@@ -79,7 +78,7 @@ function failure(error: unknown): Outcome {
         message: `internal error: ${process.env["FFI_GEN_DEBUG"] ? stack : message}`,
         remedy: "This is a bug in ffi-gen. FFI_GEN_DEBUG=1 prints the stack for a report.",
       };
-  return { diagnostics: [{ severity: "error", ...fault }] };
+  return { diagnostics: [{ severity: "error", ...problem }] };
 }
 
 function formatDiagnostic(diagnostic: Diagnostic, sources: Map<string, string[]>): string {
@@ -108,7 +107,7 @@ function formatDiagnostic(diagnostic: Diagnostic, sources: Map<string, string[]>
 
 function excerpt({ file, line, column }: SourceLocation, sources: Map<string, string[]>): string[] {
   try {
-    if (!sources.has(file)) sources.set(file, decodeText(readFileSync(file)).split(/\r\n?|\n/));
+    if (!sources.has(file)) sources.set(file, readFileSync(file, "utf8").split(/\r\n?|\n/));
   } catch {
     return [];
   }
@@ -124,7 +123,7 @@ function excerpt({ file, line, column }: SourceLocation, sources: Map<string, st
   ];
 }
 
-/** Text from sources must not steer the terminal. */
+/** Control characters from sources must not reach the terminal. */
 function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
 }

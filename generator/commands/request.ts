@@ -62,9 +62,9 @@ async function withPackageFlags(project: Project, request: Request): Promise<Pro
   const settings = { ...project.package, ...Object.fromEntries(given) };
   if (request.package !== undefined || version) {
     await validated({ package: settings }).catch((error: unknown) => {
-      const fault = error instanceof InputError ? error.diagnostics[0] : undefined;
-      throw fault
-        ? new UsageError(fault.message, "Correct --package or --package-version.")
+      const problem = error instanceof InputError ? error.diagnostics[0] : undefined;
+      throw problem
+        ? new UsageError(problem.message, "Correct --package or --package-version.")
         : error;
     });
   }

@@ -20,20 +20,23 @@ export async function verify(request: Request): Promise<Outcome> {
   }
   await refreshShims(project);
   const libraries = await librariesWithSources(project);
-  const reading = await readLibraries({ ...project, libraries }, runOptionsOf(request));
-  throwOnErrors(reading.diagnostics);
+  const { model, diagnostics } = await readLibraries(
+    { ...project, libraries },
+    runOptionsOf(request),
+  );
+  throwOnErrors(diagnostics);
 
   const verified = [];
-  for (const [index, model] of reading.libraries.entries()) {
+  for (const [index, bindings] of model.libraries.entries()) {
     const files = libraries[index]?.files ?? [];
     verified.push({
-      name: model.name,
+      name: bindings.name,
       file: files.at(-1) ?? "",
-      ...(await verifyLibrary(model, files)),
+      ...(await verifyLibrary(bindings, files)),
     });
   }
   return {
-    diagnostics: [...reading.diagnostics, ...verified.flatMap(verifyDiagnostics)],
+    diagnostics: [...diagnostics, ...verified.flatMap(verifyDiagnostics)],
     text: verified.map((each) => `${shown(each.file)}: ${summarizeVerifyReport(each)}`).join("\n"),
     data: { libraries: verified },
   };

@@ -17,7 +17,7 @@ interface Inputs {
   folders: string[];
 }
 
-/** Generates, and again after each change, until interrupted. Only a wrong first call ends it. */
+/** Generates, and again after each change, until interrupted. Only a usage error in the first run ends it. */
 export async function watch(request: Request): Promise<void> {
   const configs = (request.config ? [request.config] : CONFIG_NAMES).map((name) => resolve(name));
   let inputs: Inputs = { files: new Set(), folders: [] };

@@ -1,20 +1,9 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readlinkSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  utimesSync,
-} from "node:fs";
+import { readdirSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { formatDepfile, parseDepfile } from "../../generator/support/output/depfile.js";
-import { loadExchange } from "../../generator/support/output/exchange.js";
-import { digest, MANIFEST } from "../../generator/support/output/manifest.js";
-import { scratchBeside } from "../../generator/support/output/scratch.js";
-import { entriesToLink, makeStandIn } from "../../generator/support/output/stand-in.js";
+import { digestOfBytes } from "../../generator/support/digest.js";
+import { MANIFEST } from "../../generator/support/output/manifest.js";
 import { writeOutput } from "../../generator/support/output/write.js";
 import { readFiles, temporaryFolder, writeFiles } from "../support/folders.js";
 import { PROJECT_ROOT } from "../support/paths.js";
@@ -37,10 +26,6 @@ const NEW = {
 const asFiles = (texts: Texts) => Object.entries(texts).map(([path, text]) => ({ path, text }));
 
 const write = (folder: string, texts: Texts) => writeOutput(folder, asFiles(texts));
-
-const probe = temporaryFolder();
-for (const name of "ab") mkdirSync(join(probe, name));
-const canExchange = (await loadExchange())?.(join(probe, "a"), join(probe, "b"));
 
 async function oldSdk() {
   const folder = join(temporaryFolder(), "sdk");
@@ -107,7 +92,7 @@ describe("what we did not write", () => {
 
   test("a manifest cannot reach outside its folder", async () => {
     const manifest = JSON.stringify({
-      files: { "../mine": digest("x"), "link/mine": digest("x") },
+      files: { "../mine": digestOfBytes("x"), "link/mine": digestOfBytes("x") },
     });
     const parent = temporaryFolder({ mine: "x", [`sdk/${MANIFEST}`]: manifest });
     symlinkSync("..", join(parent, "sdk/link"));
@@ -116,7 +101,7 @@ describe("what we did not write", () => {
   });
 });
 
-test("edits to our files and a damaged manifest are mended, and CRLF is no change", async () => {
+test("edits to our files and a damaged manifest are repaired, and CRLF is no change", async () => {
   const folder = await oldSdk();
   const crlf = OLD["same.ts"].replaceAll("\n", "\r\n");
   writeFiles(folder, { "a.ts": ours("edited"), "same.ts": crlf, [MANIFEST]: "<<<<<<< HEAD" });
@@ -129,10 +114,31 @@ test("after a merge has broken the manifest, a source map is known by its file",
   expect(visible(folder)["a.ts.map"]).toBe("2");
 });
 
+test("a manifest that version 0.1.0 wrote still tells which files are ours", async () => {
+  const files = { "native/libold.so": "2d711642b726b04401627ca9fbac32f5" };
+  const folder = temporaryFolder({
+    "native/libold.so": "x",
+    [MANIFEST]: JSON.stringify({ files }),
+  });
+  await write(folder, NEW);
+  expect(visible(folder)).toEqual(NEW);
+});
+
+test("a file that a full disk cuts short does not replace the earlier one", async () => {
+  const cwd = temporaryFolder({ "a.cc": "mine" });
+  const script = `import { replaceFile } from "${PROJECT_ROOT}/dist/support/output/write.js";
+    replaceFile("a.cc", "x".repeat(5000));`;
+  const node = [process.execPath, "--input-type=module", "-e", script];
+  const { stderr } = await run("bash", ["-c", 'ulimit -f 1 && exec "$@"', "bash", ...node], {
+    cwd,
+  });
+  expect(stderr).toContain("Free some disk space");
+  expect(readFiles(cwd)).toEqual({ "a.cc": "mine" });
+});
+
 describe("an interrupted run", () => {
   const MINE = { "notes.md": "mine", "more/mine.ts": "mine", "node_modules/x/index.js": "mine" };
   const writer = join(PROJECT_ROOT, "test/output/fixtures/write.mjs");
-  const needsExchange = test.skipIf(!canExchange);
 
   /** Writes NEW over OLD once for each step of that work, with `action` just before the step. */
   async function* atEachStep(action: string) {
@@ -146,32 +152,33 @@ describe("an interrupted run", () => {
     }
   }
 
-  needsExchange(
-    "killed at any step, it leaves a whole SDK, and the next run cleans up",
-    async () => {
-      const seen = new Set<string>();
-      for await (const { folder } of atEachStep("kill")) {
-        const left = visible(folder);
-        expect([OLD, NEW].map((sdk) => ({ ...sdk, ...MINE }))).toContainEqual(left);
-        seen.add(left["p.json"]!);
-        rmSync(join(folder, "notes.md"));
-        await write(folder, NEW);
-        const { "notes.md": _, ...kept } = MINE;
-        expect(visible(folder)).toEqual({ ...NEW, ...kept });
-        expect(Object.keys(readFiles(dirname(folder)))).toHaveLength(7);
-      }
-      expect([...seen]).toEqual(["1", "2"]);
-    },
-  );
-
-  needsExchange("with the disk full from any step on, it leaves the SDK that it says", async () => {
-    const statuses = new Set<number | null>();
-    for await (const { folder, status, stderr } of atEachStep("fill")) {
-      expect(visible(folder)).toEqual({ ...(status === 0 ? NEW : OLD), ...MINE });
-      if (status !== 0) expect(stderr).toContain("Free some disk space");
-      statuses.add(status);
+  test("killed at any step, it never mixes old and new, and the next run repairs it", async () => {
+    const seen = new Set<string | undefined>();
+    for await (const { folder } of atEachStep("kill")) {
+      const left = visible(folder);
+      expect(left).toMatchObject(MINE);
+      const isPartOf = (sdk: Texts) =>
+        Object.entries(left).every(([name, text]) => name in MINE || sdk[name] === text);
+      expect([OLD, NEW].some(isPartOf)).toBe(true);
+      seen.add(left["p.json"]);
+      // A file without a notice, in a third version, must still be known as ours.
+      const third = { ...NEW, "p.json": "3" };
+      await write(folder, third);
+      expect(visible(folder)).toEqual({ ...third, ...MINE });
+      expect(readdirSync(folder).filter((name) => name.startsWith("."))).toEqual([MANIFEST]);
     }
-    expect([...statuses]).toEqual([1, 0]);
+    expect([...seen]).toEqual(["1", undefined, "2"]);
+  });
+
+  test("with the disk full at any step, it fails and the earlier SDK is whole", async () => {
+    const before = { ...readFiles(await oldSdk()), ...MINE };
+    let failures = 0;
+    for await (const { folder, status, stderr } of atEachStep("fill")) {
+      if (status === 0) expect(visible(folder)).toEqual({ ...NEW, ...MINE });
+      else expect([readFiles(folder), stderr]).toEqual([before, expect.stringContaining("Free")]);
+      failures += status!;
+    }
+    expect(failures).toBeGreaterThan(8);
   });
 
   test("what the user saves at any step is kept", async () => {
@@ -181,24 +188,7 @@ describe("an interrupted run", () => {
       expect(readdirSync(dirname(folder))).toEqual(["sdk"]);
       steps++;
     }
-    expect(steps).toBeGreaterThan(10);
-  });
-
-  test("what the user saves in both folders that a kill has left is kept", async () => {
-    const folder = await oldSdk();
-    writeFiles(folder, MINE);
-    symlinkSync("nowhere", join(folder, "link"));
-    const scratch = scratchBeside(folder);
-    const spare = makeStandIn({ folder, entries: entriesToLink(folder)! }, scratch, () => {});
-    for (const [place, text] of Object.entries({ [folder]: "here", [spare]: "there" })) {
-      rmSync(join(place, "notes.md"));
-      writeFiles(place, { "notes.md": text });
-    }
-    await write(folder, OLD);
-    expect(readlinkSync(join(folder, "link"))).toBe("nowhere");
-    rmSync(join(folder, "link"));
-    expect(visible(folder)).toMatchObject({ "notes.md": "here", "notes.md.kept": "there" });
-    expect(existsSync(scratch)).toBe(false);
+    expect(steps).toBeGreaterThan(5);
   });
 
   test("runs that meet in one folder take turns", async () => {

@@ -3,15 +3,12 @@ import { nameOf, type Project } from "../../config/project.js";
 import type { EmitOptions } from "../../backend/index.js";
 import { throwOnErrors, type Diagnostic } from "../../model/diagnostic.js";
 import type { Model } from "../../model/model.js";
+import { openCache, type CacheOptions } from "../../support/cache.js";
+import { digest, digestOfCode } from "../../support/digest.js";
+import { FileView } from "../../support/file-view.js";
 import { planChanges } from "../../support/output/changes.js";
-import { digestIfIntact, MANIFEST, stateOf } from "../../support/output/manifest.js";
-import { writeOutput } from "../../support/output/write.js";
-import {
-  digest,
-  digestOfCode,
-  openCache,
-  type CacheOptions,
-} from "../../frontend/cpp/parse/index.js";
+import { digestIfIntact, MANIFEST } from "../../support/output/manifest.js";
+import type { Snapshot } from "../../support/snapshot.js";
 import { realPath } from "../../support/real-path.js";
 
 /** What was done to an SDK's folder or, under `check`, would be. Paths are absolute. */
@@ -24,17 +21,17 @@ export interface Update {
   diagnostics: Diagnostic[];
 }
 
-/** What the last emit from the same model left, which lets the next run skip it. */
+/** The result of the last emit from the same model, which lets the next run skip emitting. */
 interface LastEmit {
   manifest: string;
-  /** The size and time of each file that was copied in. */
-  copied: Record<string, string>;
+  /** The files that were copied in. */
+  copied: Snapshot;
   diagnostics: Diagnostic[];
 }
 
 const EMITTING_CODE = ["dist/backend", "dist/support", "templates"];
 
-/** Brings the SDK in line with the model. If it is already, the emitter is not even loaded. */
+/** Updates the SDK to match the model. If it already does, the back end is not loaded. */
 export async function updateSdk(
   { model, diagnostics }: { model: Model; diagnostics: Diagnostic[] },
   emitOptions: EmitOptions,
@@ -44,8 +41,8 @@ export async function updateSdk(
   const cache = openCache(cacheOptions);
   const key = digest("emit", model, emitOptions, realPath(out), digestOfCode(EMITTING_CODE));
   const last = cache?.read<LastEmit>(key);
-  if (last && stillHolds(last, out)) {
-    const copied = Object.keys(last.copied);
+  if (last && new FileView().matches(last.copied) && digestIfIntact(out) === last.manifest) {
+    const copied = last.copied.files.map(([path]) => path);
     return { written: [], removed: [], copied, diagnostics: [...diagnostics, ...last.diagnostics] };
   }
 
@@ -53,11 +50,12 @@ export async function updateSdk(
   const emitted = await emitSdk(model, emitOptions);
   throwOnErrors([...diagnostics, ...emitted.diagnostics]);
   const copied = emitted.files.flatMap((file) => ("copyFrom" in file ? file.copyFrom : []));
-  const states = Object.fromEntries(copied.map((path) => [path, stateOf(path)]));
+  const snapshot = new FileView().snapshot(copied, Date.now());
+  const { writeOutput } = await import("../../support/output/write.js");
   const changes = check ? planChanges(out, emitted.files) : await writeOutput(out, emitted.files);
   if (!check || changes.write.size + changes.remove.length === 0) {
     const manifest = digestIfIntact(out) ?? "";
-    const next: LastEmit = { manifest, copied: states, diagnostics: emitted.diagnostics };
+    const next: LastEmit = { manifest, copied: snapshot, diagnostics: emitted.diagnostics };
     cache?.write(key, next);
   }
   const written = [...changes.write.keys()].filter((name) => !check || name !== MANIFEST);
@@ -87,9 +85,4 @@ export async function emitOptionsOf(project: Project, outDirectory: string): Pro
       bundleTvmFfi: tvmFfi?.root,
     },
   };
-}
-
-function stillHolds({ manifest, copied }: LastEmit, out: string): boolean {
-  const sameCopies = Object.entries(copied).every(([path, state]) => stateOf(path) === state);
-  return sameCopies && digestIfIntact(out) === manifest;
 }

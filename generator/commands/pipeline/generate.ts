@@ -19,7 +19,7 @@ export interface GenerateResult {
   diagnostics: Diagnostic[];
 }
 
-/** Throws an `InputError` for any fault, and then the SDK is as it was. */
+/** Throws an `InputError` for any error, which leaves the SDK unchanged. */
 export async function generateProject(
   project: Project,
   { check = false, ...options }: WatchedRunOptions & { check?: boolean },
@@ -63,5 +63,5 @@ const NOTHING_FOUND: Diagnostic = {
   severity: "warning",
   code: "nothing-to-bind",
   message: "found nothing to bind, so the SDK is empty",
-  remedy: "Name the files that register or export, and pass any -D that they stand under.",
+  remedy: "Name the files that register or export, and pass any -D that they depend on.",
 };

@@ -3,8 +3,7 @@ import { nameOf, UsageError, type Library, type Project } from "../../config/pro
 import { isWanted } from "../../passes/selection.js";
 import { listSources } from "../../config/sources.js";
 import { hasErrors, type Diagnostic } from "../../model/diagnostic.js";
-import { MODEL_VERSION, type Bindings, type LibraryModel, type Model } from "../../model/model.js";
-import { replaceFile } from "../../support/output/write.js";
+import { MODEL_VERSION, type Bindings, type Model } from "../../model/model.js";
 import { readSources } from "../../frontend/cpp/parse/index.js";
 
 export interface RunOptions {
@@ -22,26 +21,25 @@ export interface WatchedRunOptions extends RunOptions {
   onInputs?(paths: string[]): void;
 }
 
-export interface Reading {
-  libraries: LibraryModel[];
+/** What a front end read, with its errors among the diagnostics. */
+export interface ModelResult {
+  model: Model;
   diagnostics: Diagnostic[];
   /** Every file that was read. */
   dependencies: string[];
 }
 
-/** Writes the shims that are out of date, unless only asked which those are. */
+/** Returns the shims that were out of date, and rewrites them unless `check` is set. */
 export async function refreshShims(project: Project, { check = false } = {}): Promise<string[]> {
   const outdated: string[] = [];
   for (const instances of project.libraries.flatMap((library) => library.instances ?? [])) {
-    const text = await (await import("./shim.js")).outdatedShim(instances);
-    if (text === undefined) continue;
-    if (!check) replaceFile(instances.file, text);
-    outdated.push(instances.file);
+    const { refreshShim } = await import("./shim.js");
+    if (await refreshShim(instances, check)) outdated.push(instances.file);
   }
   return outdated;
 }
 
-/** For work that needs sources. Closed libraries are passed over, unless there are no others. */
+/** For work that needs sources. Binary-only libraries are skipped, unless there are no others. */
 export async function librariesWithSources(
   project: Project,
 ): Promise<(Library & { sourceFiles: string[] })[]> {
@@ -56,34 +54,37 @@ export async function librariesWithSources(
   return libraries;
 }
 
-/** Each library as its sources have it, or its own metadata if it has none, before the config's say. */
+/** Each library from its sources, or from its own metadata if it has none, before the config applies. */
 export async function readLibraries(
   project: Project,
   options: WatchedRunOptions,
-): Promise<Reading> {
-  const reading: Reading = { libraries: [], diagnostics: [], dependencies: project.configFiles };
+): Promise<ModelResult> {
+  const results = [];
   for (const library of project.libraries) {
-    const { bindings, diagnostics, dependencies } = await readLibrary(library, options);
-    reading.libraries.push({ name: nameOf(library), ...bindings });
-    reading.diagnostics = reading.diagnostics.concat(diagnostics);
-    reading.dependencies = reading.dependencies.concat(dependencies);
+    results.push({ name: nameOf(library), ...(await readLibrary(library, options)) });
   }
-  return reading;
+  const libraries = results.map(({ name, bindings }) => ({ name, ...bindings }));
+  return {
+    model: { version: MODEL_VERSION, libraries },
+    diagnostics: results.flatMap(({ diagnostics }) => diagnostics),
+    dependencies: [...project.configFiles, ...results.flatMap(({ dependencies }) => dependencies)],
+  };
 }
 
-/** The model that an SDK is made from. Faults are in the diagnostics. */
+/** The model that an SDK is made from. */
 export async function readModel(
   project: Project,
   options: WatchedRunOptions,
-): Promise<Omit<Reading, "libraries"> & { model: Model }> {
-  const { libraries, diagnostics: all, dependencies } = await readLibraries(project, options);
+): Promise<ModelResult> {
+  const { model, diagnostics: all, dependencies } = await readLibraries(project, options);
+  const { libraries } = model;
   const configured = applyConfig(libraries, project);
   const diagnostics = all.filter(
     ({ subject }) => subject === undefined || isWanted(subject, libraries, project),
   );
   return {
     model: { version: MODEL_VERSION, libraries: configured.libraries },
-    // Beside an error in the sources, a setting that matches nothing is only its echo.
+    // After an error in the sources, settings that match nothing are probably caused by it.
     diagnostics: hasErrors(diagnostics) ? diagnostics : [...diagnostics, ...configured.diagnostics],
     dependencies,
   };
@@ -92,7 +93,7 @@ export async function readModel(
 async function readLibrary(
   library: Library,
   { onInputs, ...options }: WatchedRunOptions,
-): Promise<Omit<Reading, "libraries"> & { bindings: Bindings }> {
+): Promise<Omit<ModelResult, "model"> & { bindings: Bindings }> {
   const sources = await listSources(library);
   if (sources.length > 0) {
     onInputs?.([...sources, ...[library.compile.compileCommands ?? []].flat()]);

@@ -6,13 +6,13 @@ import { emitShim } from "../../backend/shim.js";
 import { InputError, inputError } from "../../model/diagnostic.js";
 import { inTheWay } from "../../support/output/changes.js";
 import { hasNotice } from "../../support/output/manifest.js";
+import { replaceFile } from "../../support/output/write.js";
 
-/** The text that the shim's file needs, or nothing if it has it already. */
-export async function outdatedShim({
-  file,
-  includes,
-  exports,
-}: TemplateInstances): Promise<string | undefined> {
+/** Returns whether the shim was out of date, and rewrites it unless `check` is set. */
+export async function refreshShim(
+  { file, includes, exports }: TemplateInstances,
+  check: boolean,
+): Promise<boolean> {
   const text = emitShim(
     Object.entries(exports).map(([name, expression]) => ({ name, expression })),
     includes.map((header) => (isAbsolute(header) ? relative(dirname(file), header) : header)),
@@ -20,8 +20,9 @@ export async function outdatedShim({
   const current = existsSync(file) ? readFileSync(file) : undefined;
   if (current && !hasNotice(current)) throw new InputError([inTheWay(file)]);
   // Layout does not count, so versions of clang-format never fight over a committed shim.
-  if (current && withoutLayout(current.toString()) === withoutLayout(text)) return undefined;
-  return format(text, file);
+  if (current && withoutLayout(current.toString()) === withoutLayout(text)) return false;
+  if (!check) replaceFile(file, await format(text, file));
+  return true;
 }
 
 function withoutLayout(text: string): string {

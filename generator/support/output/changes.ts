@@ -1,14 +1,8 @@
 import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { InputError, type Diagnostic } from "../../model/diagnostic.js";
-import {
-  digest,
-  formatManifest,
-  hasNotice,
-  MANIFEST,
-  readManifest,
-  staysInside,
-} from "./manifest.js";
+import { digestOfBytes } from "../digest.js";
+import { formatManifest, hasNotice, MANIFEST, readManifest, staysInside } from "./manifest.js";
 
 export type OutputFile = { path: string; text: string } | { path: string; copyFrom: string };
 
@@ -22,11 +16,10 @@ export interface Changes {
 
 /** Reads only. Throws if the output would replace anything that we did not write. */
 export function planChanges(folder: string, files: OutputFile[]): Changes {
-  if (existsSync(folder) && !statSync(folder).isDirectory())
-    throw new InputError([inTheWay(folder)]);
+  requireFolder(folder);
   const previous = readManifest(folder);
   const wanted = new Map(files.map((file) => [file.path, contentOf(file)]));
-  const sums = new Map([...wanted].map(([path, content]) => [path, digest(content)]));
+  const sums = new Map([...wanted].map(([path, content]) => [path, digestOfBytes(content)]));
   wanted.set(MANIFEST, Buffer.from(formatManifest(sums)));
 
   const changes: Changes = { write: new Map(), remove: [], keep: [], diagnostics: [] };
@@ -35,7 +28,7 @@ export function planChanges(folder: string, files: OutputFile[]): Changes {
     path === MANIFEST || isOurs(found, content, previous.get(path)) || isMapOfOurs(folder, path);
   for (const [path, content] of wanted) {
     if (!staysInside(path)) throw new Error(`the output path ${path} leaves its folder`);
-    const found = look(folder, path);
+    const found = inspect(folder, path);
     if (typeof found === "string") obstacles.add(found);
     else if (found && isSame(found, content)) changes.keep.push(path);
     else if (!found || mayReplace(path, found, content)) changes.write.set(path, content);
@@ -44,9 +37,9 @@ export function planChanges(folder: string, files: OutputFile[]): Changes {
   if (obstacles.size > 0) throw new InputError([...obstacles].map(inTheWay));
 
   for (const [path, sum] of previous) {
-    const found = wanted.has(path) ? undefined : look(folder, path);
+    const found = wanted.has(path) ? undefined : inspect(folder, path);
     if (found === undefined || typeof found === "string") continue;
-    if ([found, withUnixLineEnds(found)].some((content) => digest(content) === sum)) {
+    if ([found, withUnixLineEnds(found)].some((content) => digestOfBytes(content) === sum)) {
       changes.remove.push(path);
     } else {
       changes.diagnostics.push({
@@ -58,6 +51,10 @@ export function planChanges(folder: string, files: OutputFile[]): Changes {
     }
   }
   return changes;
+}
+
+export function requireFolder(path: string): void {
+  if (existsSync(path) && !statSync(path).isDirectory()) throw new InputError([inTheWay(path)]);
 }
 
 export function inTheWay(path: string): Diagnostic {
@@ -73,8 +70,8 @@ function contentOf(file: OutputFile): Buffer {
   return "text" in file ? Buffer.from(file.text) : readFileSync(file.copyFrom);
 }
 
-/** A file's content, nothing if it is missing, or the path of a link or folder that stands in its way. */
-function look(folder: string, path: string): Buffer | string | undefined {
+/** A file's content, nothing if it is missing, or the path of a link or folder that is in its way. */
+function inspect(folder: string, path: string): Buffer | string | undefined {
   const parents: string[] = [];
   for (let parent = dirname(path); parent !== "."; parent = dirname(parent))
     parents.unshift(parent);
@@ -95,16 +92,17 @@ function withUnixLineEnds(content: Buffer): Buffer {
   return content.includes(0) ? content : Buffer.from(content.toString().replaceAll("\r\n", "\n"));
 }
 
-/** A listed file that has lost our notice was replaced by somebody's own. */
+/** A listed file without the generated-file notice has been replaced by the user's own. */
 function isOurs(found: Buffer, content: Buffer, listed: string | undefined): boolean {
   if (hasNotice(found)) return true;
   return (
-    listed !== undefined && (found.length === 0 || !hasNotice(content) || digest(found) === listed)
+    listed !== undefined &&
+    (found.length === 0 || !hasNotice(content) || digestOfBytes(found) === listed)
   );
 }
 
 /** A source map has no room for a notice, and after a merge the manifest may be unreadable. */
 function isMapOfOurs(folder: string, path: string): boolean {
-  const mapped = path.endsWith(".map") ? look(folder, path.slice(0, -".map".length)) : undefined;
+  const mapped = path.endsWith(".map") ? inspect(folder, path.slice(0, -".map".length)) : undefined;
   return mapped instanceof Buffer && hasNotice(mapped);
 }

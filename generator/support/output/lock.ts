@@ -1,28 +1,25 @@
-import { createServer, type Server } from "node:net";
+import { closeSync, openSync } from "node:fs";
+import { constants } from "node:os";
 import { setTimeout } from "node:timers/promises";
-import { digest } from "./manifest.js";
 
+const LOCK_EX = 2;
+const LOCK_NB = 4;
 const RETRY_MS = 20;
 
 /**
- * Runs `work` while no other run holds the same folder. The lock is a name in Linux's abstract
- * socket namespace: it leaves no file, and the kernel frees it however its holder ends.
+ * Runs `work` while no other run holds `folder`, which must exist. Unlike a lock file, `flock` leaves
+ * nothing in the folder, and is released at once however its holder ends.
  */
-export async function withFolderLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
-  const server = createServer((socket) => socket.destroy());
-  while (await isTaken(server, `\0ffi-gen-${digest(folder)}`)) await setTimeout(RETRY_MS);
+export async function withFolderLock<T>(folder: string, work: () => T | Promise<T>): Promise<T> {
+  const { default: koffi } = await import("koffi");
+  const flock = koffi.load(null).func("int flock(int, int)");
+  const file = openSync(folder, "r");
   try {
+    while (flock(file, LOCK_EX | LOCK_NB) !== 0 && koffi.errno() === constants.errno.EAGAIN) {
+      await setTimeout(RETRY_MS);
+    }
     return await work();
   } finally {
-    server.close();
+    closeSync(file);
   }
-}
-
-/** Where there is no such namespace, nothing is ever taken. */
-function isTaken(server: Server, name: string): Promise<boolean> {
-  return new Promise((resolve) => {
-    server.removeAllListeners("error").removeAllListeners("listening");
-    server.on("error", ({ code }: NodeJS.ErrnoException) => resolve(code === "EADDRINUSE"));
-    server.listen({ path: name, exclusive: true }, () => resolve(false));
-  });
 }

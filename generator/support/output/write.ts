@@ -1,145 +1,106 @@
 import fs from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { inputError } from "../../model/diagnostic.js";
-import { planChanges, type Changes, type OutputFile } from "./changes.js";
-import { loadExchange, type Exchange } from "./exchange.js";
+import { attempt, succeeds } from "../attempt.js";
+import { planChanges, requireFolder, type Changes, type OutputFile } from "./changes.js";
+import { withFolderLock } from "./lock.js";
 import { MANIFEST } from "./manifest.js";
-import {
-  isOtherRunsScratch,
-  removeAbandonedScratch,
-  removeScratch,
-  scratchBeside,
-} from "./scratch.js";
-import { entriesToLink, makeStandIn } from "./stand-in.js";
 
-const STAGING = "staging";
+/** Inside the output folder, which may be a mount point, or have a parent that is closed to us. */
+const STAGING = ".ffi-gen.tmp";
 
 /** Brings a folder up to date, and returns what that took. */
-export async function writeOutput(path: string, files: OutputFile[]): Promise<Changes> {
-  const { withFolderLock } = await import("./lock.js");
-  const folder = fs.existsSync(path) ? fs.realpathSync(path) : path;
-  return withFolderLock(folder, async () => {
-    [folder, join(folder, STAGING)].forEach(removeAbandonedScratch);
-    const changes = planChanges(path, files);
-    await applyChanges(folder, changes).catch((error: unknown) => {
-      throw writeFault(path, error);
+export async function writeOutput(folder: string, files: OutputFile[]): Promise<Changes> {
+  const staging = join(folder, STAGING);
+  // With nothing to do, the folder need not be writable. An error here may be another run's doing.
+  const planned = fs.existsSync(staging) ? undefined : attempt(() => planChanges(folder, files));
+  if (planned && planned.write.size + planned.remove.length === 0) return planned;
+  const isNew = !fs.existsSync(folder);
+  try {
+    if (isNew) fs.mkdirSync(folder, { recursive: true });
+    requireFolder(folder);
+    return await withFolderLock(folder, () => {
+      const changes = planChanges(folder, files);
+      try {
+        fs.rmSync(staging, { recursive: true, force: true });
+        applyChanges(folder, staging, changes);
+      } finally {
+        succeeds(() => fs.rmSync(staging, { recursive: true }));
+      }
+      return changes;
     });
-    return changes;
-  });
+  } catch (error) {
+    if (isNew) succeeds(() => fs.rmdirSync(folder));
+    throw writeError(folder, error);
+  }
 }
 
-/** Replaces one file in one step, unless it already holds `content`. A link to it stays a link. */
+/** Replaces one file atomically, unless it already holds `content`. A link to it stays a link. */
 export function replaceFile(path: string, content: string | Buffer): void {
-  const exists = fs.existsSync(path);
-  const target = exists ? fs.realpathSync(path) : path;
-  const staged = scratchBeside(target);
   const bytes = Buffer.from(content);
   try {
-    if (exists && fs.readFileSync(target).equals(bytes)) return;
-    removeAbandonedScratch(target);
-    writeDurably(staged, bytes, exists ? fs.statSync(target) : undefined);
-    fs.renameSync(staged, target);
+    if (fs.existsSync(path) && fs.readFileSync(path).equals(bytes)) return;
+    fs.mkdirSync(dirname(path), { recursive: true });
+    // The library's own write does not notice when a full disk cuts it short.
+    writeFileAtomic.sync(path, "", { tmpfileCreated: (staged) => fs.writeFileSync(staged, bytes) });
   } catch (error) {
-    throw writeFault(path, error);
-  } finally {
-    removeScratch(staged);
+    throw writeError(path, error);
   }
 }
 
 /**
- * Every new byte is on disk before the first old one goes, so a failure or a kill while writing
- * leaves the earlier output whole. Only renames follow.
+ * Stages every new file, moves the outdated ones out, and only then moves the new ones in. So a
+ * kill can leave files missing, which nothing takes for a good SDK, but never old ones beside new.
+ * The manifest changes between the two phases, and so always lists the files that are there.
  */
-async function applyChanges(folder: string, changes: Changes): Promise<void> {
-  const steps = changes.write.size + changes.remove.length;
-  if (steps === 0) return;
-  const isNew = !fs.existsSync(folder);
-  const exchange = isNew || steps === 1 ? undefined : await loadExchange();
-  // Inside the folder where possible: it may be a mount point, or its parent closed to us.
-  const staging = scratchBeside(isNew ? folder : join(folder, STAGING));
-  const update = (copy: string): void => moveIn(copy, join(copy, basename(staging)), changes);
-  try {
-    for (const [name, content] of changes.write) writeDurably(join(staging, name), content);
-    if (isNew) fs.renameSync(staging, folder);
-    else if (!exchange || !updateInOneStep(folder, update, exchange)) update(folder);
-  } finally {
-    removeScratch(staging);
+function applyChanges(folder: string, staging: string, { write, remove }: Changes): void {
+  const [fresh, outdated] = [join(staging, "new"), join(staging, "old")];
+  for (const [name, content] of write) {
+    fs.mkdirSync(dirname(join(fresh, name)), { recursive: true });
+    fs.writeFileSync(join(fresh, name), content, { flush: true });
   }
-}
 
-/**
- * Puts an updated stand-in in the folder's place, so that its path never shows a mix of old and
- * new. If that cannot be done, it returns false and nothing has changed.
- */
-function updateInOneStep(
-  folder: string,
-  update: (copy: string) => void,
-  exchange: Exchange,
-): boolean {
-  // A kill would leave the user's shell in a hidden folder.
-  if ((process.cwd() + sep).startsWith(folder + sep)) return false;
-  const scratch = scratchBeside(folder);
-  let exchanged = false;
-  try {
-    const entries = entriesToLink(folder);
-    if (!entries || entries.some(({ name }) => isOtherRunsScratch(name))) return false;
-    const spare = makeStandIn({ folder, entries }, scratch, update);
-    if (exchange(spare, folder)) {
-      exchanged = true;
-      // The original folder comes back, since shells and watchers hold on to it.
-      update(spare);
-      exchange(spare, folder);
-    }
-  } catch (error) {
-    // After the exchange the new output is in place, whatever becomes of the original.
-    if (!exchanged && isOutOfSpace(error)) throw error;
-  } finally {
-    removeScratch(scratch);
-  }
-  return exchanged;
-}
-
-/** The manifest goes last: until then it still lists the stale files. */
-function moveIn(folder: string, staging: string, { write, remove }: Changes): void {
+  const undo: (() => void)[] = [];
+  const move = (name: string, from: string, to: string): void => {
+    fs.mkdirSync(dirname(join(to, name)), { recursive: true });
+    fs.renameSync(join(from, name), join(to, name));
+    undo.unshift(() => fs.renameSync(join(to, name), join(from, name)));
+  };
   const names = [...write.keys()].filter((name) => name !== MANIFEST);
-  for (const name of names) fs.mkdirSync(dirname(join(folder, name)), { recursive: true });
-  for (const name of names) fs.renameSync(join(staging, name), join(folder, name));
+  try {
+    for (const name of [...names, ...remove]) {
+      if (fs.existsSync(join(folder, name))) move(name, folder, outdated);
+    }
+    if (write.has(MANIFEST)) {
+      const [current, backup] = [join(folder, MANIFEST), join(staging, MANIFEST)];
+      if (fs.existsSync(current)) {
+        fs.copyFileSync(current, backup);
+        undo.unshift(() => fs.renameSync(backup, current));
+      }
+      move(MANIFEST, fresh, folder);
+    }
+    for (const name of names) move(name, fresh, folder);
+  } catch (error) {
+    for (const step of undo) step();
+    throw error;
+  }
+
   for (const name of remove) {
-    fs.rmSync(join(folder, name), { force: true });
-    for (let parent = dirname(name); parent !== "."; parent = dirname(parent)) {
-      if (fs.readdirSync(join(folder, parent)).length > 0) break;
-      fs.rmdirSync(join(folder, parent));
+    let parent = dirname(name);
+    while (parent !== "." && succeeds(() => fs.rmdirSync(join(folder, parent)))) {
+      parent = dirname(parent);
     }
   }
-  if (write.has(MANIFEST)) fs.renameSync(join(staging, MANIFEST), join(folder, MANIFEST));
-  fs.rmSync(staging, { recursive: true, force: true });
 }
 
-/** `like` is a file whose mode, and for root its owner, the new one takes. */
-function writeDurably(path: string, content: Buffer, like?: fs.Stats): void {
-  fs.mkdirSync(dirname(path), { recursive: true });
-  const file = fs.openSync(path, "w");
-  try {
-    if (like && process.geteuid?.() === 0) fs.fchownSync(file, like.uid, like.gid);
-    if (like) fs.fchmodSync(file, like.mode);
-    fs.writeFileSync(file, content);
-    fs.fsyncSync(file);
-  } finally {
-    fs.closeSync(file);
-  }
-}
-
-function isOutOfSpace(error: unknown): boolean {
-  return ["ENOSPC", "EDQUOT", "EFBIG"].includes((error as NodeJS.ErrnoException).code ?? "");
-}
-
-function writeFault(path: string, error: unknown): unknown {
+function writeError(path: string, error: unknown): unknown {
   const { code, message } = error as NodeJS.ErrnoException;
   if (!code) return error;
   return inputError({
     code: "cannot-write",
     message: `cannot write ${path}: ${message}`,
-    remedy: isOutOfSpace(error)
+    remedy: ["ENOSPC", "EDQUOT", "EFBIG"].includes(code)
       ? "Free some disk space and run again."
       : "Choose a place that you may write to.",
   });

@@ -4,7 +4,8 @@ import { basename, dirname, join } from "node:path";
 import type { Library } from "../../config/project.js";
 import { InputError, type Diagnostic } from "../../model/diagnostic.js";
 import { inTheWay } from "../../support/output/changes.js";
-import { digest } from "../../support/output/manifest.js";
+import { digest } from "../../support/digest.js";
+import { withFolderLock } from "../../support/output/lock.js";
 import { buildCommands } from "./commands.js";
 import { isUpToDate, runStep, type Step } from "./step.js";
 
@@ -31,43 +32,44 @@ export async function buildLibrary(
   if (existsSync(file) && !existsSync(folder)) throw new InputError([inTheWay(file)]);
   const commands = buildCommands(library, sources);
   mkdirSync(folder, { recursive: true });
+  return withFolderLock(folder, async () => {
+    const steps = sources.map((source) => {
+      const output = join(folder, `${basename(source)}.${digest(source).slice(0, 8)}.o`);
+      return { source, command: commands.compile(source), output, record: `${output}.json` };
+    });
+    const stale = steps.filter((step) => !isUpToDate(step));
+    const diagnostics: Diagnostic[] = [];
+    const run = async (step: Step): Promise<void> => {
+      const message = (await runStep(step)).trimEnd();
+      if (message) diagnostics.push({ severity: "warning", code: "compiler-output", message });
+    };
 
-  const steps = sources.map((source) => {
-    const output = join(folder, `${basename(source)}.${digest(source).slice(0, 8)}.o`);
-    return { source, command: commands.compile(source), output, record: `${output}.json` };
-  });
-  const stale = steps.filter((step) => !isUpToDate(step));
-  const diagnostics: Diagnostic[] = [];
-  const run = async (step: Step): Promise<void> => {
-    const message = (await runStep(step)).trimEnd();
-    if (message) diagnostics.push({ severity: "warning", code: "compiler-output", message });
-  };
-
-  const pending = [...stale];
-  let done = 0;
-  const work = async (): Promise<void> => {
-    for (let step = pending.shift(); step; step = pending.shift()) {
-      options.onProgress?.(done, stale.length, step.source);
-      await run(step).catch((error: unknown) => {
-        pending.length = 0;
-        throw error;
-      });
-      done++;
+    const pending = [...stale];
+    let done = 0;
+    const work = async (): Promise<void> => {
+      for (let step = pending.shift(); step; step = pending.shift()) {
+        options.onProgress?.(done, stale.length, step.source);
+        await run(step).catch((error: unknown) => {
+          pending.length = 0;
+          throw error;
+        });
+        done++;
+      }
+    };
+    const jobs = Math.min(stale.length, options.jobs ?? availableParallelism());
+    for (const outcome of await Promise.allSettled(Array.from({ length: jobs }, work))) {
+      if (outcome.status === "rejected") throw outcome.reason;
     }
-  };
-  const jobs = Math.min(stale.length, options.jobs ?? availableParallelism());
-  for (const outcome of await Promise.allSettled(Array.from({ length: jobs }, work))) {
-    if (outcome.status === "rejected") throw outcome.reason;
-  }
 
-  const objects = steps.map(({ output }) => output);
-  const link = {
-    command: commands.link(objects),
-    output: file,
-    record: join(folder, "link.json"),
-    inputs: [...objects, ...commands.linkInputs],
-  };
-  const linked = !isUpToDate(link);
-  if (linked) await run(link);
-  return { file, compiled: stale.map(({ source }) => source), linked, diagnostics };
+    const objects = steps.map(({ output }) => output);
+    const link = {
+      command: commands.link(objects),
+      output: file,
+      record: join(folder, "link.json"),
+      inputs: [...objects, ...commands.linkInputs],
+    };
+    const linked = !isUpToDate(link);
+    if (linked) await run(link);
+    return { file, compiled: stale.map(({ source }) => source), linked, diagnostics };
+  });
 }

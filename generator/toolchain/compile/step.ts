@@ -2,8 +2,7 @@ import { spawn } from "node:child_process";
 import { readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { inputError } from "../../model/diagnostic.js";
 import { parseDepfile } from "../../support/output/depfile.js";
-import { stateOf } from "../../support/output/manifest.js";
-import { removeAbandonedScratch, scratchBeside } from "../../support/output/scratch.js";
+import { FileView } from "../../support/file-view.js";
 import { replaceFile } from "../../support/output/write.js";
 import type { Command } from "./commands.js";
 
@@ -28,7 +27,7 @@ export function isUpToDate({ command, record }: Step): boolean {
     const last = JSON.parse(readFileSync(record, "utf8")) as StepRecord;
     return (
       JSON.stringify(last.command) === JSON.stringify(command) &&
-      Object.entries(last.files).every(([path, state]) => stateOf(path) === state)
+      Object.entries(last.files).every(([path, state]) => new FileView().stamp(path) === state)
     );
   } catch {
     return false;
@@ -37,9 +36,8 @@ export function isUpToDate({ command, record }: Step): boolean {
 
 /** Returns the program's warnings. A failure leaves the earlier output as it was. */
 export async function runStep({ command, output, record, inputs }: Step): Promise<string> {
-  const staged = scratchBeside(output);
-  const depfile = scratchBeside(`${output}.d`);
-  [output, `${output}.d`].forEach(removeAbandonedScratch);
+  const staged = `${record}.tmp`;
+  const depfile = `${record}.d`;
   const started = Date.now();
   try {
     const args = [...command.slice(1), ...(inputs ? [] : ["-MD", "-MF", depfile]), "-o", staged];
@@ -55,7 +53,7 @@ export async function runStep({ command, output, record, inputs }: Step): Promis
     renameSync(staged, output);
     const read = inputs ?? parseDepfile(readFileSync(depfile, "utf8"));
     const files = Object.fromEntries(
-      [command[0], output, ...read].map((path) => [path, stateOf(path)]),
+      [command[0], output, ...read].map((path) => [path, new FileView().stamp(path)]),
     );
     // The compiler may have read such a source before the edit, so the next run compiles again.
     if (!inputs) for (const path of read) if (editedSince(path, started)) files[path] = "unknown";
