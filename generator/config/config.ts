@@ -1,3 +1,8 @@
+import type { Matchers } from "../model/matcher.js";
+import type { StatedContract } from "../model/stated-contracts.js";
+
+export type { StatedContract };
+
 /** How sources are compiled. At the top of a config, these hold for every library. */
 export interface CompileSettings {
   /** Like `-I`. */
@@ -10,6 +15,8 @@ export interface CompileSettings {
   compileCommands?: string;
   /** A header that every source includes first, and that is parsed only once. */
   precompiledHeader?: string;
+  /** The project's own tensor-checking classes, by qualified name; see docs/tensor-contracts.md. */
+  matchers?: Matchers;
   /** What only `ffi-gen build` uses. */
   build?: BuildSettings;
 }
@@ -48,16 +55,13 @@ export interface SignatureOverride {
   result?: string;
 }
 
-export interface StatedContract {
-  dtypes?: string[];
-  ranks?: number[];
-  devices?: string[];
-  contiguous?: true;
-}
-
 export interface PackageConfig {
   name: string;
   version?: string;
+  /** An SPDX expression, such as `MIT`. */
+  license?: string;
+  /** More fields of package.json, such as `repository`. */
+  fields?: Record<string, unknown>;
   /** Copies the compiled libraries into the package. */
   bundleLibraries?: boolean;
   /** Copies `libtvm_ffi`, with its licence and notice, into the package. */

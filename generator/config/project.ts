@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { compareText } from "../model/collections.js";
 import { InputError, type SourceLocation } from "../model/diagnostic.js";
+import type { Matchers } from "../model/matcher.js";
 import type { CompileOptions } from "../toolchain/plan.js";
 import type {
   BuildSettings,
@@ -32,7 +33,7 @@ export interface Library {
   sources: SourcePatterns;
   /** In the order to open them, the library itself last. */
   files: string[];
-  compile: CompileOptions;
+  compile: CompileOptions & { matchers?: Matchers };
   build: Required<BuildSettings>;
   instances?: TemplateInstances;
 }
@@ -163,6 +164,9 @@ function merge(name: string | undefined, origins: Origin[]): Library {
       defines: all(({ config }) => config.defines),
       flags: all(({ config, base }) => anchorFlags(config.flags, base)),
       compileCommands: last(({ config, base }) => paths(config.compileCommands, base))?.[0],
+      matchers: Object.fromEntries(
+        origins.flatMap(({ config }) => Object.entries(config.matchers ?? {})),
+      ),
       precompiledHeader: last(
         ({ config: { precompiledHeader }, base }) =>
           precompiledHeader && anchorIfPresent(precompiledHeader, base),

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { MATCHER_ROLES, SYMBOL_ROLES } from "../model/matcher.js";
 import { didYouMean } from "../support/suggestion.js";
 
 export interface ConfigError {
@@ -57,6 +58,22 @@ const packageName = matching(
   "an npm package name, in lower case",
 );
 
+const onlyTrue = v.literal(true, "true, or left out");
+const json: Schema = v.lazy((input) => {
+  if (Array.isArray(input)) return v.array(json);
+  if (isObject(input)) return record(json);
+  return v.union([v.string(), v.pipe(v.number(), v.finite()), v.boolean(), v.null()], "JSON");
+});
+
+const matcher = settings(
+  {
+    contiguous: onlyTrue,
+    dtypes: record(text),
+    symbols: settings({}, { classes: someOf(text), methods: record(oneOf(...SYMBOL_ROLES)) }),
+  },
+  { methods: record(oneOf(...MATCHER_ROLES)) },
+);
+
 const library = {
   sources: textOr(texts),
   lib: textOr(texts),
@@ -65,6 +82,7 @@ const library = {
   flags: texts,
   compileCommands: text,
   precompiledHeader: text,
+  matchers: record(matcher),
   build: settings({ hostFlags: texts, nvccFlags: texts, linkFlags: texts }),
   instances: settings({}, { file: text, includes: someOf(text), exports: record(text) }),
 };
@@ -73,7 +91,11 @@ const contract = settings({
   dtypes: someOf(text),
   ranks: someOf(wholeNumber(0, "a rank from 0 up")),
   devices: someOf(text),
-  contiguous: v.literal(true, "true, or left out"),
+  contiguous: onlyTrue,
+  shape: v.array(textOr(wholeNumber(0, "an extent from 0 up, or a name")), "a list"),
+  sameDTypeAs: text,
+  sameDeviceAs: text,
+  sameRankAs: text,
 });
 
 const configKeys = {
@@ -92,6 +114,8 @@ const configKeys = {
     settings(
       {
         version: matching(/^\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$/, 'a version such as "1.0.0"'),
+        license: text,
+        fields: record(json),
         bundleLibraries: flag,
         bundleTvmFfi: flag,
       },
@@ -106,6 +130,9 @@ const runKeys = {
   configFile: textOr(v.literal(false, "a path, or false")),
   check: flag,
   cache: flag,
+  debug: flag,
+  sanitize: flag,
+  verify: flag,
   jobs: wholeNumber(1, "a whole number from 1 up"),
   onProgress: v.function("a function"),
 };
