@@ -13,12 +13,12 @@ export interface CacheOptions {
 }
 
 /** Only files with such names are ever deleted, whatever folder the cache is pointed at. */
-const OWN_FILE = /^([0-9a-f]{32})\.(entry|[0-9a-f]{12}\.\w+)$/;
+const OWN_FILE = /^([0-9a-f]{32})\.(entry|folder|[0-9a-f]{12}\.\w+)$/;
 const BLOCK_BYTES = 4096;
 
 /**
  * A folder of JSON entries, by digest. It needs no lock: an entry is renamed into place whole,
- * and carries a checksum. What cannot be read is a miss, and what cannot be written is let go.
+ * and carries a checksum. What cannot be read is a miss, and a failed write is ignored.
  */
 export class Cache {
   constructor(readonly directory: string) {}
@@ -50,6 +50,15 @@ export class Cache {
     return join(this.directory, `${key}.${randomBytes(6).toString("hex")}.${extension}`);
   }
 
+  /** A folder to build in. It is evicted as a whole, and each call counts as a use. */
+  folder(key: string): string {
+    const path = join(this.directory, `${key}.folder`);
+    this.#create();
+    fs.mkdirSync(path, { recursive: true });
+    attempt(() => fs.utimesSync(path, new Date(), new Date()));
+    return path;
+  }
+
   remove(key: string, attachments: string[]): void {
     // By name only: an entry that was copied from another folder still holds that folder's paths.
     for (const name of [`${key}.entry`, ...attachments.map((path) => basename(path))]) {
@@ -70,25 +79,33 @@ export class Cache {
     for (const name of attempt(() => fs.readdirSync(this.directory)) ?? []) {
       const key = OWN_FILE.exec(name)?.[1];
       const path = join(this.directory, name);
-      const status = key && attempt(() => fs.statSync(path));
+      const status = key && attempt(() => fs.lstatSync(path));
       if (!status) continue;
       const { paths = [], bytes = 0, used = 0 } = entries.get(key) ?? {};
       entries.set(key, {
         paths: [...paths, path],
-        bytes: bytes + Math.max(status.size, BLOCK_BYTES),
+        bytes: bytes + sizeOf(path, status),
         used: Math.max(used, status.mtimeMs),
       });
     }
     let room = limit("FFI_GEN_MAX_CACHE_MIB") * MIB;
     for (const { paths, bytes } of [...entries.values()].sort((a, b) => b.used - a.used)) {
       if (bytes <= room) room -= bytes;
-      else for (const path of paths) attempt(() => fs.rmSync(path));
+      else for (const path of paths) attempt(() => fs.rmSync(path, { recursive: true }));
     }
   }
 
   #create(): void {
     fs.mkdirSync(this.directory, { recursive: true, mode: 0o700 });
   }
+}
+
+function sizeOf(path: string, status: fs.Stats): number {
+  let bytes = Math.max(status.size, BLOCK_BYTES);
+  for (const name of (status.isDirectory() && attempt(() => fs.readdirSync(path))) || []) {
+    bytes += attempt(() => sizeOf(join(path, name), fs.lstatSync(join(path, name)))) ?? 0;
+  }
+  return bytes;
 }
 
 /** The user's cache, or nothing if it is switched off or there is no home to keep it in. */

@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import {
@@ -100,13 +100,22 @@ test("finds the toolkit of the nvcc on PATH", () => {
 });
 
 test("finds programs by versioned names, and behind a launcher in CXX", () => {
-  const bin = layout("clang-format-9", "clang-format-21", "clang-format-diff-22", "g++-13");
+  const bin = layout("g++-13");
   vi.stubEnv("PATH", bin);
-  expect(findClangFormat()).toBe(join(bin, "clang-format-21"));
   vi.stubEnv("CXX", "ccache g++-13 -m64");
   expect(dirname(findHostCompiler())).toBe(bin);
   vi.stubEnv("CXX", "no-such++");
   expect(findHostCompiler).toThrow(/no-such\+\+ \(CXX\)/);
+});
+
+test("passes over a clang-format that is too old", () => {
+  const bin = layout("clang-format", "clang-format-9", "clang-format-21", "clang-format-diff-22");
+  const versions = { "clang-format": 14, "clang-format-9": 9, "clang-format-21": 21 };
+  for (const [name, version] of Object.entries(versions)) {
+    writeFileSync(join(bin, name), `#!/bin/sh\necho Debian clang-format version ${version}.0.6\n`);
+  }
+  vi.stubEnv("PATH", bin);
+  expect(findClangFormat()).toBe(join(bin, "clang-format-21"));
 });
 
 test("each file gets its language and a standard that fits it", () => {
