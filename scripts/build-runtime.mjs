@@ -152,8 +152,28 @@ async function bundle(entry) {
   return output[0];
 }
 
+/** Tracers read paths from the text of a program, and would find none in the runtime's search. */
+const TRACED_FILES = `
+/** Never called. It shows file tracers, such as Next's, which native files to deploy. */
+function nativeFiles() {
+\tconst fs = require("fs");
+\tconst path = require("path");
+${["ffi_gen.node", "tvm-ffi/lib/libtvm_ffi.so", "tvm-ffi/LICENSE", "tvm-ffi/NOTICE"]
+  .map((name) => `"../prebuilds/linux-" + process.arch + "/${name}"`)
+  .map((path) => `\tfs.readFileSync(path.join(__dirname, ${path}));\n`)
+  .join("")}}
+`;
+
+/**
+ * A user's bundler may put this code into an ES module, where there is no `require`.
+ * @param {string} code
+ */
+function withoutRequire(code) {
+  return code.replace(/\brequire\(("node:\w+")\)/g, "(process.getBuiltinModule?.($1) ?? $&)");
+}
+
 async function buildJavaScript() {
-  emit("runtime.js", (await bundle("runtime")).code);
+  emit("runtime.js", withoutRequire((await bundle("runtime")).code) + TRACED_FILES);
   for (const entry of [...FACADES, ...BUNDLES]) {
     const { code, exports } = await bundle(entry);
     const names = `{\n${exports.map((name) => `  ${name},\n`).join("")}}`;

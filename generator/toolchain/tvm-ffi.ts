@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { searchTvmFfi as searchInstallation } from "@ffi-gen/runtime/internal";
-import { required, type Search } from "./places.js";
+import { entriesOf, required, type Search } from "./places.js";
 
 export interface TvmFfi {
   root: string;
@@ -36,4 +36,17 @@ function describe(root: string): TvmFfi {
     includeDirectories.push(dlpack);
   }
   return { root, includeDirectories, libraryDirectory: join(root, "lib") };
+}
+
+/**
+ * The release, for people to read, if it is recorded. The number in the headers is no guide: it
+ * may already be that of the next release.
+ */
+export function describeRelease({ root }: TvmFfi): string | undefined {
+  const included = join(root, "VERSION");
+  if (existsSync(join(root, "..", "ffi_gen.node")) && existsSync(included)) {
+    return `version ${readFileSync(included, "utf8").trim()}, included in @ffi-gen/runtime`;
+  }
+  const [wheel] = entriesOf(dirname(root), /^apache_tvm_ffi-.*\.dist-info$/);
+  return wheel && `version ${basename(wheel, ".dist-info").split("-")[1]}`;
 }
