@@ -1,5 +1,6 @@
 // Compiles generator/ to dist/, file by file, after the runtime. `--declarations` adds the .d.ts
 // files, which only the published package needs and which take far longer than the rest.
+// `--tvm-ffi` adds TVM-FFI to the runtime, for an install from git.
 import { execFileSync } from "node:child_process";
 import {
   existsSync,
@@ -15,6 +16,7 @@ import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { transform } from "esbuild";
 import { bundleCommand } from "./bundle-command.mjs";
+import { addTvmFfiIfPossible } from "./pack/tvm-ffi.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const sourceFolder = join(root, "generator");
@@ -74,7 +76,7 @@ function runNode(args) {
   }
 }
 
-runNode([join(root, "scripts", "build-runtime.mjs"), ...process.argv.slice(2)]);
+runNode([join(root, "scripts", "build-runtime.mjs")]);
 await Promise.all(
   filesUnder(sourceFolder)
     .filter((name) => /(?<!\.d)\.ts$/.test(name))
@@ -94,3 +96,4 @@ if (declarations) {
     "tsconfig.build.json",
   ]);
 }
+if (process.argv.includes("--tvm-ffi")) addTvmFfiIfPossible(join(root, "runtime"));

@@ -6,10 +6,10 @@ import { spawnSync } from "node:child_process";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ensureNpmPackages } from "./setup/npm.mjs";
-import { NeedsUser, ROOT } from "./setup/shell.mjs";
+import { explainFailure, ROOT } from "./setup/shell.mjs";
 import { ensurePrograms, extendPath } from "./setup/system.mjs";
 import { isAtLeast, selectProgram } from "./setup/versions.mjs";
-import { installCuda, installTvmFfi, isPinnedTvmFfi } from "./setup/wheels.mjs";
+import { installCuda, installTestWheels, installTvmFfi, isPinnedTvmFfi } from "./setup/wheels.mjs";
 
 /** The first is the one that the project is developed with. */
 const LLVM_VERSIONS = [19, 20, 21, 22, 18];
@@ -74,16 +74,19 @@ async function ensureToolchain() {
   ensurePrograms([libclang, CLANG_FORMAT, ...(tests ? FOR_TESTS : [])]);
 
   const { tvmFfi, cuda, nvcc } = reportToolchain();
-  // Tests count what the pinned release registers, so they use another only on request.
-  const fits = tvmFfi.found && (!tests || isPinnedTvmFfi(tvmFfi.found.root));
-  process.env["FFI_GEN_TVM_FFI_DIR"] ||= (fits && tvmFfi.found?.root) || installTvmFfi();
+  // Tests count what the pinned release registers, so they use another only on request. The copy
+  // that the runtime's package carries lacks the Python binding, which benchmarks compare with.
+  const root = tvmFfi.found?.root;
+  const fits = root && (tests ? isPinnedTvmFfi(root) : !root.startsWith(join(ROOT, "runtime")));
+  process.env["FFI_GEN_TVM_FFI_DIR"] ||= fits ? root : installTvmFfi();
   if (tests && !(cuda.found && nvcc.found && isAtLeast(nvcc.found, "12.0"))) {
     process.env["CUDA_HOME"] = installCuda();
     delete process.env["CUDACXX"];
   }
+  if (tests) installTestWheels();
 }
 
-try {
+await explainFailure(async () => {
   extendPath();
   process.env["PATH"] = join(ROOT, "node_modules", ".bin") + delimiter + process.env["PATH"];
   ensureNpmPackages();
@@ -95,8 +98,4 @@ try {
   ]);
   if (level !== "--build") await ensureToolchain();
   if (args.length > 0) runOrExit(args);
-} catch (error) {
-  if (!(error instanceof NeedsUser)) throw error;
-  console.error(`\n${error.message}`);
-  process.exitCode = 1;
-}
+});

@@ -66,3 +66,17 @@ export function installOnce(name, fill) {
   }
   return folder;
 }
+
+/**
+ * Runs a script's work. What the user has to do is printed without a stack trace.
+ * @param {() => unknown} work
+ */
+export async function explainFailure(work) {
+  try {
+    await work();
+  } catch (error) {
+    if (!(error instanceof NeedsUser)) throw error;
+    console.error(`\n${error.message}`);
+    process.exitCode = 1;
+  }
+}

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { ask, attempt, NeedsUser, ROOT, works } from "./shell.mjs";
 
@@ -55,7 +55,7 @@ function debianPackages({ debian }) {
 
 /** @param {Program[]} programs */
 function fromConda(programs) {
-  const client = ["micromamba", "mamba", "conda"].find(works);
+  const client = condaClient();
   if (client) attempt([client, ...condaArguments(programs)]);
 }
 
@@ -63,5 +63,34 @@ function fromConda(programs) {
 function condaArguments(programs) {
   const verb = existsSync(join(CONDA_PREFIX, "conda-meta")) ? "install" : "create";
   const packages = programs.flatMap(({ conda }) => conda);
-  return [verb, "-qy", "-p", CONDA_PREFIX, "--override-channels", "-c", "conda-forge", ...packages];
+  return [verb, ...condaOptions(CONDA_PREFIX), ...packages];
+}
+
+function condaClient() {
+  return ["micromamba", "mamba", "conda"].find(works);
+}
+
+/** @param {string} prefix */
+function condaOptions(prefix) {
+  return ["-qy", "-p", prefix, "--override-channels", "-c", "conda-forge"];
+}
+
+/**
+ * A conda environment of its own under .tools/, for programs that must stay off the PATH.
+ * @param {string} name
+ * @param {string[]} packages Pinned, with any flags for the client.
+ */
+export function condaEnvironment(name, packages) {
+  const prefix = join(ROOT, ".tools", name);
+  // An environment cannot be renamed into place, so a file records that it is complete.
+  const record = join(prefix, "packages.txt");
+  const wanted = packages.join("\n");
+  if (existsSync(record) && readFileSync(record, "utf8") === wanted) return prefix;
+  rmSync(prefix, { recursive: true, force: true });
+  const client = condaClient();
+  const args = ["create", ...condaOptions(prefix), ...packages];
+  if (!client) throw new NeedsUser(name, "# Install micromamba, mamba or conda, on the PATH.");
+  if (!attempt([client, ...args])) throw new NeedsUser(name, [client, ...args].join(" "));
+  writeFileSync(record, wanted);
+  return prefix;
 }

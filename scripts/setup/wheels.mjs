@@ -12,6 +12,16 @@ const CUDA_WHEELS = [
   "nvidia-cuda-runtime==13.0.96",
   "nvidia-nvvm==13.0.88",
 ];
+/** Tests check that sources can be read with the newest toolkit's headers too. */
+const NEWEST_CUDA_WHEELS = [
+  "nvidia-cuda-cccl==13.3.5.0.6",
+  "nvidia-cuda-crt==13.5.79",
+  "nvidia-cuda-nvcc==13.5.37",
+  "nvidia-cuda-runtime==13.5.76",
+  "nvidia-nvvm==13.5.79",
+];
+/** The reference implementations of the file formats. */
+const FORMAT_WHEELS = ["numpy==2.2.6", "safetensors==0.8.0", "ml_dtypes==0.5.3"];
 const VENV = join(ROOT, ".venv");
 const VENV_PYTHON = join(VENV, "bin", "python");
 
@@ -36,6 +46,12 @@ export function installTvmFfi() {
 /** Returns the toolkit's folder. */
 export function installCuda() {
   return join(unpackWheels("cuda", CUDA_WHEELS), "nvidia", "cu13");
+}
+
+export function installTestWheels() {
+  unpackWheels("formats", FORMAT_WHEELS);
+  // One folder deeper than the pinned toolkit, where the search for tools does not look.
+  unpackWheels("corpus/cuda-newest", NEWEST_CUDA_WHEELS);
 }
 
 /**
