@@ -1,7 +1,7 @@
 import type { Device } from "./device.js";
 import type { DType } from "./dtype.js";
 import { DEFERRED, sharedBuffer, SPILLED, TEMPORARIES, TOP, word, words } from "./frame.js";
-import { searchTvmFfi, TVM_FFI_LIBRARY } from "./locate.js";
+import { explainAddonFailure, locateAddon, locateTvmFfi } from "./locate.js";
 
 /** The addon. A `cell` is a position in the shared memory; `put…` makes a temporary there. */
 interface Addon {
@@ -24,6 +24,8 @@ interface Addon {
   getChunk(cell: number, first: number, chunk: number): number;
   getError(cell: number): { thrown: unknown } | [kind: string, text: string, stack: string];
   getTensorBuffer(cell: number): ArrayBuffer;
+  /** Gives the addon's error messages the names of dtypes and device types, by their codes. */
+  setNames(dtypes: Record<number, string>, devices: Record<number, string>): void;
   packDType: (name: string) => number | undefined;
   dtypeName: (packed: number) => DType;
   packDevice: (name: string) => number | undefined;
@@ -44,14 +46,12 @@ interface Addon {
 export const hostIsNode = !["bun", "deno", "electron"].some((host) => host in process.versions);
 
 function loadAddon(): Addon {
-  const platform = `${process.platform}-${process.arch}`;
-  const path = process.env["FFI_GEN_ADDON"] ?? `${__dirname}/../prebuilds/${platform}/ffi_gen.node`;
+  const path = locateAddon();
   const module = { exports: {} as Addon };
   try {
     process.dlopen(module, path);
   } catch (cause) {
-    const reason = (cause as Error).message;
-    throw new Error(`@ffi-gen/runtime has no working addon for ${platform}: ${reason}`, { cause });
+    throw explainAddonFailure(cause);
   }
   module.exports.attach(sharedBuffer, hostIsNode);
   // process.exit() runs no clean-up hook.
@@ -62,25 +62,15 @@ function loadAddon(): Addon {
 export const native = loadAddon();
 
 let isOpen = false;
-let bundledTvmFfi: string | undefined;
+let offeredTvmFfi: (() => string) | undefined;
 
-/** Offers an SDK's own libtvm_ffi. The first offer stands, and `FFI_GEN_TVM_FFI_DIR` outranks it. */
-export function offerTvmFfi(path: string): void {
-  bundledTvmFfi ??= path;
+/** Offers an SDK's own libtvm_ffi. The first offer stands. */
+export function offerTvmFfi(path: string | (() => string)): void {
+  offeredTvmFfi ??= typeof path === "string" ? () => path : path;
 }
 
 export function openTvmFfi(): void {
-  isOpen ||= native.open("") !== 0 || native.open(locateTvmFfi()) !== 0;
-}
-
-function locateTvmFfi(): string {
-  if (bundledTvmFfi && !process.env["FFI_GEN_TVM_FFI_DIR"]) return bundledTvmFfi;
-  const { root, tried } = searchTvmFfi();
-  if (root) return `${root}/lib/${TVM_FFI_LIBRARY}`;
-  throw new Error(
-    `Cannot find ${TVM_FFI_LIBRARY}. Run "pip install apache-tvm-ffi", or set FFI_GEN_TVM_FFI_DIR ` +
-      `to the folder that holds its lib/. Tried:\n${tried.map((place) => `  ${place}`).join("\n")}`,
-  );
+  isOpen ||= native.open("") !== 0 || native.open(locateTvmFfi(offeredTvmFfi)) !== 0;
 }
 
 /** How full the stack and the addon's lists of temporaries were at one moment. */
