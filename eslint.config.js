@@ -104,6 +104,8 @@ export default defineConfig(
   },
   {
     files: ["runtime/src/**"],
+    // These are never reached from inside a native call.
+    ignores: RUNTIME_SUBPATHS.map((folder) => `runtime/src/${folder}/**`),
     rules: {
       "no-restricted-syntax": [
         "error",

@@ -122,7 +122,7 @@ function emit(name, text) {
 /** These only pick names from runtime.js, so that they share its classes and state. */
 const FACADES = ["index", "v1"];
 /** These have code of their own, and reach the rest through a facade or runtime.js. */
-const BUNDLES = ["internal"];
+const BUNDLES = ["internal", "io"];
 
 /**
  * One readable CommonJS file: loading fifty modules would triple the time of an import.
@@ -180,7 +180,7 @@ async function buildJavaScript() {
     const isFacade = FACADES.includes(entry);
     const source = isFacade ? '"./runtime.js"' : `"./${entry}.js"`;
     const facade = `"use strict";\nconst ${names} = require(${source});\nmodule.exports = ${names};\n`;
-    emit(`${entry}.js`, isFacade ? facade : code);
+    emit(`${entry}.js`, isFacade ? facade : withoutRequire(code));
     // Importing CommonJS would start Node's export scanner, which takes longer than our whole load.
     emit(
       `${entry}.mjs`,
