@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "os/crash_report.h"
 #include "os/symbols.h"
 #include "tensor/tensor.h"
 
@@ -17,11 +18,14 @@ Failure TooOld(const std::string& path, const char* missing) {
 }
 
 void BindTvmFfi(void* library, const std::string& path) {
+  tvm.library = library;
 #define FFI_GEN_BIND(name, ...)                                                             \
   tvm.name = reinterpret_cast<decltype(tvm.name)>(os::FindSymbol(library, "TVMFFI" #name)); \
   if (!tvm.name) throw TooOld(path, "TVMFFI" #name);
   FFI_GEN_TVM_FFI_FUNCTIONS(FFI_GEN_BIND)
 #undef FFI_GEN_BIND
+  tvm.BigIntFromByteArray = reinterpret_cast<decltype(tvm.BigIntFromByteArray)>(
+      os::FindSymbol(library, "TVMFFIBigIntFromByteArray"));
   // Version numbers mislead in post-releases, so features decide.
   auto required = [&](const char* name) {
     Value function = FindGlobal(name);
@@ -41,6 +45,7 @@ void BindTvmFfi(void* library, const std::string& path) {
   tvm.load_library = required("ffi.Module.load_from_file.so");
   tvm.module_function = required("ffi.ModuleGetFunction");
   tvm.global_names = required("ffi.FunctionListGlobalNamesFunctor");
+  tvm.remove_global = required("ffi.FunctionRemoveGlobal");
   Check(tvm.EnvSetDLPackManagedTensorAllocator(AllocateForCallee, /*global=*/1, nullptr));
 }
 
@@ -61,6 +66,8 @@ bool OpenTvmFfi(const std::string& path) {
   if (!library) library = os::OpenLibrary(path, /*global=*/true);
   if (!library) throw Failure{"Error", "Cannot open TVM-FFI: " + os::LastLoadError()};
   BindTvmFfi(library, path);
+  os::InstallCrashReport([]() -> const char* { return nullptr; });
+  os::PrepareThreadForCrashReport();
   return bound = true;
 }
 
@@ -126,6 +133,12 @@ Value FindGlobal(std::string_view name) {
   return Value::Adopt(function);
 }
 
+std::vector<Value> GlobalNamesIn(const Value& snapshot) {
+  std::vector<Value> names(Invoke(snapshot->object, {Integer(-1)})->integer);
+  for (size_t i = 0; i < names.size(); ++i) names[i] = Invoke(snapshot->object, {Integer(i)});
+  return names;
+}
+
 std::vector<Value> EntriesOf(const Any& map) {
   enum Command { kKey, kValue, kAdvance };
   bool is_dict = map.tag == kDict;
@@ -160,7 +173,7 @@ Value CurrentError() {
   } catch (const std::exception& exception) {
     return MakeError("InternalError", exception.what());
   } catch (...) {
-    return MakeError("InternalError", "Native code threw something that is no std::exception.");
+    return MakeError("InternalError", "Native code threw something that is not a std::exception.");
   }
 }
 

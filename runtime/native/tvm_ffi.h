@@ -19,6 +19,8 @@ namespace ffi_gen {
   X(FunctionCreate, int, void*, SafeCall, void (*)(void*), Object**)              \
   X(FunctionGetGlobal, int, const ByteArray*, Object**)                           \
   X(FunctionSetGlobal, int, const ByteArray*, Object*, int)                       \
+  X(FunctionSetGlobalFromMethodInfo, int, const MethodInfo*, int)                 \
+  X(TypeRegisterMetadata, int, int32_t, const TypeMetadata*)                      \
   X(ErrorMoveFromRaised, void, Object**)                                          \
   X(ErrorSetRaised, void, Object*)                                                \
   X(ErrorCreateWithCauseAndExtraContext, int, const ByteArray*, const ByteArray*, \
@@ -30,14 +32,18 @@ namespace ffi_gen {
   X(TypeKeyToIndex, int, const ByteArray*, int32_t*)                              \
   X(GetTypeInfo, const TypeInfo*, int32_t)                                        \
   X(GetTypeAttrColumn, const AttributeColumn*, const ByteArray*)                  \
+  X(EnvRegisterCAPI, int, const char*, void*)                                     \
   X(EnvSetStream, int, int32_t, int32_t, void*, void**)                           \
   X(EnvGetStream, void*, int32_t, int32_t)                                        \
   X(EnvSetDLPackManagedTensorAllocator, int, TensorAllocator, int, TensorAllocator*)
 
 struct TvmFfi {
+  void* library;
 #define FFI_GEN_DECLARE(name, Result, ...) Result (*name)(__VA_ARGS__);
   FFI_GEN_TVM_FFI_FUNCTIONS(FFI_GEN_DECLARE)
 #undef FFI_GEN_DECLARE
+  // Null in releases without BigInt.
+  int (*BigIntFromByteArray)(const ByteArray*, Any*);
   // Found once, since a program can remove or replace any global function.
   Object* make_array;
   Object* make_list;
@@ -51,6 +57,7 @@ struct TvmFfi {
   Object* load_library;
   Object* module_function;
   Object* global_names;
+  Object* remove_global;
 };
 
 extern TvmFfi tvm;
@@ -155,6 +162,9 @@ inline Value Invoke(Object* function, std::initializer_list<Any> args) {
 
 // None when no such function is registered.
 Value FindGlobal(std::string_view name);
+
+// The names in a snapshot of the registry, which calling `tvm.global_names` takes.
+std::vector<Value> GlobalNamesIn(const Value& snapshot);
 
 // The keys and values of a Map or Dict, alternating.
 std::vector<Value> EntriesOf(const Any& map);

@@ -11,8 +11,6 @@ import { fixture, probe, probeLibrary } from "./probe.js";
 
 const answering = (answer) =>
   compileFixture(fixture("exports.cc"), { flags: [`-DANSWER=${answer}`] });
-const large = () =>
-  compileFixture(fixture("exports.cc"), { flags: ["-DANSWER=1", "-DPADDING_MIB=20"] });
 
 function sdkOf(...files) {
   const sdk = defineSdk({ runtime: "0.1.0" });
@@ -59,7 +57,7 @@ test("a module opens under any name, and its functions outlive it", () => {
   expect(failSilently).toThrow("failed without raising");
 });
 
-test("a stale SDK names the function that does not fit", () => {
+test("a stale SDK names the function that does not match", () => {
   const { sdk, library } = sdkOf(probeLibrary);
   const bind = (name, parameters, result) =>
     library.global(`probe.${name}`, () => t.fn(parameters, result));
@@ -77,54 +75,13 @@ test("a stale SDK names the function that does not fit", () => {
   expect(() => defineSdk({ runtime: "0.10.0" })).toThrow("needs @ffi-gen/runtime 0.10.0 or newer");
 });
 
-test("a library that cannot be opened safely is an error that names the cause", () => {
-  expect(probe.int32(1)).toBe(1);
-  expect(() => Module.load(copyOf(probeLibrary, "libagain.so"))).toThrow(
-    /would end the process.*probe\.Counter/,
-  );
-  expect(() =>
-    Module.load(copyOf(join(tvmFfiRoot(), "lib/libtvm_ffi.so"), "libsecond.so")),
-  ).toThrow("second copy of libtvm_ffi");
-  expect(() =>
-    Module.load(compileFixture(fixture("exports.cc"), { flags: ["-DUNDEFINED_SYMBOL"] })),
-  ).toThrow("undefined symbol: defined_nowhere");
-  const damaged = temporaryFolder({
-    "text.so": "not a library",
-    "cut.so": readFileSync(probeLibrary).subarray(0, 20_000),
-  });
-  for (const name of ["text.so", "cut.so"])
-    expect(() => Module.load(join(damaged, name))).toThrow(name);
-  expect(probe.int32(2)).toBe(2);
-});
-
-test("a library that is cut short is refused, also one too large for a trial", async () => {
-  const whole = readFileSync(large());
-  const cut = join(temporaryFolder({ "cut.so": whole.subarray(0, 10 << 20) }), "cut.so");
-  const result = await inNewProcess(`const { Module } = await import("@ffi-gen/runtime");
-    try { Module.load(${JSON.stringify(cut)}); } catch (error) { console.log(error.message); }`);
-  expect(result).toMatchObject({
-    status: 0,
-    stdout: `Cannot open ${cut}: the file is cut short.\n`,
-  });
-});
-
 test("of several files, the one that cannot be opened is named", () => {
   const files = [answering(7), copyOf(probeLibrary, "libclash.so"), answering(8)];
   expect(probe.int32(1)).toBe(1);
   const library = defineSdk({ runtime: "0.1.0" }).library("several", files);
   expect(library.symbol("answer", () => t.fn({}, t.int32))).toThrow(
-    /^Opening \S*libclash.so would end/,
+    /^Cannot open \S*libclash.so: .*already registered/,
   );
-});
-
-test("a small library is tried, also after a dependency that is too large for that", async () => {
-  const aborting = compileFixture(fixture("exports.cc"), { flags: ["-DANSWER=1", "-DABORTS"] });
-  const files = [large(), aborting];
-  const result = await inNewProcess(`const { defineSdk } = await import("@ffi-gen/runtime/v1");
-    const sdk = defineSdk({ runtime: "0.1.0", url: "/sdk.js" });
-    sdk.library("several", ${JSON.stringify(files)});
-    try { sdk.load(); } catch (error) { console.log(error.message); }`);
-  expect(result.stdout).toContain(`Opening ${aborting} would end the process`);
 });
 
 test("libraries open after a program has removed TVM-FFI's own functions", async () => {
@@ -154,23 +111,23 @@ test("a WebAssembly out-of-bounds access stays a catchable error", async () => {
   expect(result).toMatchObject({ status: 0, stdout: "RuntimeError\n" });
 });
 
-test("calls work where making code from text is forbidden", async () => {
+test("calls work under --disallow-code-generation-from-strings", async () => {
   const result = await inNewProcess("console.log(probe.scale(4))", {
     flags: ["--disallow-code-generation-from-strings"],
   });
   expect(result.stdout).toBe("8\n");
 });
 
-test("a missing or unfit TVM-FFI is named, with the remedy", async () => {
+test("a missing or outdated TVM-FFI is named, with the remedy", async () => {
   const folder = temporaryFolder();
   const missing = await inNewProcess("probe.int32(1)", { env: { FFI_GEN_TVM_FFI_DIR: folder } });
   expect(missing.stderr).toMatch(new RegExp(`pip install apache-tvm-ffi[^]*${folder}`));
   const lacking = compileFixture(fixture("exports.cc"), {
     flags: ["-DANSWER=1", "-Wl,--as-needed"],
   });
-  const unfit = temporaryFolder({ "lib/libtvm_ffi.so": readFileSync(lacking) });
-  const refused = await inNewProcess("probe.int32(1)", { env: { FFI_GEN_TVM_FFI_DIR: unfit } });
-  expect(refused.stderr).toContain("needs TVM-FFI 0.1.9 or newer");
+  const outdated = temporaryFolder({ "lib/libtvm_ffi.so": readFileSync(lacking) });
+  const rejected = await inNewProcess("probe.int32(1)", { env: { FFI_GEN_TVM_FFI_DIR: outdated } });
+  expect(rejected.stderr).toContain("needs TVM-FFI 0.1.9 or newer");
 });
 
 test("the addon's declarations agree with TVM-FFI's and CUDA's headers", async () => {

@@ -1,43 +1,55 @@
 #include "exit.h"
 
-#include <unistd.h>
-
+#include <algorithm>
 #include <atomic>
-#include <cstdio>
-#include <cstdlib>
+#include <mutex>
+#include <vector>
 
 namespace ffi_gen {
 namespace {
 
-std::atomic<int> unfinished_work{0};
+struct BusyThreads {
+  std::mutex mutex;
+  std::vector<const os::StoppableThread*> threads;
+};
+
+// Never destroyed: threads use it during exit().
+BusyThreads& busy_threads = *new BusyThreads;
 std::atomic<bool> exit_planned{false};
 std::atomic<bool> exiting{false};
-std::atomic<int> exit_status{0};
 
-[[noreturn]] void LeaveAtOnce() {
-  // Not fflush(nullptr): it waits for a thread that is reading stdin.
-  std::fflush(stdout);
-  _exit(exit_status);
-}
-
-void OnExit(int status, void*) {
-  exit_status = status;
-  exiting = true;
-  if (unfinished_work > 0) LeaveAtOnce();
+void StopBusyThreads() {
+  // The lock keeps those threads from ending.
+  std::lock_guard lock(busy_threads.mutex);
+  if (exiting.exchange(true) || busy_threads.threads.empty()) return;
+  os::GuardDestructors();
+  for (const os::StoppableThread* thread : busy_threads.threads) {
+    if (!thread->IsCurrent()) thread->Stop();
+  }
 }
 
 }  // namespace
 
 UnfinishedWork::UnfinishedWork() {
-  ++unfinished_work;
-  if (exiting) LeaveAtOnce();
+  {
+    std::lock_guard lock(busy_threads.mutex);
+    busy_threads.threads.push_back(&thread_);
+    if (!exiting) return;
+  }
+  os::GuardDestructors();
+  os::StopUnlessExiting();
 }
 
-UnfinishedWork::~UnfinishedWork() { --unfinished_work; }
+UnfinishedWork::~UnfinishedWork() {
+  std::lock_guard lock(busy_threads.mutex);
+  auto& threads = busy_threads.threads;
+  threads.erase(std::find(threads.begin(), threads.end(), &thread_));
+}
 
 void GuardExit(bool is_main_thread) {
   if (is_main_thread) exit_planned = true;
-  if (is_main_thread || unfinished_work > 0) on_exit(OnExit, nullptr);
+  std::lock_guard lock(busy_threads.mutex);
+  if (is_main_thread || !busy_threads.threads.empty()) os::OnExit(StopBusyThreads);
 }
 
 bool IsExitPlanned() { return exit_planned; }

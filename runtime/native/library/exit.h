@@ -1,17 +1,22 @@
 // Leaving the process while other threads are inside a library.
 //
-// exit() runs the libraries' static destructors under such threads, which crashes them or waits
-// for them for ever. So an exit with unfinished work skips those destructors.
+// exit() runs the libraries' static destructors, which flush their files but also free what such
+// threads are using. So an exit with unfinished work stops those threads first.
 #pragma once
+
+#include "../os/exit_guard.h"
 
 namespace ffi_gen {
 
-// Counts, for its lifetime, as a thread that an exit would pull the ground from under.
+// Marks this thread, for the object's lifetime, as being inside a library.
 class UnfinishedWork {
  public:
   UnfinishedWork();
   UnfinishedWork(const UnfinishedWork&) = delete;
   ~UnfinishedWork();
+
+ private:
+  os::StoppableThread thread_;
 };
 
 // Called as a JavaScript thread ends. The later it is called, the earlier its handler runs.

@@ -1,65 +1,85 @@
 // Opening kernel libraries.
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <map>
 
 #include "../builtins.h"
+#include "../os/loader.h"
 #include "../os/symbols.h"
-#include "library_trial.h"
+#include "registrations.h"
 
 namespace ffi_gen {
 namespace {
 
-// They stay for ever: results and registrations outlive them.
-using Modules = std::map<void*, Value>;
+// By library. They stay for ever: results and registrations outlive them.
+std::map<void*, Value>& Modules() {
+  static auto* modules = new std::map<void*, Value>;
+  return *modules;
+}
 
-Value OpenLibrary(Modules& modules, const std::string& path, int visibility) {
-  // RTLD_NOW, since a symbol that is found missing at its first use ends the process.
-  void* library = os::OpenLibrary(path, visibility == RTLD_GLOBAL);
-  if (!library) throw Failure{"LibraryError", "Cannot open " + path + ": " + dlerror()};
-  void* their_runtime = dlsym(library, "TVMFFIFunctionGetGlobal");
-  if (their_runtime && their_runtime != reinterpret_cast<void*>(tvm.FunctionGetGlobal)) {
-    throw Failure{"LibraryError",
-                  path +
-                      " brings a second copy of libtvm_ffi, with its own registry and streams. "
-                      "Link it against the shared libtvm_ffi.so."};
+void RejectSecondRuntime(void* library) {
+  void* theirs = os::FindSymbol(library, "TVMFFIFunctionGetGlobal");
+  if (!theirs || theirs == reinterpret_cast<void*>(tvm.FunctionGetGlobal)) return;
+  throw os::LoadError(
+      "it brings a second copy of libtvm_ffi, with its own registry and streams. Link it against "
+      "the shared libtvm_ffi.so.");
+}
+
+void* LoadKernelLibrary(const std::string& path, bool global, const std::vector<void*>& earlier) {
+  auto initialise = [](void* library, bool is_rebuilt, const std::function<void()>& run) {
+    RejectSecondRuntime(library);
+    RunInitialisers(run, is_rebuilt);
+  };
+  try {
+    return os::LoadLibrary({path, global, earlier, tvm.library, QuietRegistrars(), initialise});
+  } catch (const os::LoadError& error) {
+    throw Failure{"LibraryError", "Cannot open " + path + ": " + error.what()};
   }
+}
+
+Value ModuleOf(void* library, const std::string& path) {
   // Loading twice would overwrite the library's context pointer.
-  Value& module = modules[library];
-  if (module->tag == kNone) {
-    module = Invoke(tvm.load_library, {*MakeString(path), *MakeString("so")});
+  Value& module = Modules()[library];
+  if (module->tag != kNone) return module;
+  try {
+    module = Invoke(tvm.load_library, {*MakeString(os::LoadedName(library)), *MakeString("so")});
+    return module;
+  } catch (const AlreadyRaised&) {
+    const std::string reason(TextOf(CellOf<ErrorCell>(TakeRaised()->object).message));
+    throw Failure{"LibraryError", "Cannot open " + path + ": " + reason};
   }
-  return module;
 }
 
 // In order. The symbols of all but the last are offered to later ones.
 Value OpenLibraries(const Any* args) {
   std::lock_guard lock(RegistryMutex());
-  static auto* modules = new Modules;
-  const SequenceCell& given = CellOf<SequenceCell>(args[0].object);
-  std::vector<std::string> paths;
-  for (int64_t i = 0; i < given.size; ++i) {
-    const std::string& path = paths.emplace_back(TextOf(given.data[i]));
-    if (access(path.c_str(), F_OK) != 0) {
-      throw Failure{"LibraryError", "Cannot open " + path + ": there is no such file."};
-    }
+  const SequenceCell& paths = CellOf<SequenceCell>(args[0].object);
+  std::vector<void*> libraries;
+  std::vector<Value> modules;
+  for (int64_t i = 0; i < paths.size; ++i) {
+    const std::string path(TextOf(paths.data[i]));
+    libraries.push_back(LoadKernelLibrary(path, /*global=*/i + 1 < paths.size, libraries));
+    modules.push_back(ModuleOf(libraries.back(), path));
   }
-  std::vector<Value> opened;
-  for (size_t index = 0, checked = 0; index < paths.size(); ++index) {
-    if (index == checked) {
-      checked += CheckSafeToOpen({paths.begin() + index, paths.end()}, modules->empty());
-    }
-    const int visibility = index + 1 == paths.size() ? RTLD_LOCAL : RTLD_GLOBAL;
-    opened.push_back(OpenLibrary(*modules, paths[index], visibility));
+  return MakeArray(modules);
+}
+
+// The JSON table that `ffi-gen build` compiled into a module's library, or None.
+Value InterfaceChecksums(const Any* args) {
+  std::lock_guard lock(RegistryMutex());
+  for (const auto& [library, module] : Modules()) {
+    if (module->object != args[0].object) continue;
+    void* table = os::FindOwnSymbol(library, "ffi_gen_checksums_v1");
+    if (table) return MakeString(static_cast<const char*>(table));
   }
-  return MakeArray(opened);
+  return {};
 }
 
 }  // namespace
 
 void AddLibraryBuiltins(Builtins& builtins) {
-  builtins.insert({"openLibraries", {OpenLibraries, "load(paths): permanentHandles"}});
+  builtins.insert({
+      {"openLibraries", {OpenLibraries, "load(paths): permanentHandles"}},
+      {"interfaceChecksums", {InterfaceChecksums, "An SDK(module): any"}},
+  });
 }
 
 }  // namespace ffi_gen

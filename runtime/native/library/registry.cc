@@ -124,12 +124,7 @@ Value Query(const Any* args) {
   return Invoke(function->object, operands.data, operands.size);
 }
 
-Value GlobalNames(const Any*) {
-  Value name_at = Invoke(tvm.global_names, {});
-  std::vector<Value> names(Invoke(name_at->object, {Integer(-1)})->integer);
-  for (size_t i = 0; i < names.size(); ++i) names[i] = Invoke(name_at->object, {Integer(i)});
-  return MakeArray(names);
-}
+Value GlobalNames(const Any*) { return MakeArray(GlobalNamesIn(Invoke(tvm.global_names, {}))); }
 
 template <BuiltinBody Body>
 Value Locked(const Any* args) {
