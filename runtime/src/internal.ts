@@ -3,6 +3,7 @@ import type * as Runtime from "./runtime.js";
 import type { Driver, TypeInfo } from "./sdk/reflection.js";
 
 export { searchTvmFfi, type TvmFfiSearch } from "./core/locate.js";
+export { MAX_SCHEMA_DEPTH, parseMetadata, type Schema } from "./sdk/metadata.js";
 export type { MemberInfo, TypeInfo } from "./sdk/reflection.js";
 
 export type DriverProbe = ({ available: true } & Driver) | { available: false; reason: string };

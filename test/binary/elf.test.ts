@@ -60,9 +60,9 @@ describe("refuses", () => {
     expect(() => readSharedLibrary(build("two.o", "-c"))).toThrow(/not linked with -shared/);
   });
 
-  test("a library that is cut short", () => {
+  test("a library that is truncated", () => {
     const bytes = readFileSync(build("whole.so", "-shared"));
-    expect(() => readBytes(bytes.subarray(0, 5000))).toThrow(/cut short/);
+    expect(() => readBytes(bytes.subarray(0, 5000))).toThrow(/truncated/);
   });
 });
 

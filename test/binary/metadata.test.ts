@@ -1,7 +1,7 @@
+import { MAX_SCHEMA_DEPTH, parseMetadata } from "@ffi-gen/runtime/internal";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compareCallable, compareField } from "../../generator/frontend/binary/compare-types.js";
-import { MAX_SCHEMA_DEPTH, parseMetadata } from "../../generator/frontend/binary/metadata.js";
 import { typeOfSchema } from "../../generator/frontend/binary/schema-types.js";
 
 const isClass = (typeKey: string) => typeKey === "demo.Node";

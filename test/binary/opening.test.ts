@@ -7,7 +7,7 @@ import { temporaryFolder } from "../support/folders.js";
 import { tvmFfiRoot } from "../support/paths.js";
 import { oddLibrary, shopLibrary } from "./libraries.js";
 
-async function fault(files: string[], timeLimitSeconds?: number) {
+async function errorOf(files: string[], timeLimitSeconds?: number) {
   const error = await readCompiledLibrary(files, { timeLimitSeconds }).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(InputError);
   return (error as InputError).diagnostics[0]!;
@@ -15,14 +15,15 @@ async function fault(files: string[], timeLimitSeconds?: number) {
 
 test("a crash in an initialiser names the file and what it printed", async () => {
   const library = oddLibrary("ABORTS");
-  const { message } = await fault([library]);
-  expect(message).toContain(library);
-  expect(message).toMatch(/no licence server$/);
+  expect(await errorOf([library])).toMatchObject({
+    message: `opening ${library} ended the process (SIGABRT)`,
+    notes: [{ message: "it printed: no licence server" }],
+  });
 });
 
 test("a later crash names the file that crashed, the signal and what it printed", async () => {
   const library = oddLibrary("METADATA_ABORTS");
-  expect(await fault([oddLibrary("STRANGE_METADATA"), library])).toMatchObject({
+  expect(await errorOf([oddLibrary("STRANGE_METADATA"), library])).toMatchObject({
     code: "library-crashed",
     message: `opening ${library} ended the process (SIGABRT)`,
     notes: [{ message: "it printed: no licence server" }],
@@ -30,31 +31,31 @@ test("a later crash names the file that crashed, the signal and what it printed"
 });
 
 test("an exit with status 0 is no success", async () => {
-  expect((await fault([oddLibrary("EXITS")])).message).toMatch(/exit status 0/);
+  expect((await errorOf([oddLibrary("EXITS")])).message).toMatch(/exit status 0/);
 });
 
 test("a hang names the limit", async () => {
-  expect(await fault([oddLibrary("HANGS")], 2)).toMatchObject({
+  expect(await errorOf([oddLibrary("HANGS")], 2)).toMatchObject({
     code: "library-hung",
     message: expect.stringContaining("limit of 2 seconds"),
   });
 });
 
 test("a missing dependency is named", async () => {
-  expect(await fault([oddLibrary("UNRESOLVED")])).toMatchObject({
+  expect(await errorOf([oddLibrary("UNRESOLVED")])).toMatchObject({
     code: "library-not-opened",
     message: expect.stringContaining("nobody_defines_this"),
   });
 });
 
-test("two libraries that register the same names are refused with the cause", async () => {
+test("two libraries that register the same names are rejected with the cause", async () => {
   const copy = join(temporaryFolder(), "libcopy.so");
   copyFileSync(shopLibrary(), copy);
-  expect(JSON.stringify(await fault([shopLibrary(), copy]))).toMatch(/libcopy\.so.*shop\.Item/);
+  expect(JSON.stringify(await errorOf([shopLibrary(), copy]))).toMatch(/libcopy\.so.*shop\.Item/);
 });
 
 test("a library with nothing to bind is an error, not an empty SDK", async () => {
-  expect((await fault([oddLibrary("NOTHING")])).code).toBe("nothing-registered");
+  expect((await errorOf([oddLibrary("NOTHING")])).code).toBe("nothing-registered");
 });
 
 test.each([

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import {
   summarizeVerifyReport,
@@ -8,6 +9,7 @@ import {
 import type { Bindings, Signature } from "../../generator/model/model.js";
 import type { FfiType } from "../../generator/model/types.js";
 import { readSources } from "../../generator/frontend/cpp/parse/index.js";
+import { compileFixture } from "../support/compile.js";
 import { ffiGen } from "../support/processes.js";
 import { oddLibrary, RECORDS_OVERLOADS, SHOP_SOURCE, shopLibrary } from "./libraries.js";
 
@@ -169,4 +171,27 @@ test("the command exits 0 on agreement, and 1 with the place of each mismatch", 
   expect(stdout + stderr).toMatch(
     /shop\.cc:\d+:\d+: error: function shop\.scale is in the sources/,
   );
+});
+
+test("what a set-up function registers is compared after calling it, and is unchecked without", async () => {
+  const source = join(import.meta.dirname, "../runtime/fixtures/loading.cc");
+  const library = compileFixture(source, { flags: ["-g"] });
+  const late = (name: string) => ({
+    name,
+    linkage: "global" as const,
+    signature: { parameters: [], result: INT },
+    registeredBy: ["set_up"],
+  });
+  const setUp = { parameters: [], result: { kind: "void" as const } };
+  const functions = [
+    late("loading.late"),
+    late("loading.never"),
+    { name: "set_up", linkage: "symbol" as const, signature: setUp },
+  ];
+  const outcomes = async (callSetUps: boolean) => {
+    const report = await verifyLibrary({ ...NOTHING, functions }, [library], { callSetUps });
+    return report.comparisons.filter(({ kind }) => kind === "function").map(({ status }) => status);
+  };
+  expect(await outcomes(true)).toEqual(["agrees", "not-in-library"]);
+  expect(await outcomes(false)).toEqual(["unchecked", "unchecked"]);
 });

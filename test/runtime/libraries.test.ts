@@ -1,4 +1,4 @@
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { Module } from "@ffi-gen/runtime";
 import { defineSdk, t } from "@ffi-gen/runtime/v1";
@@ -61,7 +61,7 @@ test("a stale SDK names the function that does not match", () => {
   const { sdk, library } = sdkOf(probeLibrary);
   const bind = (name, parameters, result) =>
     library.global(`probe.${name}`, () => t.fn(parameters, result));
-  expect(bind("gone", {}, t.void)).toThrow(/does not fit .*libprobe\.so: probe\.gone is missing/);
+  expect(bind("gone", {}, t.void)).toThrow(/does not match .*libprobe\.so: probe\.gone is missing/);
   expect(bind("int32", {}, t.int32)).toThrow(
     "probe.int32 has changed (it takes 1 arguments, not 0)",
   );
@@ -75,8 +75,50 @@ test("a stale SDK names the function that does not match", () => {
   expect(() => defineSdk({ runtime: "0.10.0" })).toThrow("needs @ffi-gen/runtime 0.10.0 or newer");
 });
 
+test("an SDK rejects an interface whose checksum the library has not recorded", () => {
+  const { sdk, library } = sdkOf(answering(1));
+  const bind = (checksum) => library.symbol("answer", () => t.fn({}, t.int32), { checksum });
+  expect([bind("aa")(), bind("bb aa")(), bind(undefined)()]).toEqual([1, 1, 1]);
+  expect(bind("aa cc")).toThrow("the interface of answer has changed");
+  const Old = library.class("demo.Point", {
+    checksum: "ee",
+    constructors: () => [t.fn({}, t.any)],
+  });
+  expect(() => new Old()).toThrow("the interface of demo.Point has changed");
+  expect(() => sdk.load()).toThrow(/interface of answer .*; the interface of demo.Point/);
+});
+
+test("load() takes a rebuilt file, until a function is in use", () => {
+  const path = copyOf(answering(1), "librebuilt.so");
+  const rebuild = (answer) => renameSync(copyOf(answering(answer), "libnext.so"), path);
+  const { sdk, answer } = sdkOf(path);
+  sdk.load();
+  rebuild(2);
+  sdk.load();
+  expect(answer()).toBe(2);
+  rebuild(1);
+  expect(() => sdk.load()).toThrow("has been rebuilt");
+  expect([answer(), sdkOf(path).answer()]).toEqual([2, 1]);
+});
+
+test("what a set-up function registers works after its call, and says so before", () => {
+  const { sdk, library } = sdkOf(compileFixture(fixture("loading.cc"), { flags: ["-g"] }));
+  const registeredBy = ["set_up"];
+  const late = library.global("loading.late", () => t.fn({}, t.int32), { registeredBy });
+  const Point = library.class("loading.Point", {
+    registeredBy,
+    fields: () => [t.field("x", t.int64)],
+    constructors: () => [t.fn({}, t.any)],
+  });
+  sdk.load();
+  expect(late).toThrow("loading.late is not registered yet. Call set_up first.");
+  expect(() => new Point()).toThrow("loading.Point is not registered yet");
+  library.symbol("set_up", () => t.fn({}, t.void))();
+  expect([late(), new Point().x]).toEqual([1, 0n]);
+});
+
 test("of several files, the one that cannot be opened is named", () => {
-  const files = [answering(7), copyOf(probeLibrary, "libclash.so"), answering(8)];
+  const files = [answering(1), copyOf(probeLibrary, "libclash.so"), answering(2)];
   expect(probe.int32(1)).toBe(1);
   const library = defineSdk({ runtime: "0.1.0" }).library("several", files);
   expect(library.symbol("answer", () => t.fn({}, t.int32))).toThrow(

@@ -1,7 +1,7 @@
 // The process that opens a library. Its initialisers may crash or hang, and cannot be undone.
 import { getGlobalFunction, listGlobalFunctions, Module } from "@ffi-gen/runtime";
 import { describeType, listTypeKeys } from "@ffi-gen/runtime/internal";
-import type { ChildMessage, Listing, ListingRequest } from "./listing.js";
+import type { ChildMessage, Listing, ListingRequest, SetUp } from "./listing.js";
 import { isBuiltIn } from "./schema-types.js";
 
 /** Resolves once the message has left, so that a crash right after it does not lose it. */
@@ -14,7 +14,26 @@ function askText(name: string, ...args: (Module | string | boolean)[]): string {
   return typeof answer === "string" ? answer : "";
 }
 
-async function list({ files, symbols }: ListingRequest): Promise<Listing> {
+async function callSetUps(setUps: SetUp[], library: Module | undefined): Promise<string[]> {
+  const exists = ({ name, linkage }: SetUp): boolean =>
+    linkage === "symbol" ? !!library?.hasFunction(name) : listGlobalFunctions().includes(name);
+  const waiting = new Set(setUps);
+  const called: string[] = [];
+  // One set-up function can register the next.
+  for (let next; (next = [...waiting].find(exists)); waiting.delete(next)) {
+    const { name, linkage } = next;
+    await send({ kind: "calling", name });
+    try {
+      (linkage === "symbol" && library ? library.getFunction(name) : getGlobalFunction(name))();
+      called.push(name);
+    } catch {
+      // It may need a GPU, for example. What it registers is then reported as unchecked.
+    }
+  }
+  return called;
+}
+
+async function list({ files, symbols, setUps }: ListingRequest): Promise<Listing> {
   const globals = new Map<string, number | undefined>();
   const types = new Map<string, number | undefined>();
   const creditNewNames = (file: number | undefined): void => {
@@ -30,10 +49,13 @@ async function list({ files, symbols }: ListingRequest): Promise<Listing> {
     last = isTvmFfi ? undefined : Module.load(path);
     creditNewNames(index);
   }
+  const calledSetUps = await callSetUps(setUps, last);
+  creditNewNames(files.length - 1);
 
   const askSymbol = (question: string, name: string): string =>
     last ? askText(question, last, name, false) : "";
   return {
+    calledSetUps,
     globals: [...globals].map(([name, file]) => ({
       name,
       file,

@@ -1,6 +1,6 @@
+import { parseMetadata, type Schema } from "@ffi-gen/runtime/internal";
 import type { Callable } from "../../model/model.js";
 import { partsOf, type FfiType } from "../../model/types.js";
-import { parseMetadata, type Schema } from "./metadata.js";
 import { typeOfSchema } from "./schema-types.js";
 
 /** The outcome for one thing that both sides have. */

@@ -71,7 +71,7 @@ class ElfReader {
   read(): SharedLibrary {
     const tags = this.readDynamicTags();
     const required = (tag: number): number =>
-      tags.get(tag) ?? this.refuse("it has no dynamic symbol table");
+      tags.get(tag) ?? this.reject("it has no dynamic symbol table");
     const strings = this.mapped(required(TAG.strings), required(TAG.stringsSize));
     const symbols = this.mapped(required(TAG.symbols), this.countSymbols(tags) * SIZE.symbol);
     const functions: string[] = [];
@@ -88,13 +88,13 @@ class ElfReader {
 
   private readHeader(): Buffer {
     if (this.fileSize < 4 || this.bytes(0, 4).readUInt32BE() !== ELF_MAGIC) {
-      this.refuse("it is not an ELF file");
+      this.reject("it is not an ELF file");
     }
     const header = this.bytes(0, SIZE.header);
     if (header.readUInt16BE(4) !== ELF_64_LITTLE_ENDIAN) {
-      this.refuse("it is not built for a 64-bit little-endian machine");
+      this.reject("it is not built for a 64-bit little-endian machine");
     }
-    if (header.readUInt16LE(16) !== SHARED_OBJECT) this.refuse("it was not linked with -shared");
+    if (header.readUInt16LE(16) !== SHARED_OBJECT) this.reject("it was not linked with -shared");
     return header;
   }
 
@@ -118,7 +118,7 @@ class ElfReader {
   private readDynamicTags(): Map<number, number> {
     const segment =
       this.segments.find(({ type }) => type === SEGMENT.dynamic) ??
-      this.refuse("it has no dynamic section");
+      this.reject("it has no dynamic section");
     const table = this.bytes(segment.offset, segment.size);
     const tags = new Map<number, number>();
     for (let at = 0; at + SIZE.dynamicEntry <= table.length; at += SIZE.dynamicEntry) {
@@ -133,7 +133,7 @@ class ElfReader {
   private countSymbols(tags: Map<number, number>): number {
     const hash = tags.get(TAG.hash);
     if (hash !== undefined) return this.mapped(hash, 8).readUInt32LE(4);
-    const gnuHash = tags.get(TAG.gnuHash) ?? this.refuse("it has no symbol hash table");
+    const gnuHash = tags.get(TAG.gnuHash) ?? this.reject("it has no symbol hash table");
     const header = this.mapped(gnuHash, 16);
     const firstHashed = header.readUInt32LE(4);
     const bucketsAddress = gnuHash + header.length + header.readUInt32LE(8) * 8;
@@ -149,7 +149,7 @@ class ElfReader {
 
   private stringAt(strings: Buffer, start: number): string {
     const end = start < strings.length ? strings.indexOf(0, start) : -1;
-    if (end < 0) this.refuse("a name lies outside its string table");
+    if (end < 0) this.reject("a name lies outside its string table");
     return strings.toString("utf8", start, end);
   }
 
@@ -158,14 +158,14 @@ class ElfReader {
       segment.type === SEGMENT.load &&
       address >= segment.address &&
       address + length <= segment.address + segment.size;
-    const segment = this.segments.find(holdsTable) ?? this.refuse("a table lies in no segment");
+    const segment = this.segments.find(holdsTable) ?? this.reject("a table lies in no segment");
     return this.bytes(segment.offset + (address - segment.address), length);
   }
 
   private bytes(offset: number, length: number): Buffer {
     this.requireInFile(offset, length);
     if (length > MAX_TABLE_MIB * 2 ** 20) {
-      this.refuse(`a table is over the limit of ${MAX_TABLE_MIB} MiB`);
+      this.reject(`a table is over the limit of ${MAX_TABLE_MIB} MiB`);
     }
     const buffer = Buffer.alloc(length);
     readSync(this.descriptor, buffer, 0, length, offset);
@@ -173,10 +173,10 @@ class ElfReader {
   }
 
   private requireInFile(offset: number, length: number): void {
-    if (offset + length > this.fileSize) this.refuse("it is cut short or damaged");
+    if (offset + length > this.fileSize) this.reject("it is truncated or damaged");
   }
 
-  private refuse(reason: string): never {
+  private reject(reason: string): never {
     throw inputError({
       code: "invalid-library",
       message: `${this.file} is not a usable shared library: ${reason}`,
@@ -185,7 +185,7 @@ class ElfReader {
   }
 }
 
-/** A word too large to be exact as a number is also beyond any file, and is refused as such. */
+/** A word too large to be exact as a number is also beyond any file, and is rejected as such. */
 function readWord(buffer: Buffer, offset: number): number {
   return Number(buffer.readBigUInt64LE(offset));
 }

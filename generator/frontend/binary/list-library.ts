@@ -4,11 +4,13 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { inputError, type InputError } from "../../model/diagnostic.js";
 import { readSharedLibrary } from "./elf.js";
-import type { ChildMessage, Listing, ListingRequest } from "./listing.js";
+import type { ChildMessage, Listing, ListingRequest, SetUp } from "./listing.js";
 
 export interface OpenOptions {
   /** How long the libraries may take to open and describe themselves. */
   timeLimitSeconds?: number;
+  /** Functions without parameters to call once the libraries are open. */
+  setUps?: SetUp[];
 }
 
 const CHILD = new URL("../../../dist/frontend/binary/child.js", import.meta.url);
@@ -27,6 +29,7 @@ export async function listLibrary(files: string[], options: OpenOptions = {}): P
       path,
       isTvmFfi: soname?.startsWith(TVM_FFI_SONAME) ?? false,
     })),
+    setUps: options.setUps ?? [],
     symbols: [...new Set(functions.flatMap((symbol) => EXPORT_SYMBOL.exec(symbol)?.[1] ?? []))],
   };
   const seconds = options.timeLimitSeconds ?? DEFAULT_TIME_LIMIT_SECONDS;
@@ -51,6 +54,7 @@ function askChild(
 ): Promise<Listing> {
   const child = fork(CHILD, { env, execArgv: [], stdio: ["ignore", "ignore", "pipe", "ipc"] });
   let subject = "TVM-FFI";
+  let activity = `opening ${subject}`;
   let output = "";
   let timer: NodeJS.Timeout | undefined;
   child.stderr?.setEncoding("utf8").on("data", (text: string) => {
@@ -58,14 +62,15 @@ function askChild(
   });
 
   return new Promise<Listing>((succeed, fail) => {
-    timer = setTimeout(() => fail(hang(subject, seconds)), seconds * 1000);
-    child.on("error", (error) => fail(refusal(subject, error.message)));
+    timer = setTimeout(() => fail(hang(activity, seconds)), seconds * 1000);
+    child.on("error", (error) => fail(notOpened(subject, error.message)));
     child.on("close", (status, signal) => {
-      fail(crash(subject, signal ?? `exit status ${status}`, output));
+      fail(crash(activity, signal ?? `exit status ${status}`, output));
     });
     child.on("message", (message: ChildMessage) => {
-      if (message.kind === "opening") subject = message.path;
-      else if (message.kind === "failed") fail(refusal(subject, message.message));
+      if (message.kind === "opening") activity = `opening ${(subject = message.path)}`;
+      else if (message.kind === "calling") activity = `calling ${message.name}`;
+      else if (message.kind === "failed") fail(notOpened(subject, message.message));
       else succeed(message.listing);
     });
     child.send(request);
@@ -77,7 +82,7 @@ function askChild(
   });
 }
 
-function refusal(subject: string, reason: string): InputError {
+function notOpened(subject: string, reason: string): InputError {
   const lacksDependency = /undefined symbol|cannot open shared object/.test(reason);
   return inputError({
     code: "library-not-opened",
@@ -88,22 +93,24 @@ function refusal(subject: string, reason: string): InputError {
   });
 }
 
-function crash(subject: string, cause: string, output: string): InputError {
+function crash(activity: string, cause: string, output: string): InputError {
   const lines = output.split("\n").filter((line) => line.trim() !== "");
-  // Of an uncaught C++ error, the frames say little and the rest says what went wrong.
-  const said = lines.filter((line) => !/^\s*(File "|Traceback)/.test(line)).slice(0, 6);
+  // Backtraces are left out: the other lines say what went wrong.
+  const said = lines
+    .filter((line) => !/^\s*(File "|Traceback|Native backtrace|ffi-gen: SIG|#\d+ )/.test(line))
+    .slice(0, 6);
   return inputError({
     code: "library-crashed",
-    message: `opening ${subject} ended the process (${cause})`,
+    message: `${activity} ended the process (${cause})`,
     notes: said.map((line) => ({ message: `it printed: ${line.trim()}` })),
     remedy: "Check its static initialisers, and that it was built for this TVM-FFI release.",
   });
 }
 
-function hang(subject: string, seconds: number): InputError {
+function hang(activity: string, seconds: number): InputError {
   return inputError({
     code: "library-hung",
-    message: `opening ${subject} took longer than the limit of ${seconds} seconds`,
+    message: `${activity} took longer than the limit of ${seconds} seconds`,
     remedy: "Check what its static initialisers wait for.",
   });
 }

@@ -1,4 +1,5 @@
 import type { MemberInfo, TypeInfo } from "@ffi-gen/runtime/internal";
+import type { FunctionModel } from "../../model/model.js";
 
 /** What the child process reports. `metadata` is always the library's raw text, or "". */
 export interface Listing {
@@ -7,6 +8,8 @@ export interface Listing {
   types: ListedType[];
   /** The `__tvm_ffi_*` functions of the last file. */
   symbols: ListedSymbol[];
+  /** The set-up functions that were called and returned. */
+  calledSetUps: string[];
 }
 
 export interface Added {
@@ -35,9 +38,14 @@ export interface ListingRequest {
   /** `isTvmFfi` marks `libtvm_ffi` itself, which the runtime opens. */
   files: { path: string; isTvmFfi: boolean }[];
   symbols: string[];
+  /** Functions without parameters to call once the files are open, for what they register. */
+  setUps: SetUp[];
 }
+
+export type SetUp = Pick<FunctionModel, "name" | "linkage">;
 
 export type ChildMessage =
   | { kind: "opening"; path: string }
+  | { kind: "calling"; name: string }
   | { kind: "failed"; message: string }
   | { kind: "listed"; listing: Listing };

@@ -1,6 +1,6 @@
+import { parseMetadata } from "@ffi-gen/runtime/internal";
 import { CONSTRUCTOR_NAME, type FieldModel } from "../../model/model.js";
 import type { ListedMember, ListedType } from "./listing.js";
-import { parseMetadata } from "./metadata.js";
 
 /** `TVMFFIFieldFlagBitMask`. */
 const FLAG = { writable: 1, hasDefault: 2, static: 4, initOff: 512, keywordOnly: 1024 };

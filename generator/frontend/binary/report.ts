@@ -1,7 +1,9 @@
 import type { Diagnostic } from "../../model/diagnostic.js";
-import { METADATA_REMEDY } from "./metadata.js";
 import type { Comparison } from "./pairing.js";
 import { isMismatch, type VerifyReport } from "./verify.js";
+
+export const METADATA_REMEDY =
+  "Typed exports have metadata when compiled with -DTVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1.";
 
 const ONE_SIDED = {
   "not-in-library": {

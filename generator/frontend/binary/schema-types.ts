@@ -1,5 +1,5 @@
+import type { Schema } from "@ffi-gen/runtime/internal";
 import type { FfiType } from "../../model/types.js";
-import type { Schema } from "./metadata.js";
 
 const ANY: FfiType = { kind: "any" };
 

@@ -3,7 +3,7 @@ import { CONSTRUCTOR_NAME } from "../../model/model.js";
 import { compareClass, compareMembers } from "./compare-classes.js";
 import { compareCallable, type IsClass } from "./compare-types.js";
 import { listLibrary } from "./list-library.js";
-import type { Added, Listing } from "./listing.js";
+import type { Added, Listing, SetUp } from "./listing.js";
 import { excuseLaterOverloads } from "./overloads.js";
 import { pairUp, type Comparison } from "./pairing.js";
 import { isBuiltIn } from "./schema-types.js";
@@ -18,9 +18,18 @@ export function isMismatch({ status }: Comparison): boolean {
   return status === "differs" || status === "not-in-library" || status === "not-in-sources";
 }
 
+export interface VerifyOptions {
+  /** Whether to call the set-up functions that take no arguments, to see what they register. */
+  callSetUps?: boolean;
+}
+
 /** Compares what the sources register with what the compiled library says of itself. */
-export async function verifyLibrary(bindings: Bindings, files: string[]): Promise<VerifyReport> {
-  const listing = await listLibrary(files);
+export async function verifyLibrary(
+  bindings: Bindings,
+  files: string[],
+  { callSetUps = true }: VerifyOptions = {},
+): Promise<VerifyReport> {
+  const listing = await listLibrary(files, { setUps: callSetUps ? setUpsOf(bindings) : [] });
   const typeKeys = new Set([...listing.types, ...bindings.classes].map(({ typeKey }) => typeKey));
   const isClass: IsClass = (typeKey) => typeKeys.has(typeKey);
   const { globals, types } = partToCompare(bindings, listing, files.length - 1);
@@ -42,7 +51,9 @@ export async function verifyLibrary(bindings: Bindings, files: string[]): Promis
     }),
     ...bindings.modules.map((each) => unrecorded("module", each.kind, each)),
     ...bindings.enums.map((each) => unrecorded("enum", each.name, each)),
-  ].map(excuseUnbound(bindings));
+  ]
+    .map(excuseUnbound(bindings))
+    .map(excuseLateRegistration(bindings, listing));
   return { ok: !comparisons.some(isMismatch), comparisons };
 }
 
@@ -69,6 +80,31 @@ function partToCompare(
   return {
     globals: listing.globals.filter(counts),
     types: listing.types.filter((type) => type.reflected && counts(type)),
+  };
+}
+
+function setUpsOf({ functions, classes }: Bindings): SetUp[] {
+  const names = new Set([...functions, ...classes].flatMap((each) => each.registeredBy ?? []));
+  return functions
+    .filter(({ name }) => names.has(name))
+    .filter(({ signature }) => signature !== "packed" && signature.parameters.length === 0)
+    .map(({ name, linkage }) => ({ name, linkage }));
+}
+
+/** What a set-up function registers is not missing unless that function has run. */
+function excuseLateRegistration(
+  { functions, classes }: Bindings,
+  { calledSetUps }: Listing,
+): (comparison: Comparison) => Comparison {
+  return (comparison) => {
+    const { kind, name, status } = comparison;
+    if (status !== "not-in-library") return comparison;
+    const candidates = { function: functions, class: classes.map(namedByKey) };
+    const found = kind === "function" || kind === "class" ? candidates[kind] : [];
+    const setUps = found.find((each) => each.name === name)?.registeredBy ?? [];
+    if (setUps.every((setUp) => calledSetUps.includes(setUp))) return comparison;
+    const detail = `it exists only after a call of ${setUps.join(" or ")}`;
+    return { ...comparison, status: "unchecked", detail };
   };
 }
 

@@ -78,7 +78,7 @@ Value InterfaceChecksums(const Any* args) {
 void AddLibraryBuiltins(Builtins& builtins) {
   builtins.insert({
       {"openLibraries", {OpenLibraries, "load(paths): permanentHandles"}},
-      {"interfaceChecksums", {InterfaceChecksums, "An SDK(module): any"}},
+      {"interfaceChecksums", {InterfaceChecksums, "load(module): any"}},
   });
 }
 

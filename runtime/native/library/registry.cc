@@ -136,26 +136,27 @@ Value Locked(const Any* args) {
 
 void AddRegistryBuiltins(Builtins& builtins) {
   builtins.insert({
-      {"getGlobal", {GetGlobal, "An SDK(name: string): permanentHandle"}},
+      {"getGlobal", {GetGlobal, "getGlobalFunction(name: string): permanentHandle"}},
       {"getOwnedGlobal", {GetGlobal, "getGlobalFunction(name: string): handle"}},
       {"setGlobal",
        {Locked<SetGlobal>,
         "registerGlobalFunction(name: string, fn: function, override: bool): void"}},
       {"globalNames", {Locked<GlobalNames>, "listGlobalFunctions(): any"}},
-      {"query", {Locked<Query>, "The registry(name: string, operands: any): any"}},
-      {"getExport", {ExportedFunction, "An SDK(module, name: string): permanentHandle"}},
+      {"query", {Locked<Query>, "queryRegistry(name: string, operands: any): any"}},
+      {"getExport",
+       {ExportedFunction, "Module.getFunction(module, name: string): permanentHandle"}},
       {"getModuleFunction",
        {ModuleFunction,
         "Module.getFunction(this: module, name: string, queryImports: bool): handle"}},
       {"lineage", {Locked<Lineage>, "typeKey(index: int32): any"}},
-      {"describeType", {Locked<DescribeType>, "A class(typeKey: string): any"}},
-      {"generatedInit", {Locked<GeneratedInit>, "A class(typeKey: string): permanentHandle"}},
-      {"enumEntries", {Locked<EnumEntries>, "A class(typeKey: string): any"}},
-      {"method", {Locked<Method>, "A class(typeKey: string, name: string): permanentHandle"}},
+      {"describeType", {Locked<DescribeType>, "describeType(typeKey: string): any"}},
+      {"generatedInit", {Locked<GeneratedInit>, "generatedInit(typeKey: string): permanentHandle"}},
+      {"enumEntries", {Locked<EnumEntries>, "enumEntries(typeKey: string): any"}},
+      {"method", {Locked<Method>, "method(typeKey: string, name: string): permanentHandle"}},
       {"fieldAccessor",
        {Locked<FieldAccessor>,
-        "A class(typeKey: string, name: string, writes: bool): permanentHandle"}},
-      {"identity", {[](const Any* args) { return Value(args[0]); }, "A value(any): any"}},
+        "fieldAccessor(typeKey: string, name: string, writes: bool): permanentHandle"}},
+      {"identity", {[](const Any* args) { return Value(args[0]); }, "convert(any): any"}},
   });
 }
 

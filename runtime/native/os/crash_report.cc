@@ -126,7 +126,7 @@ void Report(const FatalSignal& fatal, const siginfo_t& info, mcontext_t& registe
   static std::atomic_flag is_reporting = ATOMIC_FLAG_INIT;
   if (is_reporting.test_and_set()) sleep(60);
   Print("\nffi-gen: %s in %s%s", fatal.name, crash_context ? crash_context->prefix : "",
-        name ?: "a library's own thread");
+        name ?: "a library, outside a call");
   if (fatal.number == SIGSEGV && info.si_code > 0) {
     Print(", at address %#zx", reinterpret_cast<uintptr_t>(info.si_addr));
   }

@@ -6,24 +6,19 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <ctime>
 #include <exception>
 #include <mutex>
 #include <thread>
-#include <utility>
-
-#include "threads.h"
 
 namespace ffi_gen::os {
 namespace {
 
-constexpr std::chrono::seconds kIdleLimit{1};
-constexpr int kMostPeriods = 10;
 constexpr int kMostAbandoned = 16;
 
 // Set before any of this file's signal handlers is.
 int exit_status;
-pthread_t exiting_thread;
-const ThreadCpuClock* exiting_clock;
+std::atomic<pthread_t> exiting_thread;
 sem_t stopped;
 std::atomic<int> abandoned{0};
 
@@ -37,27 +32,29 @@ int InterruptSignal() { return SIGRTMAX - 1; }
   std::exit(exit_status);
 }
 
-void Watch() {
-  for (int periods = 0, seen = 0;;) {
-    const std::chrono::nanoseconds before = exiting_clock->Now();
-    std::this_thread::sleep_for(kIdleLimit);
-    periods = std::exchange(seen, abandoned) == abandoned ? periods + 1 : 1;
-    if (periods > 2 * kMostPeriods) _exit(exit_status);
-    if (exiting_clock->Now() == before || periods == kMostPeriods) {
-      pthread_kill(exiting_thread, InterruptSignal());
+// A destructor hangs if the whole process idles for a second, or if it takes ten.
+void WatchForHangs() {
+  constexpr std::chrono::milliseconds kTick{100};
+  constexpr int kMostIdleTicks = 10, kMostTicks = 100;
+  constexpr std::clock_t kIdleCpuTime = CLOCKS_PER_SEC / 1000;
+  for (int round = 0; round <= kMostAbandoned; ++round) {
+    for (int ticks = 0, idle_ticks = 0; ticks < kMostTicks && idle_ticks < kMostIdleTicks;
+         ++ticks) {
+      const std::clock_t before = std::clock();
+      std::this_thread::sleep_for(kTick);
+      idle_ticks = std::clock() - before < kIdleCpuTime ? idle_ticks + 1 : 0;
     }
+    pthread_kill(exiting_thread, InterruptSignal());
   }
+  _exit(exit_status);
 }
 
 }  // namespace
 
 void OnExit(void (*handler)()) {
   auto run = [](int status, void* handler) {
-    if (!exiting_clock) {
-      exit_status = status;
-      exiting_thread = pthread_self();
-      exiting_clock = new ThreadCpuClock;
-    }
+    exit_status = status;
+    exiting_thread = pthread_self();
     reinterpret_cast<void (*)()>(handler)();
   };
   on_exit(run, reinterpret_cast<void*>(handler));
@@ -75,7 +72,7 @@ void GuardDestructors() {
       sigaction(number, &action, nullptr);
     }
     std::set_terminate(AbandonCurrentWork);
-    std::thread(Watch).detach();
+    std::thread(WatchForHangs).detach();
   });
 }
 
@@ -84,7 +81,7 @@ void SurviveBrokenDestructors() { OnExit(GuardDestructors); }
 void StoppableThread::Stop() const {
   timespec deadline;
   clock_gettime(CLOCK_REALTIME, &deadline);
-  deadline.tv_sec += kIdleLimit.count();
+  ++deadline.tv_sec;
   if (pthread_kill(id_, InterruptSignal()) == 0) sem_timedwait(&stopped, &deadline);
 }
 

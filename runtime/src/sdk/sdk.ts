@@ -1,4 +1,5 @@
-import { dirname, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { offerTvmFfi } from "../core/addon.js";
 import { defineMember } from "../core/define-member.js";
@@ -18,6 +19,11 @@ export interface SdkOptions {
   readonly runtime: string;
   /** A libtvm_ffi that ships with the SDK. */
   readonly tvmFfi?: string;
+  /**
+   * The project's folder, relative to `url`, as generated. With it the files are still found once a
+   * compiler or bundler has moved the SDK within the project.
+   */
+  readonly packageRoot?: string;
   /** How integers inside an `Any` come back. */
   readonly int64?: "bigint" | "number";
 }
@@ -50,6 +56,17 @@ function isNewerThanRuntime(version: string): boolean {
   return (differences.find(Boolean) ?? 0) > 0;
 }
 
+function locateFile(folder: string, file: string, packageRoot: string | undefined): string {
+  const path = resolve(folder, file);
+  if (packageRoot === undefined || existsSync(path)) return path;
+  const inProject = relative(resolve(folder, packageRoot), path);
+  for (let root = folder; root !== dirname(root); root = dirname(root)) {
+    const moved = join(root, inProject);
+    if (existsSync(join(root, "package.json")) && existsSync(moved)) return moved;
+  }
+  return path;
+}
+
 export function defineSdk(options: SdkOptions): Sdk {
   const url = options.url ?? fileOfCaller();
   const folder = dirname(url.startsWith("file:") ? fileURLToPath(url) : url);
@@ -58,18 +75,16 @@ export function defineSdk(options: SdkOptions): Sdk {
       `The SDK in ${folder} needs @ffi-gen/runtime ${options.runtime} or newer, but ${RUNTIME_VERSION} is installed.`,
     );
   }
-  if (options.tvmFfi) offerTvmFfi(resolve(folder, options.tvmFfi));
+  const locate = (file: string): string => locateFile(folder, file, options.packageRoot);
+  if (options.tvmFfi) offerTvmFfi(locate(options.tvmFfi));
   const registry = new SdkClasses(options.int64 === "number");
   const libraries = new Map<string, SdkLibrary>();
-  const putOff: (() => void)[] = [];
+  const lazyMembers: (() => void)[] = [];
   const names = (): string => [...libraries.keys()].join(", ");
 
   return {
     library(name, files) {
-      const library = new SdkLibrary(
-        files.map((file) => resolve(folder, file)),
-        registry,
-      );
+      const library = new SdkLibrary(() => files.map(locate), registry);
       libraries.set(name, library);
       return library;
     },
@@ -90,13 +105,13 @@ export function defineSdk(options: SdkOptions): Sdk {
           defineMember(namespace, name, value);
         };
         Object.defineProperty(namespace, name, { get, set, enumerable: true, configurable: true });
-        putOff.push(get);
+        lazyMembers.push(get);
       }
       return namespace;
     },
     load(path: unknown) {
       // The libraries check only what has been made. Making a namespace adds to this list.
-      for (const make of putOff) make();
+      for (const make of lazyMembers) make();
       if (path === undefined) return libraries.forEach((library) => library.load());
       if (typeof path === "string" && libraries.size === 1)
         return libraries.forEach((library) => library.load(resolve(path)));

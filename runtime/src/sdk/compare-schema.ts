@@ -2,13 +2,7 @@
 // a certain difference counts: a type with conversions of its own can have any schema.
 import type { Codec, Signature } from "../call/codec.js";
 import { none } from "../call/codecs/scalars.js";
-
-interface Schema {
-  type: string;
-  args?: Schema[];
-  /** How TVM-FFI describes a function from 0.1.16 on. */
-  named_args?: { return: Schema[]; params: Schema[] };
-}
+import { parseMetadata, type Schema } from "./metadata.js";
 
 const FAMILIES = Object.entries({
   int: ["int", "bool"],
@@ -26,7 +20,7 @@ function familyOf({ type }: Schema): string | undefined {
 }
 
 function spell({ type, args }: Schema): string {
-  return Array.isArray(args) ? `${type}<${args.map(spell).join(", ")}>` : type;
+  return args ? `${type}<${args.map(spell).join(", ")}>` : type;
 }
 
 function differs(codec: Codec, schema: Schema | undefined): boolean {
@@ -41,22 +35,12 @@ function differs(codec: Codec, schema: Schema | undefined): boolean {
   return ![family, codec.family].every((name) => name === "array" || name === "tuple");
 }
 
-function parseSchema(metadata: string): Schema | undefined {
-  try {
-    return JSON.parse((JSON.parse(metadata) as { type_schema: string }).type_schema) as Schema;
-  } catch {
-    // Metadata is optional, and its absence proves nothing.
-    return undefined;
-  }
-}
-
 /** Says how the library's function differs from the SDK's, if it certainly does. */
-export function findMisfit(
+export function findMismatch(
   { parameters, rest, result }: Signature,
   metadata: string,
 ): string | undefined {
-  const { args = [], named_args: named } = parseSchema(metadata) ?? {};
-  const [theirResult, ...theirs] = named ? [named.return, named.params].flat() : args;
+  const [theirResult, ...theirs] = parseMetadata(metadata).schema?.args ?? [];
   if (rest || !theirResult) return undefined;
   if (theirs.length !== parameters.length)
     return `it takes ${theirs.length} arguments, not ${parameters.length}`;

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { parseMetadata } from "@ffi-gen/runtime/internal";
 import { sortedBy } from "../../model/collections.js";
 import { inputError, type Diagnostic } from "../../model/diagnostic.js";
 import type { Bindings, Callable, ClassModel, Declared, FunctionModel } from "../../model/model.js";
@@ -7,7 +8,7 @@ import type { FfiType } from "../../model/types.js";
 import { listLibrary, type OpenOptions } from "./list-library.js";
 import type { Added, ListedType, Listing } from "./listing.js";
 import { fieldTraits, isStatic, splitMethods } from "./members.js";
-import { METADATA_REMEDY, parseMetadata } from "./metadata.js";
+import { METADATA_REMEDY } from "./report.js";
 import { typeOfSchema } from "./schema-types.js";
 
 export interface CompiledLibrary {
@@ -160,7 +161,7 @@ class ListingBinder {
     if (this.withoutMetadata.length === 0) return;
     this.warn(
       "no-metadata",
-      `left untyped, for want of metadata: ${this.withoutMetadata.join(", ")}`,
+      `left untyped, as the library has no metadata for: ${this.withoutMetadata.join(", ")}`,
       METADATA_REMEDY,
     );
   }

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import type { CompiledLibrary } from "../../generator/frontend/binary/closed-library.js";
+import type { CompiledLibrary } from "../../generator/frontend/binary/binary-only.js";
 import { readCompiledLibrary } from "../../generator/frontend/binary/index.js";
 import { temporaryProject } from "../support/folders.js";
 import { ffiGen, runScript } from "../support/processes.js";
