@@ -102,7 +102,8 @@ test("load() takes a rebuilt file, until a function is in use", () => {
 });
 
 test("what a set-up function registers works after its call, and says so before", () => {
-  const { sdk, library } = sdkOf(compileFixture(fixture("loading.cc"), { flags: ["-g"] }));
+  const sdk = defineSdk({ runtime: "0.1.0" });
+  const library = sdk.library("late", [compileFixture(fixture("loading.cc"), { flags: ["-g"] })]);
   const registeredBy = ["set_up"];
   const late = library.global("loading.late", () => t.fn({}, t.int32), { registeredBy });
   const Point = library.class("loading.Point", {

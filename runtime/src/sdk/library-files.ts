@@ -33,45 +33,44 @@ function isSameLibrary({ modules: [a] }: OpenFiles, { modules: [b] }: OpenFiles)
 
 /** The files behind one library of an SDK: dependencies first, the library itself last. */
 export class LibraryFiles {
-  #paths: readonly string[] | undefined;
+  /** Where the library is, once it is open. */
+  #path: string | undefined;
   #opened: OpenFiles | undefined;
   /** Once a function is bound, the library cannot be exchanged for another. */
   isInUse = false;
 
-  constructor(private readonly locate: () => readonly string[]) {}
+  /** `locate` turns one of `files`, as the SDK names it, into an absolute path. */
+  constructor(
+    private readonly files: readonly string[],
+    private readonly locate: (file: string) => string,
+  ) {}
 
   get path(): string | undefined {
-    return this.#allPaths().at(-1);
+    return this.#path;
   }
 
   get opened(): OpenFiles {
-    return (this.#opened ??= open(this.#allPaths()));
+    return this.#opened ?? this.load();
   }
 
   /** Opens the file that is at `path` now. After an error, nothing has changed. */
-  load(path = this.path): void {
-    const current = this.path;
-    const isFixed = this.isInUse && current !== undefined;
+  load(path = this.#path ?? this.files.slice(-1).map(this.locate)[0]): OpenFiles {
+    const inUse = this.isInUse ? this.#path : undefined;
     const reject = (reason: string): never => {
       throw new FfiError("LibraryError", `Cannot load ${path}: ${reason}`);
     };
-    if (isFixed && !isSameFile(path ?? current, current)) {
-      reject(`this SDK already calls ${current}. Call load() before any other function.`);
+    if (inUse && !isSameFile(path ?? inUse, inUse)) {
+      reject(`this SDK already calls ${inUse}. Call load() before any other function.`);
     }
-    if (isFixed && !existsSync(current)) return;
-    const paths = path === undefined ? [] : [...this.#allPaths().slice(0, -1), path];
-    const opened = open(paths);
-    if (isFixed && !isSameLibrary(opened, this.opened)) {
+    if (inUse && !existsSync(inUse)) return this.opened;
+    const opened = open(path ? [...this.files.slice(0, -1).map(this.locate), path] : []);
+    if (inUse && !isSameLibrary(opened, this.opened)) {
       reject(
         "it has been rebuilt, and this SDK already calls the earlier build. " +
           "Restart the process, or import the SDK anew.",
       );
     }
-    this.#paths = paths;
-    this.#opened = opened;
-  }
-
-  #allPaths(): readonly string[] {
-    return (this.#paths ??= this.locate());
+    this.#path = path;
+    return (this.#opened = opened);
   }
 }

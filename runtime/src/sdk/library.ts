@@ -8,7 +8,7 @@ import { ClassDefinition, type Origin } from "../objects/classes.js";
 import type { ClassDescription } from "../objects/description.js";
 import type { BoundFunction } from "../objects/values.js";
 import { findMismatch } from "./compare-schema.js";
-import { LibraryFiles } from "./library-files.js";
+import type { LibraryFiles } from "./library-files.js";
 
 /** What an SDK knows of how a function or class is registered. */
 export interface Registration {
@@ -40,16 +40,13 @@ const MOST_MISMATCHES_SHOWN = 10;
 const mismatches = new WeakMap<object, string>();
 
 export class SdkLibrary implements Library {
-  readonly #files: LibraryFiles;
   /** What `load` checks: one for each function and class that has been made. */
   readonly #checks: (() => void)[] = [];
 
   constructor(
-    locate: () => readonly string[],
+    private readonly files: LibraryFiles,
     private readonly registry: SdkClasses,
-  ) {
-    this.#files = new LibraryFiles(locate);
-  }
+  ) {}
 
   global<F>(name: string, signature: () => Signature, options: Registration = {}): F {
     return this.#function("global", name, signature, options) as F;
@@ -89,7 +86,7 @@ export class SdkLibrary implements Library {
 
   /** Opens the library now, from `path` if one is given, and checks all that the SDK declares. */
   load(path?: string): void {
-    this.#files.load(path);
+    this.files.load(path);
     const found = this.#checks.flatMap((check) => {
       try {
         check();
@@ -133,7 +130,7 @@ export class SdkLibrary implements Library {
   }
 
   #locate(linkage: Linkage, name: string): { handle: Handle; metadata: unknown } | undefined {
-    const { modules } = this.#files.opened;
+    const { modules } = this.files.opened;
     if (linkage === "global") {
       const handle = builtins.getGlobal(name);
       return handle && { handle, metadata: builtins.query("ffi.GetGlobalFuncMetadata", [name]) };
@@ -148,7 +145,7 @@ export class SdkLibrary implements Library {
   }
 
   #compareChecksum(kind: Linkage | "class", name: string, { checksum }: Registration): void {
-    const theirs = this.#files.opened.checksums[`${kind} ${name}`]?.split(" ");
+    const theirs = this.files.opened.checksums[`${kind} ${name}`]?.split(" ");
     if (!checksum || !theirs || checksum.split(" ").every((word) => theirs.includes(word))) return;
     const part = kind === "class" ? "a member, a parameter" : "a parameter's name, order or width";
     throw this.#stale(`the interface of ${name} has changed (${part}, or an enum's values)`);
@@ -161,12 +158,12 @@ export class SdkLibrary implements Library {
   }
 
   #use<T>(found: T): T {
-    this.#files.isInUse = true;
+    this.files.isInUse = true;
     return found;
   }
 
   #stale(mismatch: string): FfiError {
-    const { path } = this.#files;
+    const { path } = this.files;
     const message = path
       ? `This SDK does not match ${path}: ${mismatch}. ${REMEDY}`
       : `This SDK was generated without --lib, and ${mismatch}. Call load(path) with the library first.`;

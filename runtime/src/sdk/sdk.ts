@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { dirname, resolve } from "node:path";
 import { offerTvmFfi } from "../core/addon.js";
 import { defineMember } from "../core/define-member.js";
-import { describeValue } from "../core/errors.js";
+import { describeValue, FfiError } from "../core/errors.js";
 import { isObject } from "../core/guards.js";
+import { adviceForMissingFile, fileOfCaller, locateSdkFile, toPath } from "../core/load-paths.js";
 import { memo } from "../core/memo.js";
 import { SdkClasses } from "../objects/class-registry.js";
+import { LibraryFiles } from "./library-files.js";
 import { type Library, SdkLibrary } from "./library.js";
 
 /** The build fills this in from package.json. */
@@ -36,47 +37,27 @@ export interface Sdk {
   load(path?: string | Readonly<Record<string, string | undefined>>): void;
 }
 
-/** Emitted code cannot name its own file in a way that compiles both as ESM and as CommonJS. */
-function fileOfCaller(): string {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  try {
-    Error.stackTraceLimit = 1;
-    Error.prepareStackTrace = (_error, sites) => sites[0]?.getFileName();
-    const holder: { stack?: string } = {};
-    Error.captureStackTrace(holder, defineSdk);
-    return holder.stack ?? resolve("sdk");
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
-}
-
 function isNewerThanRuntime(version: string): boolean {
   const ours = RUNTIME_VERSION.split(".").map((part) => parseInt(part));
   const differences = version.split(".").map((part, index) => parseInt(part) - (ours[index] ?? 0));
   return (differences.find(Boolean) ?? 0) > 0;
 }
 
-function locateFile(folder: string, file: string, packageRoot: string | undefined): string {
-  const path = resolve(folder, file);
-  if (packageRoot === undefined || existsSync(path)) return path;
-  const inProject = relative(resolve(folder, packageRoot), path);
-  for (let root = folder; root !== dirname(root); root = dirname(root)) {
-    const moved = join(root, inProject);
-    if (existsSync(join(root, "package.json")) && existsSync(moved)) return moved;
-  }
-  return path;
-}
-
 export function defineSdk(options: SdkOptions): Sdk {
-  const url = options.url ?? fileOfCaller();
-  const folder = dirname(url.startsWith("file:") ? fileURLToPath(url) : url);
+  const { url, tvmFfi, packageRoot } = options;
+  const sdkFile = url === undefined ? fileOfCaller(defineSdk) : toPath(url);
   if (isNewerThanRuntime(options.runtime)) {
     throw new Error(
-      `The SDK in ${folder} needs @ffi-gen/runtime ${options.runtime} or newer, but ${RUNTIME_VERSION} is installed.`,
+      `The SDK in ${dirname(sdkFile)} needs @ffi-gen/runtime ${options.runtime} or newer, but ${RUNTIME_VERSION} is installed.`,
     );
   }
-  const locate = (file: string): string => locateFile(folder, file, options.packageRoot);
-  if (options.tvmFfi) offerTvmFfi(locate(options.tvmFfi));
+  const locate = (file: string): string => {
+    const path = locateSdkFile(sdkFile, file, packageRoot);
+    const advice = !existsSync(path) && adviceForMissingFile(sdkFile);
+    if (!advice) return path;
+    throw new FfiError("LibraryError", `Cannot open ${path}: there is no such file. ${advice}`);
+  };
+  if (tvmFfi) offerTvmFfi(() => locate(tvmFfi));
   const registry = new SdkClasses(options.int64 === "number");
   const libraries = new Map<string, SdkLibrary>();
   const lazyMembers: (() => void)[] = [];
@@ -84,7 +65,7 @@ export function defineSdk(options: SdkOptions): Sdk {
 
   return {
     library(name, files) {
-      const library = new SdkLibrary(() => files.map(locate), registry);
+      const library = new SdkLibrary(new LibraryFiles(files, locate), registry);
       libraries.set(name, library);
       return library;
     },
@@ -120,12 +101,17 @@ export function defineSdk(options: SdkOptions): Sdk {
           libraries.size === 1 ? "a string" : `an object that gives paths by library (${names()})`;
         throw new TypeError(`load: parameter path must be ${wanted}, got ${describeValue(path)}`);
       }
-      for (const [name, file] of Object.entries(path as Record<string, string | undefined>)) {
-        const library = libraries.get(name);
-        if (!library)
-          throw new TypeError(`load: this SDK has no library ${name}; it has ${names()}`);
-        library.load(file && resolve(file));
+      const given = new Map(Object.entries(path as Record<string, string | undefined>));
+      for (const name of given.keys()) {
+        if (libraries.has(name)) continue;
+        throw new TypeError(`load: this SDK has no library ${name}; it has ${names()}`);
       }
+      // Those with a path go first, as the others may be linked against them.
+      for (const [name, library] of libraries) {
+        const file = given.get(name);
+        if (file) library.load(resolve(file));
+      }
+      for (const [name, library] of libraries) if (!given.get(name)) library.load();
     },
   };
 }
