@@ -5,7 +5,7 @@ import type { NativePaths } from "../bindings/bindings.js";
 import type { CopiedFile, EmitOptions } from "../options.js";
 import { contains, relativePath } from "../text/paths.js";
 
-const TVM_FFI = "libtvm_ffi.so";
+export const TVM_FFI_LIBRARY = "libtvm_ffi.so";
 
 /** Where the SDK will look for native code, and the files to copy so that it finds it there. */
 export function locateNativeFiles(
@@ -15,11 +15,11 @@ export function locateNativeFiles(
   const copies = new Map<string, string>();
   // One folder for all, where libraries that look beside themselves find each other.
   const bundle = (file: string, path = `native/${basename(file)}`): string => {
-    const rival = copies.get(path) ?? file;
-    if (rival !== file) {
+    const other = copies.get(path) ?? file;
+    if (other !== file) {
       throw inputError({
         code: "bundle-collision",
-        message: `${rival} and ${file} would both be ${path} in the package`,
+        message: `${other} and ${file} would both be ${path} in the package`,
         remedy: "Give the libraries different file names.",
       });
     }
@@ -39,7 +39,7 @@ export function locateNativeFiles(
     libraryNames.map((name) => {
       const files = filesOf.get(name) ?? [];
       if (!options.package?.bundleLibraries) {
-        return [name, files.map((file) => wayAtRunTime(options.outDirectory, file))];
+        return [name, files.map((file) => pathAtRunTime(options.outDirectory, file))];
       }
       if (files.length > 0) return [name, files.map((file) => bundle(file))];
       throw inputError({
@@ -53,7 +53,7 @@ export function locateNativeFiles(
   const root = options.package?.bundleTvmFfi;
   let tvmFfi: string | undefined;
   if (root !== undefined) {
-    tvmFfi = bundle(join(root, "lib", TVM_FFI));
+    tvmFfi = bundle(join(root, "lib", TVM_FFI_LIBRARY));
     for (const file of findLicences(root)) bundle(file, `native/tvm-ffi/${basename(file)}`);
   }
   return {
@@ -63,22 +63,22 @@ export function locateNativeFiles(
   };
 }
 
-/** Node follows the symbolic links on the way to a module, so `..` starts where they lead. */
-function wayAtRunTime(outDirectory: string, file: string): string {
+/** Node resolves symbolic links in a module's path, so `..` starts from the real folder. */
+function pathAtRunTime(outDirectory: string, file: string): string {
   let shared = outDirectory;
   while (!contains(shared, file)) shared = dirname(shared);
-  // Links on the library's own way stay, since they may lead elsewhere on another machine.
+  // Links in the library's own path are kept: they may point elsewhere on another machine.
   const target = join(followLinks(shared), relative(shared, file));
   return relativePath(followLinks(outDirectory), target);
 }
 
-/** As far as the path exists. */
+/** Resolves the part of the path that exists. */
 function followLinks(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(followLinks(dirname(path)), basename(path));
 }
 
-/** Apache-2.0 lets the library travel only with its licence and its notice. */
-function findLicences(root: string): string[] {
+/** Apache-2.0 requires the licence and the notice with every copy of the library. */
+export function findLicences(root: string): string[] {
   const wheels = readdirSync(dirname(root))
     .filter((name) => /^apache_tvm_ffi-.*\.dist-info$/.test(name))
     .sort()
@@ -93,7 +93,7 @@ function findLicences(root: string): string[] {
   if (found) return found;
   throw inputError({
     code: "missing-licence",
-    message: `cannot bundle ${TVM_FFI} without TVM-FFI's LICENSE and NOTICE`,
+    message: `cannot bundle ${TVM_FFI_LIBRARY} without TVM-FFI's LICENSE and NOTICE`,
     notes: folders.map((folder) => ({ message: `tried ${folder}` })),
     remedy: `Copy both files into ${root}, or use the apache-tvm-ffi wheel.`,
   });

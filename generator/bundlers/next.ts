@@ -1,0 +1,35 @@
+import { basename } from "node:path";
+import { fileURLToPath } from "node:url";
+import { SDK_MODULES } from "./sdk-module.js";
+
+interface WebpackConfig {
+  module: { rules: unknown[] };
+}
+
+/** The settings of Next that are changed here. */
+interface NextConfig {
+  serverExternalPackages?: string[];
+  turbopack?: { rules?: Record<string, unknown> };
+  webpack?: ((config: WebpackConfig, context: unknown) => WebpackConfig) | null;
+}
+
+/** Adds to a Next config what SDKs need, under Turbopack or webpack, standalone output included. */
+export function withFfiGen<Config extends object>(config: Config): Config {
+  if (typeof config === "function") {
+    return (async (...args: unknown[]) => withFfiGen((await config(...args)) as object)) as Config;
+  }
+  const { serverExternalPackages = [], turbopack, webpack } = config as NextConfig;
+  const loader = fileURLToPath(new URL("next-loader.js", import.meta.url));
+  const rules = Object.fromEntries(SDK_MODULES.map((name) => [name, { loaders: [loader] }]));
+  const changes: NextConfig = {
+    // Next would otherwise give each layer of the app a runtime of its own.
+    serverExternalPackages: [...serverExternalPackages, "@ffi-gen/runtime"],
+    turbopack: { ...turbopack, rules: { ...rules, ...turbopack?.rules } },
+    webpack(settings, context) {
+      const test = (file: string): boolean => SDK_MODULES.includes(basename(file));
+      settings.module.rules.push({ test, enforce: "pre", loader });
+      return webpack ? webpack(settings, context) : settings;
+    },
+  };
+  return { ...config, ...changes };
+}
