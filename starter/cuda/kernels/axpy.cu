@@ -5,7 +5,7 @@
 
 using tvm::ffi::TensorView;
 
-// ffi-gen reads these checks, so the editor refuses a tensor of another dtype, rank or device.
+// ffi-gen reads these checks, so the editor rejects a tensor of another dtype, rank or device.
 static void CheckVector(TensorView vector) {
   constexpr DLDataType kFloat32{kDLFloat, 32, 1};
   TVM_FFI_CHECK(vector.dtype() == kFloat32, TypeError) << "expected float32";
