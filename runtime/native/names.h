@@ -1,4 +1,4 @@
-// The names of dtypes, devices and tensors, as JavaScript sees them.
+// Dtypes, devices and tensors in error messages. JavaScript supplies the names: src/core/dlpack.ts.
 #pragma once
 
 #include <string>
@@ -8,7 +8,6 @@
 namespace ffi_gen {
 
 std::string NameOf(DataType dtype);
-std::string DeviceTypeName(int32_t type);
 std::string NameOf(Device device);
 
 // "[2, 3]"

@@ -38,6 +38,7 @@ test.each([
   ["select", (m) => m.select(1, 2), [2, 6, 10]],
   ["transpose", (m) => m.transpose().slice(0, 2), [2, 6, 10, 3, 7, 11]],
   ["reshape", (m) => m.reshape([2, 6]).select(0, 1), [6, 7, 8, 9, 10, 11]],
+  ["reshape with -1", (m) => m.reshape([-1, 2, 3]).select(0, 1), [6, 7, 8, 9, 10, 11]],
   ["backwards", (m) => m.view({ shape: [3], strides: [-2], offset: 11 }), [11, 9, 7]],
   ["broadcast", (m) => m.view({ shape: [2, 2], strides: [0, 1], offset: 4 }), [4, 5, 4, 5]],
   ["0-D", (m) => m.select(0, 1).select(0, 1), [5]],
@@ -72,6 +73,9 @@ test.each([
     "the axis must be at least -1 and below 1, got -2",
   ],
   [(m) => m.reshape([5, 2]), RangeError, "[5, 2] does not hold 12 elements"],
+  [(m) => m.reshape([5, -1]), RangeError, "[5, -1] does not hold 12 elements"],
+  [(m) => m.reshape([-1, -1]), RangeError, "may have one extent of -1"],
+  [(m) => m.slice(0, 3).reshape([0, -1]), RangeError, "is ambiguous"],
   [(m) => m.reshape([-3, -4]), RangeError, "cannot be negative, got [-3, -4]"],
   [(m) => m.transpose().reshape([12]), TypeError, "needs a contiguous tensor"],
   [(m) => m.view({ shape: [2], strides: [1, 1] }), TypeError, "one for each axis, got 2"],
@@ -81,12 +85,12 @@ test.each([
   [() => Tensor.zeros([4], "int4").slice(0, 1), RangeError, "must start on a whole byte"],
   [(m) => m.view({ shape: [2n ** 53n + 1n], strides: [0] }), RangeError, "must be below 2^53"],
   [() => Tensor.zeros([9], { code: 2, bits: 32, lanes: 0 }), TypeError, "must have bits and lanes"],
-])("a wrong view or copy is refused: %s", (make, Kind, message) => {
+])("a wrong view or copy is rejected: %s", (make, Kind, message) => {
   expect(() => make(matrix())).toThrow(Kind);
   expect(() => make(matrix())).toThrow(message);
 });
 
-test("any layout is refused, or holds the elements that its strides name", () => {
+test("any layout is rejected, or holds the elements that its strides name", () => {
   const extremes = fc.constantFrom(2n ** 63n - 1n, -(2n ** 63n), 2n ** 62n, 2n ** 32n);
   const integer = fc.oneof({ weight: 8, arbitrary: fc.bigInt(-4n, 12n) }, extremes);
   const axes = fc.array(fc.tuple(fc.bigInt(0n, 3n), integer), { maxLength: 3 });
@@ -135,7 +139,7 @@ test("a copy that ends inside a byte leaves the rest of that byte alone", () => 
   expect([...bytes]).toEqual([0xba, 0x4c]);
 });
 
-test("an empty view has no wild address", () => {
+test("an empty view keeps a valid address", () => {
   const tensor = matrix();
   expect(tensor.view({ shape: [0], offset: 2 ** 50 }).data).toBe(tensor.data);
 });
@@ -195,7 +199,7 @@ test("narrowing rounds to the nearest, ties to even", () => {
 });
 
 test("making a tensor checks what it is given", () => {
-  expect(() => Tensor.from([1, 2])).toThrow("Tensor.from: parameter data must be a typed array");
+  expect(() => Tensor.from("12")).toThrow("Tensor.from: parameter data must be a typed array");
   expect(() => Tensor.from(new Float32Array(6), [2, 2])).toThrow(
     "one for the 6 elements given, got [2, 2]",
   );
@@ -208,7 +212,7 @@ test("making a tensor checks what it is given", () => {
   ).toThrow("one for each axis");
 });
 
-test("a DLPack tensor is freed exactly once, also when it is refused", () => {
+test("a DLPack tensor is freed exactly once, also when it is rejected", () => {
   const before = probe.foreignFrees();
   expect(probe.sum({ __dlpack__: () => probe.foreign(1) })).toBe(9);
   expect(probe.foreignFrees() - before).toBe(1);

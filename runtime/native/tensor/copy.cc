@@ -158,6 +158,7 @@ Value Copy(const Any* args) {
                   source.shape + source.ndim)) {
     throw Failure{kTypeError, "Cannot copy " + NameOf(source) + " into " + NameOf(target)};
   }
+  if (IsReadOnly(args[0])) throw Failure{kTypeError, "Cannot copy into a read-only tensor."};
   // A queued copy keeps both sides, and a borrowed view is no object.
   auto as_object = [](const Any& tensor) {
     return tensor.tag == kTensor ? Value(tensor) : BorrowTensor(TensorOf(tensor));
@@ -170,7 +171,7 @@ Value Copy(const Any* args) {
 
 void AddCopyBuiltins(Builtins& builtins) {
   builtins.insert(
-      {"copy", {Copy, "A Tensor's copy(target: tensor, source: tensor, wait: bool): void"}});
+      {"copy", {Copy, "Tensor.copyFrom(target: tensor, source: tensor, wait: bool): void"}});
 }
 
 }  // namespace ffi_gen

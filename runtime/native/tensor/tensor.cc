@@ -9,73 +9,10 @@
 namespace ffi_gen {
 namespace {
 
-// One allocation: the extents and the strides follow it.
-struct OwnedTensor {
-  ManagedTensor managed;
-  std::shared_ptr<void> memory;
-};
-
 // Other devices' `data` is an opaque handle, to which nothing can be added.
 bool HasAddresses(Device device) {
   return IsHost(device) || device.type == kCuda || device.type == kCudaManaged ||
          device.type == kRocm;
-}
-
-ManagedTensor* Manage(const TensorCell& layout, std::shared_ptr<void> memory) {
-  void* block = ::operator new(sizeof(OwnedTensor) + 2 * sizeof(int64_t) * layout.ndim);
-  auto* owned = new (block) OwnedTensor{{1, 0, block, nullptr, 0, layout}, std::move(memory)};
-  owned->managed.deleter = [](ManagedTensor* self) {
-    void* block = self->manager;
-    static_cast<OwnedTensor*>(block)->~OwnedTensor();
-    ::operator delete(block);
-  };
-  TensorCell& tensor = owned->managed.tensor;
-  tensor.shape = reinterpret_cast<int64_t*>(owned + 1);
-  tensor.strides = tensor.shape + tensor.ndim;
-  uint64_t packed_stride = 1;
-  for (int axis = tensor.ndim; axis-- > 0;) {
-    tensor.shape[axis] = layout.shape[axis];
-    tensor.strides[axis] = layout.strides ? layout.strides[axis] : packed_stride;
-    packed_stride *= layout.shape[axis];
-  }
-  if (HasAddresses(tensor.device)) {
-    tensor.data = FirstByte(layout);
-    tensor.byte_offset = 0;
-  }
-  return &owned->managed;
-}
-
-Value Import(ManagedTensor* managed) {
-  Object* tensor;
-  if (tvm.TensorFromDLPackVersioned(managed, 0, 0, &tensor) != 0) {
-    managed->deleter(managed);
-    throw AlreadyRaised{};
-  }
-  return Value::Adopt(tensor);
-}
-
-ManagedTensor* Allocate(TensorCell layout) {
-  const size_t size = ByteSize(layout);
-  std::shared_ptr<void> memory;
-  if (layout.device.type == kCpu) {
-    // Aligning by hand is several times as fast as aligned_alloc.
-    void* block = std::malloc(size + kHostAlignment);
-    if (!block)
-      throw Failure{"MemoryError",
-                    "Cannot allocate " + std::to_string(size) + " bytes of host memory."};
-    memory.reset(block, std::free);
-    layout.data =
-        static_cast<char*>(block) + (-reinterpret_cast<uintptr_t>(block) % kHostAlignment);
-  } else if (layout.device.type == kCuda || layout.device.type == kCudaHost) {
-    memory = cuda::Allocate(layout.device, size);
-    layout.data = memory.get();
-  } else {
-    throw Failure{"ValueError", "ffi-gen allocates on cpu, cuda and cuda_host only, not on " +
-                                    NameOf(layout.device) + "."};
-  }
-  layout.strides = nullptr;
-  layout.byte_offset = 0;
-  return Manage(layout, std::move(memory));
 }
 
 int64_t TimesExtents(int64_t product, const TensorCell& tensor) {
@@ -95,6 +32,18 @@ int64_t TimesExtents(int64_t product, const TensorCell& tensor) {
 
 }  // namespace
 
+void TensorObject::Delete(void* header, int flags) {
+  constexpr int kLastStrong = 1, kLastWeak = 2;
+  TensorObject* tensor = Around(header);
+  if (flags & kLastStrong) tensor->storage.~Storage();
+  if (flags & kLastWeak) ::operator delete(tensor);
+}
+
+Storage StorageOf(const Any& tensor) {
+  const TensorObject* own = TensorObject::Of(tensor);
+  return own ? own->storage : Storage{std::make_shared<Value>(tensor)};
+}
+
 int64_t ElementCount(const TensorCell& tensor) { return TimesExtents(1, tensor); }
 
 int64_t ByteSize(const TensorCell& tensor) {
@@ -113,7 +62,8 @@ TensorCell LayoutOf(const Any& shape, const Any& strides, DataType dtype) {
   if (std::any_of(layout.shape, layout.shape + rank, [](int64_t extent) { return extent >> 53; })) {
     throw Failure{kRangeError, "A tensor's extents must be below 2^53, got " + ShapeText(layout)};
   }
-  if (ElementBits(dtype) == 0 && NameOf(dtype) != "void") {
+  const bool is_void = dtype.code == kOpaqueHandle && dtype.bits == 0 && dtype.lanes == 0;
+  if (ElementBits(dtype) == 0 && !is_void) {
     throw Failure{kTypeError, "A tensor's dtype must have bits and lanes, got " + NameOf(dtype)};
   }
   if (strides.tag != kNone) {
@@ -150,29 +100,75 @@ int64_t OwnedBytes(Object* tensor) {
   }
 }
 
-Value MakeTensor(const TensorCell& layout, std::shared_ptr<void> memory) {
-  return Import(Manage(layout, std::move(memory)));
+Value MakeTensor(const TensorCell& layout, Storage storage) {
+  constexpr uint64_t kOneStrongAndOneWeak = uint64_t{1} << 32 | 1;
+  void* block = ::operator new(sizeof(TensorObject) + 2 * sizeof(int64_t) * layout.ndim);
+  auto* object = new (block) TensorObject{nullptr,
+                                          {kOneStrongAndOneWeak, kTensor, 0, TensorObject::Delete},
+                                          layout,
+                                          std::move(storage)};
+  TensorCell& tensor = object->cell;
+  tensor.shape = reinterpret_cast<int64_t*>(object + 1);
+  tensor.strides = tensor.shape + tensor.ndim;
+  uint64_t packed_stride = 1;
+  for (int axis = tensor.ndim; axis-- > 0;) {
+    tensor.shape[axis] = layout.shape[axis];
+    tensor.strides[axis] = layout.strides ? layout.strides[axis] : packed_stride;
+    packed_stride *= layout.shape[axis];
+  }
+  if (HasAddresses(tensor.device)) {
+    tensor.data = FirstByte(layout);
+    tensor.byte_offset = 0;
+  }
+  return Value::Adopt(&object->header);
 }
 
 int32_t NormalizeTensor(Any& owned) {
   const TensorCell& tensor = TensorOf(owned);
   if ((tensor.byte_offset != 0 && HasAddresses(tensor.device)) ||
       (!tensor.strides && tensor.ndim > 0)) {
-    Value view = MakeTensor(tensor, std::make_shared<Value>(owned));
+    Value view = MakeTensor(tensor, StorageOf(owned));
     Value::Adopt(std::exchange(owned, view.Release()));
   }
   return PackDevice(TensorOf(owned).device);
 }
 
-Value AllocateTensor(const TensorCell& prototype) { return Import(Allocate(prototype)); }
+Value AllocateTensor(const TensorCell& prototype) {
+  TensorCell layout = prototype;
+  layout.strides = nullptr;
+  layout.byte_offset = 0;
+  const size_t size = ByteSize(layout);
+  if (layout.device.type == kCuda || layout.device.type == kCudaHost) {
+    std::shared_ptr<void> memory = cuda::Allocate(layout.device, size);
+    layout.data = memory.get();
+    return MakeTensor(layout, std::move(memory));
+  }
+  if (layout.device.type != kCpu) {
+    throw Failure{"ValueError", "ffi-gen allocates on cpu, cuda and cuda_host only, not on " +
+                                    NameOf(layout.device) + "."};
+  }
+  // Aligning by hand is several times as fast as aligned_alloc.
+  void* block = std::malloc(size + kHostAlignment);
+  if (!block) {
+    throw Failure{"MemoryError",
+                  "Cannot allocate " + std::to_string(size) + " bytes of host memory."};
+  }
+  layout.data = static_cast<char*>(block) + (-reinterpret_cast<uintptr_t>(block) % kHostAlignment);
+  return MakeTensor(layout, std::shared_ptr<void>(block, std::free));
+}
 
-int AllocateForCallee(TensorCell* prototype, ManagedTensor** out, void*, SetAllocationError) {
-  // TVM-FFI's own `set_error` raises on this thread too, and ours keeps the error whole.
-  Any ignored;
-  return Guard(&ignored, [&] {
-    *out = Allocate(*prototype);
-    return Value();
-  });
+int AllocateForCallee(TensorCell* prototype, ManagedTensor** out, void* error_context,
+                      SetAllocationError set_error) {
+  try {
+    Check(tvm.TensorToDLPackVersioned(AllocateTensor(*prototype)->object, out));
+    return 0;
+  } catch (...) {
+    const Value error = CurrentError();
+    const ErrorCell& cell = CellOf<ErrorCell>(error->object);
+    set_error(error_context, std::string(TextOf(cell.kind)).c_str(),
+              std::string(TextOf(cell.message)).c_str());
+    return -1;
+  }
 }
 
 }  // namespace ffi_gen

@@ -4,11 +4,12 @@
 
 #include "../builtins.h"
 #include "../cuda/memory.h"
-#include "../names.h"
 #include "tensor.h"
 
 namespace ffi_gen {
 namespace {
+
+constexpr uint64_t kReadOnlyFlag = 1;
 
 Value FromPointer(const Any* args) {
   TensorCell layout = LayoutOf(args[1], args[2], args[3].dtype);
@@ -32,7 +33,7 @@ Value AllocateBuiltin(const Any* args) {
   return tensor;
 }
 
-// [shape, strides, dtype, device, deviceType, data, isContiguous, size, byteSize]
+// [shape, strides, dtype, device, data, isContiguous, isReadOnly, size, byteSize]
 Value Describe(const Any* args) {
   const TensorCell& tensor = TensorOf(args[0]);
   auto list = [&](const int64_t* values) {
@@ -43,14 +44,12 @@ Value Describe(const Any* args) {
   Any dtype = Tagged(kDataType, 0);
   dtype.dtype = tensor.dtype;
   return MakeArray({list(tensor.shape), list(tensor.strides), dtype, ViewOf(tensor.device),
-                    MakeString(DeviceTypeName(tensor.device.type)), Pointer(tensor.data),
-                    Boolean(IsContiguous(tensor)), Real(ElementCount(tensor)),
+                    Pointer(tensor.data), Boolean(IsContiguous(tensor)),
+                    Boolean(IsReadOnly(args[0])), Real(ElementCount(tensor)),
                     Real(ByteSize(tensor))});
 }
 
-Value TensorText(const Any* args) { return MakeString(NameOf(TensorOf(args[0]))); }
-
-// The tensor is ours from here on, so a refusal frees it.
+// The tensor is ours from here on, so a rejection frees it.
 Value FromDlpack(const Any* args) {
   auto* managed = static_cast<ManagedTensor*>(args[0].pointer);
   if (!managed) throw Failure{"ValueError", "__dlpack__() returned a null address."};
@@ -65,13 +64,15 @@ Value FromDlpack(const Any* args) {
     throw Failure{"ValueError", "TVM-FFI cannot represent a padded sub-byte DLPack tensor."};
   }
   ByteSize(managed->tensor);
-  return MakeTensor(managed->tensor,
-                    cuda::OutlastQueuedWork(owner, managed->tensor.device, managed->tensor.data));
+  Storage storage{cuda::OutlastQueuedWork(owner, managed->tensor.device, managed->tensor.data)};
+  storage.is_read_only = managed->flags & kReadOnlyFlag;
+  return MakeTensor(managed->tensor, std::move(storage));
 }
 
 Value ToDlpack(const Any* args) {
   ManagedTensor* managed;
   Check(tvm.TensorToDLPackVersioned(args[0].object, &managed));
+  if (IsReadOnly(args[0])) managed->flags |= kReadOnlyFlag;
   return Pointer(managed);
 }
 
@@ -104,12 +105,11 @@ void AddTensorBuiltins(Builtins& builtins) {
       {"fromPointer",
        {FromPointer,
         "Tensor.fromPointer(data: pointer, shape, strides: optionalShape, dtype, device): tensor"}},
-      {"allocate", {AllocateBuiltin, "A new Tensor(shape, dtype, device, zeroed: bool): tensor"}},
+      {"allocate", {AllocateBuiltin, "Tensor.empty(shape, dtype, device, zeroed: bool): tensor"}},
       {"describe", {Describe, "Tensor(this: handle): any"}},
-      {"tensorText", {TensorText, "Tensor(this: handle): string"}},
       {"fromDlpack", {FromDlpack, "__dlpack__(address: pointer): tensor"}},
       {"toDlpack", {ToDlpack, "Tensor.__dlpack__(this: keptTensor): pointer"}},
-      {"firstDevice", {FirstDevice, "A call(container: handle): int32"}},
+      {"firstDevice", {FirstDevice, "Choosing a stream(container: handle): int32"}},
   });
 }
 

@@ -1,4 +1,4 @@
-// Other layouts of a tensor's memory. None may reach outside the tensor that it is made of.
+// Views of a tensor's memory. None may reach outside its base tensor.
 #include <algorithm>
 
 #include "../builtins.h"
@@ -31,13 +31,13 @@ Value MakeView(const Any& base_value, TensorCell view, Wide byte_offset) {
   auto [begin, end] = ReachOf(view);
   if (byte_offset + begin < base_begin || byte_offset + end > base_end) {
     if (begin != end) throw Failure{"ValueError", kOutside};
-    // An empty view may start anywhere, but its address must not be a wild one.
+    // An empty view may start anywhere, but its address must stay valid.
     byte_offset = 0;
   }
   view.data = base.data;
   view.device = base.device;
   view.byte_offset = base.byte_offset + byte_offset;
-  return MakeTensor(view, std::make_shared<Value>(base_value));
+  return MakeTensor(view, StorageOf(base_value));
 }
 
 Wide BytesIn(int64_t elements, DataType dtype) {
@@ -90,9 +90,39 @@ Value View(const Any* args) {
   return MakeView(args[0], LayoutOf(args[1], args[2], dtype), BytesIn(args[3].integer, dtype));
 }
 
+Value ReadOnly(const Any* args) {
+  Storage storage = StorageOf(args[0]);
+  storage.is_read_only = true;
+  return MakeTensor(TensorOf(args[0]), std::move(storage));
+}
+
+// Replaces an extent of -1 with the one that makes the shape hold `count` elements.
+Value InferExtent(const Any& shape, int64_t count) {
+  const ShapeCell& cell = CellOf<ShapeCell>(shape.object);
+  std::vector<int64_t> extents(cell.data, cell.data + cell.size);
+  const auto unknown = std::find(extents.begin(), extents.end(), -1);
+  if (unknown == extents.end()) return shape;
+  TensorCell layout{nullptr, {}, static_cast<int32_t>(cell.size), {}, extents.data(), nullptr, 0};
+  const std::string subject = "Tensor.reshape: " + ShapeText(layout);
+  *unknown = 1;
+  if (*std::min_element(extents.begin(), extents.end()) < 0) {
+    throw Failure{kRangeError, subject + " may have one extent of -1, and no other negative one"};
+  }
+  const int64_t others = ElementCount(layout);
+  if (others == 0) throw Failure{kRangeError, subject + " is ambiguous, as another extent is 0"};
+  if (count % others != 0) {
+    throw Failure{kRangeError, subject + " does not hold " + std::to_string(count) + " elements"};
+  }
+  *unknown = count / others;
+  std::vector<Any> cells(extents.size());
+  std::transform(extents.begin(), extents.end(), cells.begin(), Integer);
+  return Invoke(tvm.make_shape, cells.data(), cells.size());
+}
+
 Value Reshape(const Any* args) {
   const TensorCell& base = TensorOf(args[0]);
-  const TensorCell view = LayoutOf(args[1], Any{}, base.dtype);
+  const Value shape = InferExtent(args[1], ElementCount(base));
+  const TensorCell view = LayoutOf(*shape, Any{}, base.dtype);
   if (!IsContiguous(base)) {
     throw Failure{kTypeError, "Tensor.reshape needs a contiguous tensor; clone() it first."};
   }
@@ -151,9 +181,9 @@ Value Corner(const Any* args) {
   return axes.View();
 }
 
-// That of one lane, or of one part of a complex number.
+// The alignment of one lane, or of one part of a complex number.
 size_t AlignmentOf(DataType dtype) {
-  const int bits = dtype.code == kComplex ? dtype.bits / 2 : dtype.bits;
+  const int bits = IsComplex(dtype) ? dtype.bits / 2 : dtype.bits;
   return std::clamp((bits & -bits) / 8, 1, 8);
 }
 
@@ -195,6 +225,7 @@ void AddViewBuiltins(Builtins& builtins) {
       {"view",
        {View,
         "Tensor.view(this: keptTensor, shape, strides: optionalShape, offset: int64): tensor"}},
+      {"readOnly", {ReadOnly, "Tensor.readOnly(this: keptTensor): tensor"}},
       {"reshape", {Reshape, "Tensor.reshape(this: keptTensor, shape): tensor"}},
       {"slice",
        {Slice,
@@ -203,11 +234,11 @@ void AddViewBuiltins(Builtins& builtins) {
       {"select", {Select, "Tensor.select(this: keptTensor, axis: int64, index: int64): tensor"}},
       {"transpose",
        {Transpose, "Tensor.transpose(this: keptTensor, first: int64, second: int64): tensor"}},
-      {"corner", {Corner, "Tensor(this: keptTensor, count: int64): tensor"}},
+      {"corner", {Corner, "console.log(this: keptTensor, count: int64): tensor"}},
       {"reinterpret",
        {Reinterpret, "Tensor.from(data: tensor, shape: optionalShape, dtype): tensor"}},
-      {"paddedSize", {PaddedSize, "A new Tensor(shape, dtype): float64"}},
-      {"alignedView", {AlignedView, "A new Tensor(buffer: tensor, shape, dtype): tensor"}},
+      {"paddedSize", {PaddedSize, "Tensor.empty(shape, dtype): float64"}},
+      {"alignedView", {AlignedView, "Tensor.empty(buffer: tensor, shape, dtype): tensor"}},
   });
 }
 

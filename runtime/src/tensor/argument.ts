@@ -7,6 +7,7 @@ import type { Handle } from "../core/handle.js";
 import { isBorrowed, tensorHandle } from "./base.js";
 import { isTypedArray, putTypedArray } from "./buffers.js";
 import { importTensor, isForeignTensor } from "./foreign.js";
+import { writeBackMirror } from "./host-memory.js";
 
 export const TENSOR_LIKE = "a Tensor, a foreign tensor or a typed array";
 const OBJECT_HEADER_BYTES = 24n;
@@ -36,6 +37,7 @@ export function putTensorHandle(handle: Handle, given: object, cell: number, cal
   if (isBorrowed(handle)) {
     if (call.depth > 0 || call.blockingFrame === undefined)
       reject("a Tensor that can be kept", "a view that a callback borrowed; clone() it");
+    writeBackMirror(handle);
     putLong(cell, Tag.TensorPointer, longAt(cell) + OBJECT_HEADER_BYTES);
   } else if (handle.probe.length === 0) {
     reject("a live Tensor", "one whose buffer is detached");

@@ -5,11 +5,15 @@ import { any } from "../call/codecs/any.js";
 import { shape } from "../call/codecs/containers.js";
 import { handle } from "../call/codecs/handles.js";
 import { orNull } from "../call/codecs/unions.js";
-import type { DType } from "../core/dtype.js";
+import { native } from "../core/addon.js";
+import { DEVICE_NAMES } from "../core/device.js";
+import { type DType, SCALAR_NAMES } from "../core/dtype.js";
 import { Handle } from "../core/handle.js";
 import { memo } from "../core/memo.js";
 import { putTensor, putTensorHandle, TENSOR_LIKE } from "./argument.js";
 import type { TypedArray } from "./tensor-types.js";
+
+native.setNames(SCALAR_NAMES, DEVICE_NAMES);
 
 const tensor: Codec = {
   ...handle,
@@ -28,7 +32,7 @@ const bind = builtinBinder({
   keptTensor: kept(tensor),
 });
 
-/** A Tensor, or the handle of one. */
+/** A Tensor, a typed array, or the handle of a tensor. */
 type Base = object;
 /** Comes from the user, and is checked against the builtin's signature. */
 type Given = unknown;
@@ -39,10 +43,9 @@ export const builtins = {
       "fromPointer",
     ),
   describe: bind<(tensor: Handle) => unknown[]>("describe"),
-  tensorText: bind<(tensor: Handle) => string>("tensorText"),
   toDlpack: bind<(tensor: Base) => bigint>("toDlpack"),
-  convertHalves:
-    bind<(target: TypedArray, source: TypedArray, dtype: DType) => void>("convertHalves"),
+  convert: bind<(target: Base, source: Base) => number>("convert"),
+  readOnly: bind<(base: Base) => Handle>("readOnly"),
   view: bind<(base: Base, shape: Given, strides: Given, offset: Given) => Handle>("view"),
   reshape: bind<(base: Base, shape: Given) => Handle>("reshape"),
   slice: bind<(base: Base, axis: Given, start: Given, end: Given, step: Given) => Handle>("slice"),

@@ -12,14 +12,16 @@ export interface TensorDescription {
   readonly deviceType: DeviceType;
   readonly data: bigint;
   readonly isContiguous: boolean;
+  readonly isReadOnly: boolean;
   readonly size: number;
   readonly byteSize: number;
 }
 
 export function readDescription(tensor: Handle): TensorDescription {
-  const [shape, strides, dtype, device, deviceType, data, isContiguous, size, byteSize] = builtins
+  const [shape, strides, dtype, device, data, isContiguous, isReadOnly, size, byteSize] = builtins
     .describe(tensor)
     .map((field) => Object.freeze(field));
-  const fields = { shape, strides, dtype, device, deviceType, data, isContiguous, size, byteSize };
-  return fields as TensorDescription;
+  const [deviceType] = (device as Device).split(":");
+  const layout = { shape, strides, dtype, isContiguous, size, byteSize };
+  return { ...layout, device, deviceType, data, isReadOnly } as TensorDescription;
 }

@@ -1,6 +1,11 @@
+import type { TensorDescription } from "./description.js";
 import type { TypedArray } from "./tensor-types.js";
 
 export const PREVIEW_LENGTH = 8;
+
+export function formatHeader({ shape, dtype, device }: TensorDescription): string {
+  return `Tensor(shape=[${shape.join(", ")}], dtype=${dtype}, device=${device})`;
+}
 
 /** Shows the first values of a tensor that has `size` elements. */
 export function formatPreview(values: TypedArray, size: number): string {

@@ -1,65 +1,51 @@
 // Which typed array holds each dtype.
-import { type DType, scalarOf } from "../core/dtype.js";
-import { reject } from "../core/errors.js";
-import { byteLengthOf } from "../core/typed-arrays.js";
+import { type DType, partsOf } from "../core/dtype.js";
 import { dtypeOfArray } from "./buffers.js";
-import { builtins } from "./builtins.js";
 import type { TypedArray } from "./tensor-types.js";
 
-interface ArrayClass {
+export interface ArrayClass {
+  new (length: number): TypedArray;
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
   readonly BYTES_PER_ELEMENT: number;
   readonly name: string;
 }
 
-const ARRAYS: Partial<Record<DType, ArrayClass>> = {
-  float32: Float32Array,
-  float64: Float64Array,
-  int8: Int8Array,
-  int16: Int16Array,
-  int32: Int32Array,
-  int64: BigInt64Array,
-  uint16: Uint16Array,
-  uint32: Uint32Array,
-  uint64: BigUint64Array,
-  float16: Uint16Array,
-  bfloat16: Uint16Array,
-  complex32: Uint16Array,
-  complex64: Float32Array,
-  complex128: Float64Array,
-};
+const CLASSES: readonly ArrayClass[] = [
+  ...[Int8Array, Int16Array, Int32Array, BigInt64Array],
+  ...[Uint8Array, Uint16Array, Uint32Array, BigUint64Array],
+  ...[Float32Array, Float64Array],
+];
 
-function isHalf(dtype: DType): boolean {
-  return ["float16", "bfloat16", "complex32"].includes(scalarOf(dtype));
+const classByDType = new Map(CLASSES.map((Class) => [dtypeOfArray(new Class(0)), Class]));
+
+/** Whether the dtype is made of 16-bit floats, which JavaScript reads through a Float32Array. */
+export function isHalf(dtype: DType): boolean {
+  const { part } = partsOf(dtype);
+  return part === "float16" || part === "bfloat16";
 }
 
-function converted(target: TypedArray, source: TypedArray, dtype: DType): TypedArray {
-  builtins.convertHalves(target, source, dtype);
-  return target;
+/** The class whose elements are the dtype's numbers, if JavaScript has one. */
+export function exactClassOf(dtype: DType): ArrayClass | undefined {
+  return classByDType.get(partsOf(dtype).part);
 }
 
-function arrayClassOf(dtype: DType): ArrayClass {
-  return ARRAYS[scalarOf(dtype)] ?? Uint8Array;
+/** The class that holds the dtype's numbers, or else their bits. */
+export function storageClassOf(dtype: DType): ArrayClass {
+  return exactClassOf(dtype) ?? (isHalf(dtype) ? Uint16Array : Uint8Array);
 }
 
-/** The array itself if it can be read as `dtype`, or a rounded copy of a Float32Array. */
-export function storageFor(array: TypedArray, dtype: DType): TypedArray {
+/** Whether the array's elements are the dtype's numbers. */
+export function holdsValuesOf(array: TypedArray, dtype: DType): boolean {
+  const { part } = partsOf(dtype);
+  return dtypeOfArray(array) === (part === "bool" ? "uint8" : part);
+}
+
+/** Whether the array holds the dtype's numbers or their bits. */
+export function holdsBitsOf(array: TypedArray, dtype: DType): boolean {
   const given = dtypeOfArray(array);
-  if (given === dtype || given === "uint8") return array;
-  const half = isHalf(dtype);
-  if (half && given === "float32")
-    return converted(new Uint16Array(byteLengthOf(array) / 4), array, dtype);
-  const wanted = arrayClassOf(dtype);
-  if (given !== "float16" && arrayClassOf(given) === wanted) return array;
-  reject(
-    `a ${half ? "Float32Array, " : ""}${wanted.name} or Uint8Array, to hold ${dtype}`,
-    `an array of ${given}`,
+  return (
+    holdsValuesOf(array, dtype) ||
+    classByDType.get(given) === storageClassOf(dtype) ||
+    (given === "int8" && dtype === "int4")
   );
-}
-
-/** The values in packed bytes: a view of them, except for the half formats. */
-export function valuesIn(bytes: Uint8Array, dtype: DType): TypedArray {
-  const Class = arrayClassOf(dtype);
-  const stored = new Class(bytes.buffer, bytes.byteOffset, bytes.length / Class.BYTES_PER_ELEMENT);
-  return isHalf(dtype) ? converted(new Float32Array(stored.length), stored, dtype) : stored;
 }

@@ -1,17 +1,17 @@
-import { native } from "../core/addon.js";
 import type { Device, DeviceLike, DeviceType } from "../core/device.js";
 import type { DType, DTypeLike } from "../core/dtype.js";
 import { checking } from "../core/errors.js";
-import { Tag, TOP, word } from "../core/frame.js";
-import { disposing, Handle, USABLE } from "../core/handle.js";
-import { attachBuffer, hasBuffer, isBorrowed, TensorBase, tensorHandle } from "./base.js";
+import { Tag } from "../core/frame.js";
+import { disposing, Handle } from "../core/handle.js";
+import { isBorrowed, TensorBase, tensorHandle } from "./base.js";
 import { isTypedArray } from "./buffers.js";
 import { builtins, builtinsFor } from "./builtins.js";
-import { allocate, tensorOver } from "./create.js";
+import { allocate, checkDType, tensorOver, valuesToCopy } from "./create.js";
 import { readDescription, type TensorDescription } from "./description.js";
-import { importTensor, isForeignTensor } from "./foreign.js";
-import { formatPreview, PREVIEW_LENGTH } from "./format.js";
-import { valuesIn } from "./storage.js";
+import { importTensor, inheritStream, isForeignTensor } from "./foreign.js";
+import { formatHeader, formatPreview, PREVIEW_LENGTH } from "./format.js";
+import { writeBackMirror } from "./host-memory.js";
+import { isNested } from "./nested.js";
 import type {
   ArrayOf,
   DTypeOf,
@@ -20,8 +20,23 @@ import type {
   TensorFacts,
   TypedArray,
 } from "./tensor-types.js";
+import type {
+  DTypeOfNested,
+  NestedOf,
+  NestedValues,
+  RankOfNested,
+  ValuesOf,
+} from "./value-types.js";
+import { bytesOf, convert, fromNested, memoryOf, nestedOf, valuesOf } from "./values.js";
 
 type CopySource = Tensor | TypedArray | ForeignTensor;
+
+/** A result's type comes from the arguments alone, never from the type that it is assigned to. */
+type Result<D extends DType, R extends number, V extends DeviceType> = Tensor<
+  NoInfer<D>,
+  NoInfer<R>,
+  NoInfer<V>
+>;
 
 /** Checks use this, since an instance can shadow its properties. */
 export let describeTensor: (tensor: Tensor) => TensorDescription;
@@ -67,21 +82,31 @@ export class Tensor<
   static from<A extends TypedArray, const S extends Shape = [number]>(
     data: A,
     shape?: S,
-  ): Tensor<DTypeOf<A>, S["length"], "cpu">;
+  ): Result<DTypeOf<A>, S["length"], "cpu">;
   /** Reads the array as `dtype`. A Float32Array is rounded into a copy for float16 and bfloat16. */
   static from<D extends DType, const S extends Shape = [number]>(
     data: TypedArray,
     shape: S | undefined,
     dtype: D,
-  ): Tensor<D, S["length"], "cpu">;
+  ): Result<D, S["length"], "cpu">;
   /** Shares the memory of another library's tensor. */
   static from(foreign: ForeignTensor): Tensor;
-  static from(data: unknown, shape?: Shape, dtype?: DType): Tensor {
+  /** Copies nested arrays. Numbers become float32, bigints int64 and booleans bool. */
+  static from<const T extends NestedValues>(
+    values: T,
+  ): Result<DTypeOfNested<T>, RankOfNested<T>, "cpu">;
+  /** Copies nested arrays as `dtype`. A value that an integer dtype cannot hold is a RangeError. */
+  static from<const T extends NestedValues, D extends DType>(
+    values: T,
+    dtype: D,
+  ): Result<D, RankOfNested<T>, "cpu">;
+  static from(data: unknown, shapeOrDType?: unknown, dtype?: DType): object {
+    if (isNested(data)) return new Tensor(fromNested(data, shapeOrDType, dtype));
     if (isTypedArray(data) || !isForeignTensor(data))
-      return new Tensor(tensorOver("Tensor.from", data, shape, dtype));
+      return new Tensor(tensorOver("Tensor.from", data, shapeOrDType, dtype));
     if (tensorHandle(data).tag === Tag.Tensor) return (data as Tensor).view(data as Tensor);
     const { handle, isNew } = checking("Tensor.from", "parameter data", () => importTensor(data));
-    const imported = new Tensor(handle);
+    const imported = inheritStream(new Tensor(handle), data);
     return isNew ? imported : imported.view(imported);
   }
 
@@ -90,7 +115,7 @@ export class Tensor<
     shape: S,
     dtype: D | Exclude<DTypeLike, string>,
     device?: DeviceLike<V>,
-  ): Tensor<D, S["length"], V> {
+  ): Result<D, S["length"], V> {
     return new Tensor(allocate("Tensor.empty", shape, dtype, device));
   }
 
@@ -98,7 +123,7 @@ export class Tensor<
     shape: S,
     dtype: D | Exclude<DTypeLike, string>,
     device?: DeviceLike<V>,
-  ): Tensor<D, S["length"], V> {
+  ): Result<D, S["length"], V> {
     return new Tensor(allocate("Tensor.zeros", shape, dtype, device, true));
   }
 
@@ -113,7 +138,7 @@ export class Tensor<
     dtype: D | Exclude<DTypeLike, string>;
     device: DeviceLike<V>;
     strides?: Shape | undefined;
-  }): Tensor<D, S["length"], V> {
+  }): Result<D, S["length"], V> {
     const { data, shape, strides, dtype, device } = source;
     const tensor = new Tensor(builtins.fromPointer(data, shape, strides, dtype, device));
     tensor.#isRaw = true;
@@ -166,6 +191,11 @@ export class Tensor<
     return this.#describe().isContiguous;
   }
 
+  /** Whether this is a `readOnly()` view, or was imported with DLPack's read-only flag. */
+  get isReadOnly(): boolean {
+    return this.#describe().isReadOnly;
+  }
+
   /** The address of the first element. */
   get data(): bigint {
     return this.#describeLive().data;
@@ -188,7 +218,12 @@ export class Tensor<
     handle.probe = tensorHandle(this).probe;
     const view = new Tensor(handle);
     view.#isRaw = this.#isRaw;
-    return view as T;
+    return inheritStream(view, this) as T;
+  }
+
+  /** A view that streams share without waiting for each other. Kernels must not write to it. */
+  readOnly(): Tensor<D, R, V> {
+    return this.#wrapView(builtins.readOnly(this));
   }
 
   /** Another layout of the same memory, which must lie inside this tensor's. `offset` counts elements. */
@@ -196,13 +231,13 @@ export class Tensor<
     shape: S;
     strides?: Shape | undefined;
     offset?: number;
-  }): Tensor<D, S["length"], V> {
+  }): Result<D, S["length"], V> {
     const { shape, strides, offset = 0 } = layout;
     return this.#wrapView(builtins.view(this, shape, strides, offset));
   }
 
-  /** A view of a contiguous tensor. */
-  reshape<const S extends Shape>(shape: S): Tensor<D, S["length"], V> {
+  /** A view of a contiguous tensor. One extent may be -1, which stands for what is left. */
+  reshape<const S extends Shape>(shape: S): Result<D, S["length"], V> {
     return this.#wrapView(builtins.reshape(this, shape));
   }
 
@@ -223,7 +258,7 @@ export class Tensor<
   }
 
   /** A contiguous copy on `device`, complete when this returns. */
-  to<V2 extends DeviceType>(device: DeviceLike<V2>): Tensor<D, R, V2> {
+  to<V2 extends DeviceType>(device: DeviceLike<V2>): Result<D, R, V2> {
     const copy = new Tensor<D, R, V2>(allocate("Tensor.to", this.shape, this.dtype, device));
     try {
       return copy.#copy("Tensor.to", this, true);
@@ -234,7 +269,7 @@ export class Tensor<
   }
 
   /** As `to`, off the JS thread. */
-  async toAsync<V2 extends DeviceType>(device: DeviceLike<V2>): Promise<Tensor<D, R, V2>> {
+  async toAsync<V2 extends DeviceType>(device: DeviceLike<V2>): Promise<Result<D, R, V2>> {
     const copy = new Tensor<D, R, V2>(allocate("Tensor.toAsync", this.shape, this.dtype, device));
     return copy.#copyAsync("Tensor.toAsync", this).catch((error: unknown) => {
       copy.dispose();
@@ -246,10 +281,22 @@ export class Tensor<
     return this.to(this.device);
   }
 
-  /** A typed array is read in this tensor's shape and dtype. */
+  /**
+   * A copy in another dtype, on the same device; the CPU does the conversion. Floats round to the
+   * nearest. Integers drop the fraction, and a value outside their range is a RangeError.
+   */
+  astype<D2 extends DType>(dtype: D2 | Exclude<DTypeLike, string>): Result<D2, R, V> {
+    const type = checkDType("Tensor.astype", dtype);
+    const converted = new Tensor<D2, R, V>(convert(this, this.#describeLive(), type));
+    return this.device === "cpu"
+      ? converted
+      : disposing(converted, () => converted.to(this.device));
+  }
+
+  /** A typed array is read in this tensor's shape. */
   #withSource<T>(label: string, source: CopySource, copy: (source: unknown) => T): T {
     if (!isTypedArray(source)) return copy(source);
-    return disposing(new Tensor(tensorOver(label, source, this.shape, this.dtype)), copy);
+    return disposing(new Tensor(valuesToCopy(label, source, this.shape, this.dtype)), copy);
   }
 
   #copy(label: string, source: CopySource, wait: boolean): this {
@@ -280,30 +327,25 @@ export class Tensor<
 
   /** The packed bytes. They are shared, or copied, as for `toTypedArray`. */
   toBytes(): Uint8Array {
-    const { shape, dtype, deviceType, data, isContiguous, byteSize } = this.#describeLive();
-    const handle = tensorHandle(this);
-    if (byteSize > 0 && isContiguous) {
-      if (deviceType === "cuda_host" && handle.probe === USABLE && !this.#isRaw) {
-        handle.put(word(TOP));
-        attachBuffer(handle, native.getTensorBuffer(word(TOP)));
-      }
-      const { probe } = handle;
-      if (hasBuffer(handle))
-        return new Uint8Array(probe.buffer, Number(data - native.addressOf(probe)), byteSize);
-    }
-    const bytes = new Uint8Array(byteSize);
-    const target = new Tensor(tensorOver("Tensor.toBytes", bytes, shape, dtype));
-    disposing(target, () => target.#copy("Tensor.toBytes", this, true));
-    return bytes;
+    return bytesOf(this, this.#describeLive());
   }
 
   /**
-   * The values, in row-major order. This is the tensor's own memory when it is contiguous and is
-   * pinned or was made on the CPU by `from`, `empty`, `zeros` or `to`; otherwise it is a copy.
-   * float16 and bfloat16 are converted to a Float32Array.
+   * The values, in row-major order: the memory itself where `asTypedArray` can give it, and
+   * otherwise a copy. float16 and bfloat16 are converted to a Float32Array.
    */
-  toTypedArray(): ArrayOf<D> {
-    return valuesIn(this.toBytes(), this.dtype) as ArrayOf<D>;
+  toTypedArray(): ValuesOf<D, V> {
+    return valuesOf(this, this.#describeLive()) as ValuesOf<D, V>;
+  }
+
+  /** The memory itself, to write to. Throws unless it is contiguous, writable and on the host. */
+  asTypedArray(): ArrayOf<D> {
+    return memoryOf(this, this.#describeLive()) as ArrayOf<D>;
+  }
+
+  /** The values as nested arrays, or the one value of a 0-D tensor. */
+  toArray(): NestedOf<D, R> {
+    return nestedOf(this, this.#describeLive()) as NestedOf<D, R>;
   }
 
   /** The address of a `DLManagedTensorVersioned`, which the caller then owns. */
@@ -314,7 +356,9 @@ export class Tensor<
 
   /** Releases this reference now. Views, calls and queued work that use the memory keep it. */
   dispose(): void {
-    tensorHandle(this).release();
+    const handle = tensorHandle(this);
+    if (isBorrowed(handle)) writeBackMirror(handle);
+    handle.release();
   }
 
   [Symbol.dispose](): void {
@@ -322,9 +366,7 @@ export class Tensor<
   }
 
   override toString(): string {
-    return tensorHandle(this).isReleased
-      ? "Tensor(disposed)"
-      : builtins.tensorText(tensorHandle(this));
+    return tensorHandle(this).isReleased ? "Tensor(disposed)" : formatHeader(this.#describe());
   }
 
   /** @internal */
@@ -333,7 +375,7 @@ export class Tensor<
     if (this.#isRaw) return text;
     try {
       const source = isBorrowed(tensorHandle(this)) ? this.clone() : this;
-      const corner = new Tensor(builtins.corner(source, PREVIEW_LENGTH));
+      const corner = source.#wrapView<Tensor>(builtins.corner(source, PREVIEW_LENGTH));
       return `${text} ${disposing(corner, () => formatPreview(corner.toTypedArray(), this.size))}`;
     } catch {
       return text;
