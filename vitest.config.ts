@@ -25,7 +25,8 @@ export default defineConfig(({ mode }) => {
       execArgv: ["--expose-gc"],
       // Not the user's own cache, which would fill up with temporary projects.
       env: { FFI_GEN_CACHE_DIR: fileURLToPath(new URL("build/cache", import.meta.url)) },
-      testTimeout: 300_000,
+      globalSetup: mode === "install" ? ["test/install/global-setup.ts"] : [],
+      testTimeout: mode === "install" ? 900_000 : 300_000,
       hookTimeout: 600_000,
       // Node itself must load built code, or a test and an SDK would each get a runtime of their own.
       server: { deps: { external: [/\/dist\//] } },
