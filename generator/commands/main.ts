@@ -112,10 +112,23 @@ readsSources(
   ),
 ).option("--fix", "qualify an ambiguous Tensor where only one candidate can cross");
 takesLibrary(define("inspect", "show the model", () => import("./inspect.js")));
-define("init", "write a config, a first kernel and a program", () => import("./init.js")).option(
+define("init", "write a project with a first kernel", () => import("./init.js")).option(
   "--cuda",
   "make the kernel a CUDA kernel",
 );
+program
+  .command("run")
+  .description("run a TypeScript program, also on a Node that cannot")
+  .argument("<file>")
+  .argument("[arguments...]", "for the program")
+  .allowUnknownOption()
+  .action(async (file: string) => {
+    const { runProgram } = await import("./init/run.js");
+    const args = words.slice(words.indexOf(file, 1) + 1);
+    process.exitCode = await runProgram(file, args).catch((error: Error) =>
+      report(false, () => Promise.reject(error)),
+    );
+  });
 define(
   "doctor",
   "show what was found, and how to get what is missing",

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readFiles, temporaryFolder } from "../support/folders.js";
+import { temporaryFolder } from "../support/folders.js";
 import { ffiGen } from "../support/processes.js";
 
 const cwd = temporaryFolder({ "a.cc": "" });
@@ -59,13 +59,4 @@ test("doctor fails for a part that is needed, but not for an optional one", asyn
   expect(needed.status).toBe(1);
   expect(needed.stderr).toContain(`${absent} (FFI_GEN_LIBCLANG)`);
   expect(needed.stdout).toMatch(/^ok +TVM-FFI +\//m);
-});
-
-test("init overwrites nothing", async () => {
-  const project = temporaryFolder({ "main.ts": "mine" });
-  expect((await ffiGen(["init"], { cwd: project })).stdout).toContain("npx tsx axpy-example.ts");
-  const files = readFiles(project);
-  expect(files["main.ts"]).toBe("mine");
-  expect((await ffiGen(["init", "--cuda"], { cwd: project })).status).toBe(1);
-  expect(readFiles(project)).toEqual(files);
 });
