@@ -172,8 +172,19 @@ function withoutRequire(code) {
   return code.replace(/\brequire\(("node:\w+")\)/g, "(process.getBuiltinModule?.($1) ?? $&)");
 }
 
+/**
+ * Installed copies in one thread must share their scopes, classes and handles, so the first one
+ * to load serves them all.
+ * @param {string} code
+ */
+function oncePerThread(code) {
+  const shared = 'globalThis[Symbol.for("@ffi-gen/runtime")]';
+  return `module.exports = ${shared} ??= (function (exports) {\n${code}\nreturn exports;\n})({});\n`;
+}
+
 async function buildJavaScript() {
-  emit("runtime.js", withoutRequire((await bundle("runtime")).code) + TRACED_FILES);
+  const { code } = await bundle("runtime");
+  emit("runtime.js", oncePerThread(withoutRequire(code)) + TRACED_FILES);
   for (const entry of [...FACADES, ...BUNDLES]) {
     const { code, exports } = await bundle(entry);
     const names = `{\n${exports.map((name) => `  ${name},\n`).join("")}}`;
