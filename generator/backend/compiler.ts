@@ -1,104 +1,81 @@
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
-import type { ts as TypeScript } from "ts-morph";
+import { dirname, join, relative } from "node:path";
+import type { Diagnostic as CompilerDiagnostic, SourceFile } from "ts-morph";
 import type { Diagnostic } from "../model/diagnostic.js";
-import type { TextFile } from "./options.js";
+import type { ModuleFormat, TextFile } from "./options.js";
 
 // An import would first scan all of the compiler's source for the names that it exports.
 const require = createRequire(import.meta.url);
 const { Project, ts } = require("ts-morph") as typeof import("ts-morph");
 
 const RUNTIME = dirname(require.resolve("@ffi-gen/runtime/package.json"));
-/** The SDK is checked in memory, as if it stood here, so that no user's setting bears on it. */
-const FOLDER = join(RUNTIME, "sdk-under-check");
-/** Where ts-morph's file system shows the language's own declarations. */
-const LANGUAGE_FOLDER = "/node_modules/typescript/lib";
+/** The SDK is compiled in memory, in a folder of its own, so that no user's setting affects it. */
+const FOLDER = "/ffi-gen-sdk";
 
-const CHECK_OPTIONS: TypeScript.CompilerOptions = {
-  target: ts.ScriptTarget.ES2022,
-  module: ts.ModuleKind.ES2022,
-  moduleResolution: ts.ModuleResolutionKind.Bundler,
-  lib: ["lib.es2020.d.ts"],
-  types: [],
-  paths: { "@ffi-gen/runtime/v1": [join(RUNTIME, "dist/v1.d.ts")] },
-  strict: true,
-  noUnusedLocals: true,
-  verbatimModuleSyntax: true,
-  noEmit: true,
-};
+/** Shared between runs, so that --watch parses the language's and the runtime's types only once. */
+const project = new Project({
+  compilerOptions: {
+    target: ts.ScriptTarget.ES2022,
+    moduleResolution: ts.ModuleResolutionKind.Bundler,
+    lib: ["lib.es2020.d.ts"],
+    types: [],
+    paths: { "@ffi-gen/runtime/v1": [join(RUNTIME, "dist/v1.d.ts")] },
+    strict: true,
+    noUnusedLocals: true,
+    isolatedModules: true,
+    esModuleInterop: false,
+    newLine: ts.NewLineKind.LineFeed,
+  },
+});
 
-const disk = new Project().getModuleResolutionHost();
-/** The declarations around an SDK, which under --watch are parsed only once. */
-const surroundings = new Map<string, TypeScript.SourceFile>();
-
-/** Type-checks emitted files against the runtime that is installed with the generator. */
-export function typeCheck(files: TextFile[]): Diagnostic[] {
-  const sources = files
-    .filter(({ path }) => path.endsWith(".ts"))
-    .map(({ path, text }) => parse(join(FOLDER, path), text));
-  const byName = new Map(sources.map((source) => [source.fileName, source]));
-  const program = ts.createProgram([...byName.keys()], CHECK_OPTIONS, hostOf(byName));
-  // Asking file by file spares checking the language's and the runtime's declarations.
-  return sources.flatMap((source) =>
-    [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)].map(
-      (error) => describeError(source, error),
-    ),
-  );
+/**
+ * Type-checks an SDK against the runtime that is installed with the generator, and compiles the
+ * modules that run. `declarations` are only checked.
+ */
+export function compile(
+  modules: TextFile[],
+  declarations: TextFile[],
+  format: ModuleFormat,
+): { javaScript: TextFile[]; diagnostics: Diagnostic[] } {
+  const module = format === "module" ? ts.ModuleKind.ES2022 : ts.ModuleKind.CommonJS;
+  project.compilerOptions.set({ module });
+  const add = ({ path, text }: TextFile): SourceFile =>
+    project.createSourceFile(join(FOLDER, path), text);
+  const running = modules.map(add);
+  const sources = [...declarations.map(add), ...running];
+  try {
+    const program = project.getProgram();
+    // Asking file by file skips the language's and the runtime's declarations.
+    const diagnostics = sources.flatMap((source) =>
+      [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)].map(
+        (error) => describeError(source, error),
+      ),
+    );
+    const javaScript = running
+      .flatMap((targetSourceFile) => project.emitToMemory({ targetSourceFile }).getFiles())
+      .map(({ filePath, text }) => ({ path: relative(FOLDER, filePath), text }));
+    return { javaScript, diagnostics };
+  } finally {
+    for (const source of sources) project.removeSourceFile(source);
+  }
 }
 
-export function compileToCommonJs(source: string): string {
-  const { outputText } = ts.transpileModule(source, {
-    compilerOptions: {
-      target: ts.ScriptTarget.ES2022,
-      module: ts.ModuleKind.CommonJS,
-      newLine: ts.NewLineKind.LineFeed,
-      esModuleInterop: false,
-    },
-  });
-  return outputText;
-}
-
-/** A `Project` would also parse what doc comments say, which no error depends on. */
-function parse(path: string, text: string): TypeScript.SourceFile {
-  return ts.createSourceFile(path, text, {
-    languageVersion: ts.ScriptTarget.ES2022,
-    jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
-  });
-}
-
-function hostOf(sdk: Map<string, TypeScript.SourceFile>): TypeScript.CompilerHost {
-  return {
-    getSourceFile: (path) => sdk.get(path) ?? surroundings.get(path) ?? readSurrounding(path),
-    fileExists: (path) => sdk.has(path) || disk.fileExists(path),
-    readFile: (path) => disk.readFile(path),
-    writeFile: () => undefined,
-    getDefaultLibFileName: () => join(LANGUAGE_FOLDER, "lib.d.ts"),
-    getCurrentDirectory: () => FOLDER,
-    getCanonicalFileName: (path) => path,
-    useCaseSensitiveFileNames: () => true,
-    getNewLine: () => "\n",
-  };
-}
-
-function readSurrounding(path: string): TypeScript.SourceFile | undefined {
-  const text = disk.readFile(path);
-  if (text !== undefined) surroundings.set(path, parse(path, text));
-  return surroundings.get(path);
-}
-
-function describeError(
-  source: TypeScript.SourceFile,
-  { messageText, start = 0 }: TypeScript.Diagnostic,
-): Diagnostic {
-  const { line } = source.getLineAndCharacterOfPosition(start);
-  const place = `${source.fileName.slice(FOLDER.length + 1)}:${line + 1}`;
+function describeError(source: SourceFile, error: CompilerDiagnostic): Diagnostic {
+  const line = error.getLineNumber() ?? 1;
+  const place = `${relative(FOLDER, source.getFilePath())}:${line}`;
+  const message = ts.flattenDiagnosticMessageText(error.compilerObject.messageText, "\n  ");
   return {
     severity: "error",
     code: "sdk-does-not-compile",
-    message: `the SDK would not compile: ${ts.flattenDiagnosticMessageText(messageText, "\n  ")}`,
-    notes: [{ message: `${place}: ${source.text.split("\n")[line]?.trim()}` }],
+    message: `the SDK would not compile: ${message}`,
+    notes: [{ message: `${place}: ${source.getFullText().split("\n")[line - 1]?.trim()}` }],
     remedy:
       "Check the config's overrides and contracts for this declaration, or exclude it. " +
-      "If it has none, this is a fault in ffi-gen: please report it.",
+      "If it has none, this is a bug in ffi-gen: please report it.",
   };
+}
+
+export function compileToCommonJs(source: string): string {
+  const compilerOptions = { ...project.getCompilerOptions(), module: ts.ModuleKind.CommonJS };
+  return ts.transpileModule(source, { compilerOptions }).outputText;
 }

@@ -10,6 +10,16 @@ export interface EmitOptions {
   /** From a registered name, a type key, `<type key>.<member>` or a C++ enum to its SDK name. */
   renames: Record<string, string>;
   package?: PackageOptions;
+  /** The npm project that the SDK is written into. Without one, its JavaScript is ES modules. */
+  project?: HostProject;
+}
+
+export type ModuleFormat = "module" | "commonjs";
+
+export interface HostProject {
+  /** Where its package.json is. */
+  folder: string;
+  type: ModuleFormat;
 }
 
 /** The name and the version must be ones that npm allows. */

@@ -1,14 +1,15 @@
-import { sortedBy } from "../model/collections.js";
+import { sortedBy, uniqueBy } from "../model/collections.js";
 import { hasErrors } from "../model/diagnostic.js";
 import type { Model } from "../model/model.js";
 import { bindingsSource } from "./bindings/bindings.js";
-import { typeCheck } from "./compiler.js";
-import { declarationFiles } from "./declarations/declarations.js";
+import { compile } from "./compiler.js";
+import { Declarations } from "./declarations/declarations.js";
 import { entrySource } from "./entry.js";
 import type { EmitOptions, EmitResult } from "./options.js";
 import { locateNativeFiles } from "./package/native-files.js";
 import { packageFiles } from "./package/package.js";
 import { planSdk } from "./plan/plan.js";
+import { relativePath } from "./text/paths.js";
 import { render } from "./text/templates.js";
 
 export function buildSdk(model: Model, options: EmitOptions): EmitResult {
@@ -16,22 +17,27 @@ export function buildSdk(model: Model, options: EmitOptions): EmitResult {
   if (hasErrors(diagnostics)) return { files: [], diagnostics };
 
   const native = locateNativeFiles(plan.libraries, options);
-  const bindings = { path: "bindings.ts", text: bindingsSource(plan, native) };
-  const modules = options.package ? { module: "index" } : { module: "api", values: "bindings" };
-  const declarations = declarationFiles(plan, options.outDirectory, modules);
-  const entry = options.package
-    ? []
-    : [
-        { path: "index.ts", text: entrySource(plan, "./typed.js") },
-        { path: "typed.ts", text: render("typed.ts", {}) },
-      ];
+  const packageRoot = options.project && relativePath(options.outDirectory, options.project.folder);
+  const declarations = new Declarations(plan, options.outDirectory);
+  const api = declarations.source("api.ts", "./bindings.js");
+  const modules = [
+    { path: "bindings.ts", text: bindingsSource(plan, { ...native, packageRoot }) },
+    { path: "index.ts", text: entrySource(plan, options.package ? "./bindings.js" : "./typed.js") },
+    ...(options.package ? [] : [{ path: "typed.ts", text: render("typed.ts", {}) }]),
+  ];
+  const format = options.package ? "commonjs" : (options.project?.type ?? "module");
+  const { javaScript, diagnostics: errors } = compile(modules, [api], format);
+  if (errors.length > 0) return { files: [], diagnostics: [...diagnostics, ...errors] };
 
-  diagnostics.push(...typeCheck([...entry, ...declarations, bindings]));
-  if (hasErrors(diagnostics)) return { files: [], diagnostics };
-
-  const code = options.package
-    ? packageFiles(plan, bindings.text, options.package, native.copies)
-    : [...entry, bindings];
-  const files = [...code, ...declarations, ...native.copies];
-  return { files: sortedBy(files, ({ path }) => path), diagnostics };
+  // Editors follow a declaration map only from a .d.ts, and tsc copies no .d.ts to its outDir, so
+  // a folder has both forms. The .d.ts lies deeper, because tsc names a type in the declarations
+  // that it writes by the shortest path that exports it.
+  const files = options.package
+    ? [
+        ...packageFiles(plan, modules[0]?.text ?? "", options.package, native.copies),
+        ...declarations.mapped("index.d.ts"),
+      ]
+    : [...modules, api, ...declarations.mapped("editor/api.d.ts", "../api.js")];
+  const all = uniqueBy([...files, ...javaScript, ...native.copies], ({ path }) => path);
+  return { files: sortedBy(all, ({ path }) => path), diagnostics };
 }

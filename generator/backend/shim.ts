@@ -14,21 +14,21 @@ export function emitShim(instances: ShimInstance[], includes: string[]): string 
   const headers = includes.map((path) => {
     const header = cppHeaderName(path);
     if (header) return header;
-    throw refusal(`C++ cannot include ${stringLiteral(path)}`, "Rename the file.");
+    throw badInstance(`C++ cannot include ${stringLiteral(path)}`, "Rename the file.");
   });
   const seen = new Set<string>();
   const exports = instances.map(({ name, expression }) => {
     if (!/^[A-Za-z_]\w*$/.test(name)) {
       const remedy = "Use letters, digits and underscores; `renames` can change it in the SDK.";
-      throw refusal(`${stringLiteral(name)} cannot be the name of an exported symbol`, remedy);
+      throw badInstance(`${stringLiteral(name)} cannot be the name of an exported symbol`, remedy);
     }
     if (seen.has(name)) {
-      throw refusal(`two instances are called ${name}`, "Give each instance its own name.");
+      throw badInstance(`two instances are called ${name}`, "Give each instance its own name.");
     }
     seen.add(name);
     const callable = cppExpression(expression);
     if (callable) return { name, callable };
-    throw refusal(
+    throw badInstance(
       `the instance ${name} is not one C++ expression: ${stringLiteral(expression)}`,
       "Name a function or a template's instance, as in demo::scale<float, 4>.",
     );
@@ -36,6 +36,6 @@ export function emitShim(instances: ShimInstance[], includes: string[]): string 
   return render("shim.cc", { headers, exports });
 }
 
-function refusal(message: string, remedy: string): InputError {
+function badInstance(message: string, remedy: string): InputError {
   return inputError({ code: "bad-instance", message, remedy });
 }

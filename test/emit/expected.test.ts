@@ -72,6 +72,6 @@ test("the bytes depend neither on the folder nor on the order of the model", asy
 
 test("code and comments fit in 100 columns, and no type is any", async () => {
   const files = await emitTexts(showcase);
-  const lines = [files["api.d.ts"], files["bindings.ts"], files["index.ts"]].join("").split("\n");
+  const lines = [files["api.ts"], files["bindings.ts"], files["index.ts"]].join("").split("\n");
   expect(lines.filter((line) => line.length > 100 || /[:<|] ?any\b/.test(line))).toEqual([]);
 });

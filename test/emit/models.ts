@@ -77,9 +77,13 @@ export function modelOf(libraries: Record<string, Partial<Bindings>>): Model {
   };
 }
 
-export function emit(model: Model, options: Partial<EmitOptions> = {}) {
+export function optionsOf(options: Partial<EmitOptions>): EmitOptions {
   const defaults = { libraryFiles: {}, naming: "preserve", int64: "bigint", renames: {} } as const;
-  return emitSdk(model, { outDirectory: "/project/sdk", ...defaults, ...options });
+  return { outDirectory: "/project/sdk", ...defaults, ...options };
+}
+
+export function emit(model: Model, options: Partial<EmitOptions> = {}) {
+  return emitSdk(model, optionsOf(options));
 }
 
 async function emitOrThrow(model: Model, options: Partial<EmitOptions>) {

@@ -195,7 +195,7 @@ describe("a collision is an error that names both sites", () => {
   });
 });
 
-test("a name that moves aside is reported, and takes no other's place", async () => {
+test("a name that gets a suffix is reported, and takes no other's place", async () => {
   const enums = [{ name: "Mode", underlying: int32, enumerators: [{ name: "kA", value: "0" }] }];
   const classes = [cls("C", { methods: [method("dispose"), method("dispose_", {}, string)] })];
   const functions = [symbol("load"), symbol("load_"), symbol("Mode")];

@@ -77,7 +77,7 @@ test("Markdown shows markup as it was written, and keeps code spans", () => {
   );
 });
 
-describe("a shim refuses", () => {
+describe("a shim rejects", () => {
   test.each([
     ["a name that is no identifier", "a b", "f<int>", "k.h", /cannot be the name/],
     ["an expression that leaves its macro", "a", "f) int x = (1", "k.h", /not one C\+\+ expr/],

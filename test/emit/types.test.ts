@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { temporaryProject, writeFiles } from "../support/folders.js";
@@ -129,12 +130,32 @@ describe("an SDK compiles", () => {
   });
 });
 
-test("an SDK that would not compile is refused, with the line", async () => {
+test("what tsc --declaration writes carries the types, without the SDK's own folder", async () => {
+  const library = `
+    import { echo } from "./sdk/index.js";
+    export { demo, matmul } from "./sdk/index.js";
+    export const shape = echo.convertible(1);`;
+  const consumer = `${SAME}
+    import { demo, matmul, shape } from "./dist/library.js";
+    same<typeof shape, demo.Shape | null>();
+    same<ReturnType<typeof demo.device.count>, number>();
+    export const layout: demo.Layout = demo.Layout.kUnknown;
+    // @ts-expect-error
+    matmul("a", "b");`;
+  const folder = temporaryProject({ "library.ts": library, "consumer.ts": consumer });
+  await emitInto(join(folder, "sdk"), showcase);
+  const settings = { noEmit: false, declaration: true, outDir: "dist" };
+  expect(compilerErrors(folder, ["library.ts"], settings)).toEqual([]);
+  rmSync(join(folder, "sdk"), { recursive: true });
+  expect(compilerErrors(folder, ["consumer.ts"])).toEqual([]);
+});
+
+test("an SDK that would not compile is rejected, with the line", async () => {
   const parameters = [{ name: "x", type: tensor, contract: { devices: ["abacus"] } }];
   const { files, diagnostics } = await emit(
     modelOf({ demo: { functions: [fn("f", parameters)] } }),
   );
   expect(files).toEqual([]);
   expect(diagnostics[0]).toMatchObject({ severity: "error", code: "sdk-does-not-compile" });
-  expect(diagnostics[0]!.notes![0]!.message).toMatch(/api\.d\.ts:\d+: export function f\(x/);
+  expect(diagnostics[0]!.notes![0]!.message).toMatch(/api\.ts:\d+: export declare function f\(x/);
 });

@@ -1,3 +1,4 @@
+import type { ClassModel, FunctionModel } from "../../model/model.js";
 import type { ClassPlan } from "../plan/classes.js";
 import type { SdkPlan } from "../plan/plan.js";
 import { descendants, pathOf, type SdkNode } from "../plan/tree.js";
@@ -14,20 +15,22 @@ import {
 } from "../text/layout.js";
 import { render } from "../text/templates.js";
 import { memberDescriptors, methodDescriptors } from "./classes.js";
-import { properties, signatureDescriptor } from "./descriptors.js";
+import { options, properties, signatureDescriptor, type Properties } from "./descriptors.js";
 
 /** The first runtime that has everything that the emitted code calls. */
-export const LEAST_RUNTIME = "0.1.0";
+export const LEAST_RUNTIME = "0.2.0";
 
 /** Where the SDK finds native code, relative to itself. */
 export interface NativePaths {
   libraries: Map<string, string[]>;
   tvmFfi?: string;
+  /** The project's folder, from which the runtime finds both if the SDK was compiled elsewhere. */
+  packageRoot?: string;
 }
 
 /** The template's own names, and those that a compiler needs when it emits CommonJS. */
 const TAKEN = [
-  ...["ffi", "t", "sdk", "load"],
+  ...["ffi", "api", "t", "sdk", "load"],
   ...["exports", "require", "module", "__filename", "__dirname", "Object", "Promise"],
 ];
 
@@ -38,8 +41,8 @@ const TAKEN = [
 export const MOST_EAGER_NAMES = 500;
 
 /** The one module of an SDK that runs: a lazy descriptor for each function and class. */
-export function bindingsSource(plan: SdkPlan, native: NativePaths): string {
-  return render("bindings.ts", new BindingsView(plan).build(native));
+export function bindingsSource(plan: SdkPlan, native: NativePaths, { typed = true } = {}): string {
+  return render("bindings.ts", new BindingsView(plan, typed).build(native));
 }
 
 class BindingsView {
@@ -48,7 +51,10 @@ class BindingsView {
   private readonly libraryNames = new Map<string, string>();
   private readonly classNames = new Map<ClassPlan, string>();
 
-  constructor(private readonly plan: SdkPlan) {
+  constructor(
+    private readonly plan: SdkPlan,
+    private readonly typed: boolean,
+  ) {
     this.taken = new Set([...TAKEN, ...plan.root.children.keys()]);
     this.isLazy = descendants(plan.root).length > MOST_EAGER_NAMES;
   }
@@ -63,9 +69,13 @@ class BindingsView {
       runtime: stringLiteral(LEAST_RUNTIME),
       int64: int64 === "number" && stringLiteral(int64),
       tvmFfi: native.tvmFfi && stringLiteral(native.tvmFfi),
+      packageRoot: native.packageRoot && stringLiteral(native.packageRoot),
     });
     return {
-      usesTypes: statements.some((text) => /\bt\.\w/.test(text.replace(/"(\\.|[^"\\])*"/g, ""))),
+      typed: this.typed,
+      usesDescriptors: statements.some((text) =>
+        /\bt\.\w/.test(text.replace(/"(\\.|[^"\\])*"/g, "")),
+      ),
       sdk: layOut(["const sdk = ffi.defineSdk(", settings, ");"], 0),
       libraries: libraries.map((name) => {
         const files = array((native.libraries.get(name) ?? []).map(stringLiteral));
@@ -97,6 +107,7 @@ class BindingsView {
     const description = properties({
       extends: parent && this.classNames.get(parent),
       call: node.function && this.function(node.function),
+      ...registration(model),
       ...memberDescriptors(plan, this.plan.int64),
     });
     const callee = `${this.library(plan.library)}.${this.isLazy ? "lazyClass" : "class"}`;
@@ -106,12 +117,12 @@ class BindingsView {
 
   private export(node: SdkNode): string {
     const { name } = node;
-    const value = this.value(node);
+    const value = [this.value(node), this.typed ? typeAssertion(node) : ""];
     if (isValueName(name) && !TAKEN.includes(name)) {
-      return layOut([`export const ${name}: unknown = `, value, ";"], 0);
+      return layOut([`export const ${name} = `, value, ";"], 0);
     }
     const local = this.local(name);
-    const definition = layOut([`const ${local}: unknown = `, value, ";"], 0);
+    const definition = layOut([`const ${local} = `, value, ";"], 0);
     return `${definition}\nexport { ${local} as ${memberName(name)} };`;
   }
 
@@ -150,6 +161,23 @@ class BindingsView {
   private function({ model, library }: NonNullable<SdkNode["function"]>): Code {
     const callee = `${this.library(library)}.${model.linkage}`;
     const descriptor = signatureDescriptor(model, this.plan.int64);
-    return callWithThunk(callee, stringLiteral(model.name), descriptor);
+    const rest = options(registration(model));
+    return rest.length === 0
+      ? callWithThunk(callee, stringLiteral(model.name), descriptor)
+      : call(callee, stringLiteral(model.name), ["() => ", descriptor], ...rest);
   }
+}
+
+/** How the runtime finds a function or a class in its library, and checks it. */
+function registration({ checksum, registeredBy }: FunctionModel | ClassModel): Properties {
+  return {
+    checksum: checksum && stringLiteral(checksum),
+    registeredBy: registeredBy && array(registeredBy.map(stringLiteral)),
+  };
+}
+
+function typeAssertion({ name, children }: SdkNode): string {
+  const type = isValueName(name) ? `typeof api.${name}` : `(typeof api)[${stringLiteral(name)}]`;
+  // Comparing a namespace member by member is slow, and fails on names such as `constructor`.
+  return `${children.size > 0 ? " as object" : ""} as ${type}`;
 }

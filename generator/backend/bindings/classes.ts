@@ -1,13 +1,20 @@
 import { constructorFields, type ClassPlan, type FieldPlan } from "../plan/classes.js";
 import type { MethodGroup, Named } from "../plan/members.js";
 import { stringLiteral } from "../text/escape.js";
-import { array, call, flatten, type Code } from "../text/layout.js";
-import { properties, signatureDescriptor, typeDescriptor, type Int64 } from "./descriptors.js";
+import { array, call, type Code } from "../text/layout.js";
+import {
+  options,
+  properties,
+  signatureDescriptor,
+  typeDescriptor,
+  type Int64,
+  type Properties,
+} from "./descriptors.js";
 
 /** What `library.class` is told about a class, beside its parent and its function. */
-export function memberDescriptors(plan: ClassPlan, int64: Int64): Record<string, Code | false> {
+export function memberDescriptors(plan: ClassPlan, int64: Int64): Properties {
   const { model, fields, methods, statics, entries } = plan;
-  const field = (member: FieldPlan, outOnly: boolean, flags: Record<string, Code | false>): Code =>
+  const field = (member: FieldPlan, outOnly: boolean, flags: Properties): Code =>
     call(
       "t.field",
       stringLiteral(member.registered),
@@ -19,7 +26,7 @@ export function memberDescriptors(plan: ClassPlan, int64: Int64): Record<string,
   const parameters = (members: FieldPlan[]): Code =>
     array(members.map((each) => field(each, false, { optional: each.model.hasDefault && "true" })));
   const { positional, keyword } = constructorFields(plan);
-  const named = (member: Named, rest: Record<string, Code | false> = {}): Code =>
+  const named = (member: Named, rest: Properties = {}): Code =>
     properties({ name: stringLiteral(member.registered), as: spelling(member), ...rest });
 
   return {
@@ -63,10 +70,4 @@ function lazyList(items: Code[]): Code | false {
 
 function spelling({ name, registered }: Named): string | false {
   return name !== registered && stringLiteral(name);
-}
-
-/** A last argument, unless it would be empty. */
-function options(values: Record<string, Code | false | undefined>): Code[] {
-  const code = properties(values);
-  return flatten(code) === "{}" ? [] : [code];
 }

@@ -1,4 +1,5 @@
-import type { Callable, TensorContract } from "../../model/model.js";
+import type { TensorContract } from "../../model/contract.js";
+import type { Callable } from "../../model/model.js";
 import type { FfiType, IntType } from "../../model/types.js";
 import type { EmitOptions } from "../options.js";
 import { stringLiteral } from "../text/escape.js";
@@ -100,7 +101,14 @@ function contractDescriptor({ dtypes, ranks, devices, contiguous }: TensorContra
   });
 }
 
+export type Properties = Record<string, Code | false | undefined>;
+
 /** An object literal of the properties that have a value. */
-export function properties(values: Record<string, Code | false | undefined>): Code {
+export function properties(values: Properties): Code {
   return object(Object.entries(values).flatMap(([key, code]) => (code ? [[key, ": ", code]] : [])));
+}
+
+/** A last argument, unless it would be empty. */
+export function options(values: Properties): Code[] {
+  return Object.values(values).some(Boolean) ? [properties(values)] : [];
 }

@@ -4,13 +4,13 @@ import type { TextFile } from "../options.js";
 import type { ClassPlan } from "../plan/classes.js";
 import type { SdkPlan } from "../plan/plan.js";
 import { descendants, pathOf, type SdkNode } from "../plan/tree.js";
-import { commentLines, markdownCode } from "../text/escape.js";
+import { commentLines, markdownCode, stringLiteral } from "../text/escape.js";
 import { memberName } from "../text/identifiers.js";
 import { call, generic, layOut, LINE_WIDTH, objectType, type Code } from "../text/layout.js";
 import { render } from "../text/templates.js";
 import { classComment, classMembers, hidesStatics, methodMembers, type Member } from "./classes.js";
 import { parameterList, resultOf, signatureOf } from "./signatures.js";
-import { DeclarationMap } from "./source-map.js";
+import { DeclarationMap, withoutMarks } from "./source-map.js";
 import { Symbols } from "./symbols.js";
 import { commentOf, tsdoc, wrap } from "./tsdoc.js";
 
@@ -24,46 +24,59 @@ interface View {
 interface Site {
   node: SdkNode;
   depth: number;
-  /** `export `, or what a declaration under an alias needs instead. */
+  /** `export `, unless an alias exports it, and `declare ` at the top level. */
   modifier: string;
   name: string;
 }
 
-/** `<module>.d.ts` and its map. `values` names the module that the declarations stand in for. */
-export function declarationFiles(
-  plan: SdkPlan,
-  outDirectory: string,
-  { module, values }: { module: string; values?: string },
-): TextFile[] {
-  const symbols = new Symbols(plan);
-  const map = new DeclarationMap(plan, outDirectory);
-  const builder = new ViewBuilder(symbols, map);
-  const declarations = builder.body(plan.root, 0);
-  const hoisted = descendants(plan.root)
-    .filter((node) => symbols.isHoisted(node))
-    .flatMap((node) => builder.declare(node, 0));
-  const paths = objectType(plan.libraries.map((name) => `${memberName(name)}?: string`));
-  const several = plan.libraries.length > 1;
-  const load = call("export function load", several ? ["paths?: ", paths] : "path?: string");
+/** The types and documentation of an SDK, in a text that serves as a .ts and as a .d.ts. */
+export class Declarations {
+  private readonly map: DeclarationMap;
+  private readonly view: object;
 
-  const path = `${module}.d.ts`;
-  const marked = render("declarations/file", {
-    module,
-    values,
-    imports: symbols.imports,
-    load: layOut([load, ": void;"], 0),
-    several,
-    declarations,
-    hoisted,
-    unbound: plan.unbound.flatMap((entry) =>
-      wrap(`- ${commentLines(describeUnbound(entry)).join(" ")}`, LINE_WIDTH - "// ".length, ""),
-    ),
-  });
-  const { text, map: mapText } = map.extract(marked, path);
-  return [
-    { path, text },
-    { path: `${path}.map`, text: mapText },
-  ];
+  constructor(plan: SdkPlan, outDirectory: string) {
+    const symbols = new Symbols(plan);
+    this.map = new DeclarationMap(plan, outDirectory);
+    const builder = new ViewBuilder(symbols, this.map);
+    const paths = objectType(plan.libraries.map((name) => `${memberName(name)}?: string`));
+    const several = plan.libraries.length > 1;
+    const parameter = several ? ["paths?: ", paths] : "path?: string";
+    this.view = {
+      imports: symbols.imports,
+      load: layOut([call("export declare function load", parameter), ": void;"], 0),
+      several,
+      declarations: builder.body(plan.root, 0),
+      hoisted: descendants(plan.root)
+        .filter((node) => symbols.isHoisted(node))
+        .flatMap((node) => builder.declare(node, 0)),
+      unbound: plan.unbound.flatMap((entry) =>
+        wrap(`- ${commentLines(describeUnbound(entry)).join(" ")}`, LINE_WIDTH - "// ".length, ""),
+      ),
+    };
+  }
+
+  /** A .ts file. `shadowed` is the module whose exports its declarations take the place of. */
+  source(path: string, shadowed: string): TextFile {
+    return { path, text: withoutMarks(this.render(path, shadowed, false)) };
+  }
+
+  /** A .d.ts file, and its map into the C++ sources. */
+  mapped(path: string, shadowed?: string): TextFile[] {
+    const marked = this.render(path, shadowed, true);
+    return [
+      { path, text: withoutMarks(marked) },
+      { path: `${path}.map`, text: this.map.encode(marked, path) },
+    ];
+  }
+
+  private render(path: string, shadowed: string | undefined, mapped: boolean): string {
+    const file = basename(path);
+    // `api.ts` and `api.d.ts` declare `api.js`, and `axpy.d.cu.ts` declares `axpy.cu`.
+    const module = file.replace(/(?:\.d(\.\w+)?)?\.ts$/, (_, end?: string) => end ?? ".js");
+    const self = stringLiteral(`./${module}`);
+    const map = mapped && `${encodeURIComponent(file)}.map`;
+    return render("declarations/file", { ...this.view, self, shadowed, map });
+  }
 }
 
 export function describeUnbound({ name, reason, location }: UnboundRegistration): string {
@@ -89,7 +102,7 @@ class ViewBuilder {
 
   declare(node: SdkNode, depth: number): View[] {
     const alias = this.symbols.aliasOf(node);
-    const modifier = alias ? (depth === 0 ? "declare " : "") : "export ";
+    const modifier = (alias ? "" : "export ") + (depth === 0 ? "declare " : "");
     const site = { node, depth, modifier, name: alias ?? node.name };
     const views = [
       node.class && this.class(node.class, site),

@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { addSegment, GenMapping, toEncodedMap } from "@jridgewell/gen-mapping";
 import type { SourceLocation } from "../../model/diagnostic.js";
 import type { Declared } from "../../model/model.js";
@@ -42,23 +42,27 @@ export class DeclarationMap {
     return [{ anchor: `${FENCE}${this.targets.length - 1}${FENCE}` }, name];
   }
 
-  /** Takes the marks out of the rendered declarations, and returns the map that they make. */
-  extract(marked: string, file: string): { text: string; map: string } {
+  /** The source map that the marks make, for declarations at `path` in the SDK. */
+  encode(marked: string, path: string): string {
+    const file = basename(path);
+    const folder = dirname(join(this.outDirectory, path));
     const mapping = new GenMapping({ file });
-    const lines = marked.split("\n").map((markedLine, line) => {
-      const [before = "", index, after = ""] = markedLine.split(FENCE);
+    marked.split("\n").forEach((markedLine, line) => {
+      const [before = "", index] = markedLine.split(FENCE);
       // tsserver takes the next mapping when there is none at a position, so every other line
       // that declares something needs one that leads nowhere.
       if (/^\s*[^\s/*]/.test(before)) addSegment(mapping, line, 0);
       const target = index === undefined ? undefined : this.targets[Number(index)];
       if (target) {
-        const source = relativePath(this.outDirectory, target.file);
+        const source = relativePath(folder, target.file);
         addSegment(mapping, line, before.length, source, target.line - 1, target.column - 1);
       }
-      return before + after;
     });
     const { version, sources, names, mappings } = toEncodedMap(mapping);
-    const map = JSON.stringify({ version, file, sourceRoot: "", sources, names, mappings });
-    return { text: lines.join("\n"), map: `${map}\n` };
+    return `${JSON.stringify({ version, file, sourceRoot: "", sources, names, mappings })}\n`;
   }
+}
+
+export function withoutMarks(marked: string): string {
+  return marked.replace(new RegExp(`${FENCE}\\d+${FENCE}`, "g"), "");
 }

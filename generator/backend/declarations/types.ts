@@ -1,4 +1,4 @@
-import type { TensorContract } from "../../model/model.js";
+import type { TensorContract } from "../../model/contract.js";
 import type { FfiType } from "../../model/types.js";
 import { stringLiteral } from "../text/escape.js";
 import { array, call, flatten, generic, union, type Code } from "../text/layout.js";

@@ -43,7 +43,7 @@ export function planClasses(
     const staticMethods = model.methods.filter((method) => method.static);
     const instance = new MemberNames(
       {
-        owner: typeKey,
+        typeKey,
         members: [...model.fields, ...methods],
         reserved: TAKEN_ON_INSTANCES,
         inherited: instanceNames.get(parent),
@@ -51,7 +51,7 @@ export function planClasses(
       naming,
     );
     const reserved = [...TAKEN_ON_CLASSES, ...node.children.keys(), ...asyncName(node)];
-    const statics = new MemberNames({ owner: typeKey, members: staticMethods, reserved }, naming);
+    const statics = new MemberNames({ typeKey, members: staticMethods, reserved }, naming);
     const fields = new Map(model.fields.map((field) => [field.name, field]));
     const plan: ClassPlan = {
       ...entry,

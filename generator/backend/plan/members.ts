@@ -1,6 +1,6 @@
 import type { Callable, Declared } from "../../model/model.js";
 import { freeName, memberName } from "../text/identifiers.js";
-import { claimant, type Claimant, type Naming } from "./naming.js";
+import { ownerOf, type Owner, type Naming } from "./naming.js";
 
 export interface Named {
   /** As C++ registers it. */
@@ -17,13 +17,14 @@ type MemberKind = "field" | "method" | "entry";
 
 interface Member extends Named {
   kind: MemberKind;
-  claimant: Claimant;
-  movedAside: boolean;
+  owner: Owner;
+  suffixed: boolean;
 }
 
 interface Side {
-  owner: string;
-  /** All that will claim a name here. One that moves aside keeps clear of them. */
+  /** Or a module's kind. */
+  typeKey: string;
+  /** All that will claim a name here. A name that needs a suffix avoids them. */
   members: { name: string }[];
   /** Names that no member may have. */
   reserved: string[];
@@ -40,14 +41,14 @@ export class MemberNames {
     private readonly naming: Naming,
   ) {
     this.members = new Map(side.inherited?.members);
-    this.wanted = new Set(side.members.map(({ name }) => naming.member(side.owner, name)));
+    this.wanted = new Set(side.members.map(({ name }) => naming.member(side.typeKey, name)));
   }
 
   /** A redeclared member keeps the name that it has in the ancestor. */
   claim(
     kind: MemberKind,
     { name: registered, location }: Declared & { name: string },
-    wanted = this.naming.member(this.side.owner, registered),
+    wanted = this.naming.member(this.side.typeKey, registered),
   ): Named {
     for (const member of this.members.values()) {
       if (member.registered === registered && member.kind === kind) {
@@ -62,15 +63,15 @@ export class MemberNames {
       // Awaiting a result would call its `then`.
       (name === "then" && kind === "method");
     const name = freeName(wanted, isTaken);
-    const movedAside = name !== wanted;
-    const who = claimant(kind, `${this.side.owner}.${registered}`, location);
-    const rival = this.members.get(wanted);
-    if (rival && rival.registered !== registered && !rival.movedAside) {
-      this.naming.collide(memberName(wanted), rival.claimant, who);
-    } else if (movedAside) {
-      this.naming.movedAside(who, memberName(name), memberName(wanted));
+    const suffixed = name !== wanted;
+    const who = ownerOf(kind, `${this.side.typeKey}.${registered}`, location);
+    const holder = this.members.get(wanted);
+    if (holder && holder.registered !== registered && !holder.suffixed) {
+      this.naming.collide(memberName(wanted), holder.owner, who);
+    } else if (suffixed) {
+      this.naming.suffixed(who, memberName(name), memberName(wanted));
     }
-    this.members.set(name, { registered, name, kind, claimant: who, movedAside });
+    this.members.set(name, { registered, name, kind, owner: who, suffixed });
     return { registered, name };
   }
 

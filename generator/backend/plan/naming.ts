@@ -3,14 +3,14 @@ import type { EmitOptions } from "../options.js";
 import { stringLiteral } from "../text/escape.js";
 import { camelCase } from "../text/identifiers.js";
 
-/** Something in the C++ that wants a name in the SDK. */
-export interface Claimant {
+/** The C++ declaration that a name in the SDK belongs to. */
+export interface Owner {
   /** Such as `function "demo.add"`. */
   label: string;
   location: SourceLocation | undefined;
 }
 
-export function claimant(kind: string, name: string, location?: SourceLocation): Claimant {
+export function ownerOf(kind: string, name: string, location?: SourceLocation): Owner {
   return { label: `${kind} ${stringLiteral(name)}`, location };
 }
 
@@ -43,7 +43,7 @@ export class Naming {
   }
 
   /** Two things that the user named want the same place. Only the user can choose. */
-  collide(name: string, first: Claimant, second: Claimant): void {
+  collide(name: string, first: Owner, second: Owner): void {
     this.diagnostics.push({
       severity: "error",
       code: "name-collision",
@@ -54,7 +54,7 @@ export class Naming {
     });
   }
 
-  movedAside({ label, location }: Claimant, name: string, wanted: string): void {
+  suffixed({ label, location }: Owner, name: string, wanted: string): void {
     this.diagnostics.push({
       severity: "warning",
       code: "name-taken",

@@ -4,8 +4,15 @@ import type { EnumModel, LibraryModel, Model, UnboundRegistration } from "../../
 import type { EmitOptions } from "../options.js";
 import { planClasses, type ClassPlan, type PlacedClass } from "./classes.js";
 import { MemberNames } from "./members.js";
-import { claimant, Naming, splitName, type Claimant } from "./naming.js";
-import { createRoot, displayName, reach, reachUnused, settle, type SdkNode } from "./tree.js";
+import { ownerOf, Naming, splitName, type Owner } from "./naming.js";
+import {
+  createRoot,
+  displayName,
+  nodeAt,
+  unusedNodeAt,
+  avoidReservedNames,
+  type SdkNode,
+} from "./tree.js";
 
 /** The model with every name decided. All emitted files are views of it. */
 export interface SdkPlan {
@@ -32,7 +39,7 @@ export function planSdk(
   const placed = placeClasses(root, libraries, naming);
   const enums = placeEnums(root, libraries, naming, diagnostics);
   placeModules(root, libraries, naming);
-  settle(root, naming);
+  avoidReservedNames(root, naming);
   const plan: SdkPlan = {
     root,
     libraries: libraries.map(({ name }) => name),
@@ -45,13 +52,10 @@ export function planSdk(
 }
 
 /** Places things of one kind, no two of which may share a name. */
-function exclusivePlacer(
-  root: SdkNode,
-  naming: Naming,
-): (path: string[], who: Claimant) => SdkNode {
-  const owners = new Map<SdkNode, Claimant>();
+function exclusivePlacer(root: SdkNode, naming: Naming): (path: string[], who: Owner) => SdkNode {
+  const owners = new Map<SdkNode, Owner>();
   return (path, who) => {
-    const node = reach(root, path, who);
+    const node = nodeAt(root, path, who);
     const owner = owners.get(node);
     if (owner) naming.collide(displayName(node), owner, who);
     else owners.set(node, who);
@@ -65,7 +69,7 @@ function placeFunctions(root: SdkNode, libraries: LibraryModel[], naming: Naming
   for (const { name: library, functions } of libraries) {
     for (const model of functions) {
       const { name, linkage, location } = model;
-      const who = claimant(linkage === "global" ? "function" : "exported symbol", name, location);
+      const who = ownerOf(linkage === "global" ? "function" : "exported symbol", name, location);
       if (several) who.label += ` of ${library}`;
       const path =
         linkage === "global"
@@ -95,7 +99,7 @@ function placeClasses(
     const { typeKey, location } = model;
     if (placed.has(typeKey)) continue;
     const path = naming.path(typeKey, splitName(typeKey));
-    const node = place(path, claimant("class", typeKey, location));
+    const node = place(path, ownerOf("class", typeKey, location));
     node.isClass = true;
     placed.set(typeKey, { model, library, node });
   }
@@ -113,7 +117,7 @@ function placeEnums(
     if (nodes.has(model.name)) continue;
     const segments = model.name.split("::").filter((name) => !/^(\(anonymous.*)?$/.test(name));
     const path = naming.path(model.name, segments.length > 0 ? segments : [model.name]);
-    const node = reachUnused(root, path, claimant("enum", model.name, model.location), naming);
+    const node = unusedNodeAt(root, path, ownerOf("enum", model.name, model.location), naming);
     node.enum = withExactValues(model, diagnostics);
     nodes.set(model.name, node);
   }
@@ -143,8 +147,8 @@ function placeModules(root: SdkNode, libraries: LibraryModel[], naming: Naming):
     if (seen.has(identity)) continue;
     seen.add(identity);
     const path = naming.path(kind, ["modules", kind]);
-    const node = reachUnused(root, path, claimant("module", kind, location), naming);
-    const names = new MemberNames({ owner: kind, members: functions, reserved: [] }, naming);
+    const node = unusedNodeAt(root, path, ownerOf("module", kind, location), naming);
+    const names = new MemberNames({ typeKey: kind, members: functions, reserved: [] }, naming);
     node.module = { model, methods: names.claimMethods(functions) };
   }
 }

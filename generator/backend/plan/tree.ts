@@ -3,7 +3,7 @@ import type { EnumModel, FunctionModel, ModuleModel } from "../../model/model.js
 import { accessPath, freeName } from "../text/identifiers.js";
 import type { ClassPlan } from "./classes.js";
 import type { MethodGroup } from "./members.js";
-import type { Claimant, Naming } from "./naming.js";
+import type { Owner, Naming } from "./naming.js";
 
 /** One name in the SDK. A function, a class and a namespace may share it. */
 export interface SdkNode {
@@ -11,13 +11,13 @@ export interface SdkNode {
   parent: SdkNode | undefined;
   children: Map<string, SdkNode>;
   function?: { model: FunctionModel; library: string };
-  /** Set while names are being placed; `class` follows once they are settled. */
+  /** Set while names are being placed; `class` follows once they are final. */
   isClass?: true;
   class?: ClassPlan;
   enum?: EnumModel;
   module?: { model: ModuleModel; methods: MethodGroup[] };
   /** The first registration that led here, for messages. */
-  claimant: Claimant;
+  owner: Owner;
 }
 
 /**
@@ -27,39 +27,34 @@ export interface SdkNode {
 const TAKEN_AT_TOP = ["load", "then", "default", "__proto__", "__esModule"];
 
 export function createRoot(): SdkNode {
-  const claimant = { label: "the SDK", location: undefined };
-  return { name: "", parent: undefined, children: new Map(), claimant };
+  const owner = { label: "the SDK", location: undefined };
+  return { name: "", parent: undefined, children: new Map(), owner };
 }
 
 /** The node at `path`, made if need be. */
-export function reach(root: SdkNode, path: string[], claimant: Claimant): SdkNode {
+export function nodeAt(root: SdkNode, path: string[], owner: Owner): SdkNode {
   return path.reduce((parent, name) => {
-    const node = parent.children.get(name) ?? { name, parent, children: new Map(), claimant };
+    const node = parent.children.get(name) ?? { name, parent, children: new Map(), owner };
     parent.children.set(name, node);
     return node;
   }, root);
 }
 
 /** A node for an enum or a module view. We derive their names, so they give way to any other. */
-export function reachUnused(
-  root: SdkNode,
-  path: string[],
-  claimant: Claimant,
-  naming: Naming,
-): SdkNode {
-  const parent = reach(root, path.slice(0, -1), claimant);
+export function unusedNodeAt(root: SdkNode, path: string[], owner: Owner, naming: Naming): SdkNode {
+  const parent = nodeAt(root, path.slice(0, -1), owner);
   const wanted = path.at(-1) ?? "";
   const name = freeName(wanted, (candidate) => {
     const node = parent.children.get(candidate);
     return Boolean(node && (node.function || node.isClass || node.enum || node.module));
   });
-  const node = reach(parent, [name], claimant);
-  if (name !== wanted) naming.movedAside(claimant, displayName(node), accessPath(path));
+  const node = nodeAt(parent, [name], owner);
+  if (name !== wanted) naming.suffixed(owner, displayName(node), accessPath(path));
   return node;
 }
 
-/** Moves aside the names that JavaScript or the SDK itself needs, and sorts every level. */
-export function settle(node: SdkNode, naming: Naming): void {
+/** Adds a suffix to the names that JavaScript or the SDK itself needs, and sorts every level. */
+export function avoidReservedNames(node: SdkNode, naming: Naming): void {
   const taken = [
     ...(node.parent ? [] : TAKEN_AT_TOP),
     ...(node.isClass ? ["prototype"] : []),
@@ -70,11 +65,11 @@ export function settle(node: SdkNode, naming: Naming): void {
     const wanted = displayName(child);
     child.name = freeName(child.name, (name) => taken.includes(name) || node.children.has(name));
     node.children.set(child.name, child);
-    naming.movedAside(child.claimant, displayName(child), wanted);
+    naming.suffixed(child.owner, displayName(child), wanted);
   }
   children.sort((a, b) => compareText(a.name, b.name));
   node.children = new Map(children.map((child) => [child.name, child]));
-  for (const child of children) settle(child, naming);
+  for (const child of children) avoidReservedNames(child, naming);
 }
 
 export function pathOf(node: SdkNode): string[] {

@@ -8,9 +8,9 @@ import type * as ffi from "@ffi-gen/runtime/v1";
  *
  * @param path The library to open in place of the one that the SDK was generated for.
  */
-export function load(path?: string): void;
+export declare function load(path?: string): void;
 
-export namespace demo {
+export declare namespace demo {
   /** Type key `demo.Circle`. */
   export class Circle extends Shape {
     #private;
@@ -122,13 +122,13 @@ export namespace demo {
  * @returns A new tensor.
  * @deprecated Use gemm.
  */
-export function matmul(
+export declare function matmul(
   a: ffi.TensorLike<"float32", 2>,
   b: ffi.TensorLike<"float32", 2>,
   bias?: ffi.TensorLike<ffi.DType, number, "cpu" | "cuda"> | null,
   alpha?: number | null,
 ): ffi.Tensor;
-export namespace matmul {
+export declare namespace matmul {
   /** The same call, off the JavaScript thread. */
   export function async(
     a: ffi.TensorLike<"float32", 2>,
@@ -138,7 +138,7 @@ export namespace matmul {
   ): Promise<ffi.Tensor>;
 }
 
-export namespace modules {
+export declare namespace modules {
   /** The functions of a module of kind `counter`. */
   export interface counter {
     add_one(step: number | bigint): bigint;
