@@ -128,6 +128,6 @@ test("init --cuda and build give a library that loads and checks, with no GPU", 
     status: 0,
     stderr: "",
   });
-  expect(readFiles(join(cwd, "sdk"))["api.d.ts"]).toContain('TensorLike<"float32", 1, "cuda">');
+  expect(readFiles(join(cwd, "sdk"))["api.ts"]).toContain('TensorLike<"float32", 1, "cuda">');
   expect((await runScript("host.ts", [], { cwd })).stdout).toContain("expected GPU memory");
 });

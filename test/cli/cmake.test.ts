@@ -31,7 +31,7 @@ test.each(["Ninja", "Unix Makefiles"])("CMake with %s regenerates when it must",
   await runOrThrow("cmake", ["-B", "out é", "-G", tool], { cwd });
 
   expect(await build()).toContain(STEP);
-  expect(readFiles(folder)["api.d.ts"]).toContain(NARROW);
+  expect(readFiles(folder)["api.ts"]).toContain(NARROW);
   expect(readFiles(folder)["bindings.ts"]).toContain('"../libops.so"');
   expect(await build()).not.toContain(STEP);
 
@@ -45,5 +45,5 @@ test.each(["Ninja", "Unix Makefiles"])("CMake with %s regenerates when it must",
   writeFiles(cwd, WIDER_COUNT);
   rmSync(join(cwd, "src/width.h"));
   await build();
-  expect(readFiles(folder)["api.d.ts"]).toContain(WIDE);
+  expect(readFiles(folder)["api.ts"]).toContain(WIDE);
 });

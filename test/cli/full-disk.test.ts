@@ -24,7 +24,7 @@ test("with room for the SDK but not for precompiled headers, generate succeeds",
     "out/sdk/notes.md": "mine",
   });
   expect(await generateWithRoomFor(16)).toMatchObject({ status: 0, stderr: "" });
-  expect(sdk()["sdk/api.d.ts"]).toContain(NARROW);
+  expect(sdk()["sdk/api.ts"]).toContain(NARROW);
 });
 
 test("with no room at all, generate says so and leaves the earlier SDK", async () => {
@@ -37,6 +37,6 @@ test("with no room at all, generate says so and leaves the earlier SDK", async (
   expect(sdk()).toEqual(before);
 
   expect((await generateWithRoomFor(16)).status).toBe(0);
-  expect(sdk()["sdk/api.d.ts"]).toContain(WIDE);
+  expect(sdk()["sdk/api.ts"]).toContain(WIDE);
   expect(sdk()["sdk/notes.md"]).toBe("mine");
 });

@@ -19,7 +19,7 @@ describe("generate, as one project changes", () => {
     const first = await again();
     expect(first).toMatchObject({ status: 0, stderr: "" });
     expect(first.stdout).toMatch(/^Generated sdk: \d+ files written\n$/);
-    expect(sdk()["api.d.ts"]).toContain(NARROW);
+    expect(sdk()["api.ts"]).toContain(NARROW);
   });
 
   test("with nothing changed, it loads nothing heavy and touches nothing", async () => {
@@ -77,8 +77,8 @@ describe("generate, as one project changes", () => {
     writeFiles(cwd, WIDER_COUNT);
     const result = await generate({ cwd, sources: "src", out: "sdk", defines: ["FACTOR=2"] });
     expect(result).toMatchObject({ upToDate: false, removed: [], diagnostics: [] });
-    expect(result.written).toContain(join(cwd, "sdk/api.d.ts"));
-    expect(sdk()["api.d.ts"]).toContain(WIDE);
+    expect(result.written).toContain(join(cwd, "sdk/api.ts"));
+    expect(sdk()["api.ts"]).toContain(WIDE);
     expect(time("index.ts")).toBe(before);
   });
 

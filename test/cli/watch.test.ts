@@ -27,7 +27,7 @@ test("--watch follows headers, sources and the config, and outlives an error", a
   const until = async (done: (run: { ok: boolean }) => boolean) => {
     while (!done(JSON.parse((await runs.next()).value)));
   };
-  const api = () => readFiles(join(cwd, "sdk"))["api.d.ts"]!;
+  const api = () => readFiles(join(cwd, "sdk"))["api.ts"]!;
   const untilApi = (text: string, present = true) =>
     until(({ ok }) => ok && api().includes(text) === present);
 

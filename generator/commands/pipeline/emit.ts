@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { nameOf, type Project } from "../../config/project.js";
 import type { EmitOptions } from "../../backend/index.js";
+import { findProject } from "../../backend/project.js";
 import { throwOnErrors, type Diagnostic } from "../../model/diagnostic.js";
 import type { Model } from "../../model/model.js";
 import { openCache, type CacheOptions } from "../../support/cache.js";
@@ -74,6 +75,7 @@ export async function emitOptionsOf(project: Project, outDirectory: string): Pro
     : undefined;
   return {
     outDirectory,
+    project: settings ? undefined : findProject(outDirectory),
     libraryFiles: Object.fromEntries(libraries.map((library) => [nameOf(library), library.files])),
     naming: project.naming ?? "preserve",
     int64: project.int64 ?? "bigint",
