@@ -84,9 +84,14 @@ export interface Config extends LibraryConfig {
   naming?: "preserve" | "camel";
   /** The type of 64-bit results. Default: `"bigint"`. */
   int64?: "bigint" | "number";
-  /** By function name or `<type key>.<member>`. A field takes a type, the rest a signature. */
+  /** Kinds of module that the sources do not describe, with the signature of each function. */
+  modules?: Record<string, Record<string, SignatureOverride>>;
+  /**
+   * By function name, `<type key>.<member>`, `<type key>.constructor` or `<module kind>.<function>`.
+   * A field takes a type, the rest a signature.
+   */
   types?: Record<string, string | SignatureOverride>;
-  /** By function name or `<type key>.<method>`, then by parameter. Checked on every call. */
+  /** By function, named as in `types`, then by parameter. Checked on every call. */
   contracts?: Record<string, Record<string, StatedContract>>;
   /** Classes and functions whose asynchronous calls may overlap; `*` stands for any text. */
   threadSafe?: string[];

@@ -44,6 +44,7 @@ export interface Project extends Pick<
   | "include"
   | "exclude"
   | "renames"
+  | "modules"
   | "types"
   | "contracts"
   | "naming"
@@ -77,6 +78,7 @@ export async function loadProject({ settings, cwd, configFile }: ProjectRequest)
     include: settings.include ?? saved.include,
     exclude: settings.exclude ?? saved.exclude,
     renames: { ...saved.renames, ...settings.renames },
+    modules: { ...saved.modules, ...settings.modules },
     types: { ...saved.types, ...settings.types },
     contracts: { ...saved.contracts, ...settings.contracts },
     naming: settings.naming ?? saved.naming,

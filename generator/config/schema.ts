@@ -98,6 +98,8 @@ const contract = settings({
   sameRankAs: text,
 });
 
+const signature = settings({ parameters: record(text), result: text });
+
 const configKeys = {
   ...library,
   out: text,
@@ -108,7 +110,8 @@ const configKeys = {
   renames: record(text),
   naming: oneOf("preserve", "camel"),
   int64: oneOf("bigint", "number"),
-  types: record(textOr(settings({ parameters: record(text), result: text }))),
+  modules: record(record(signature)),
+  types: record(textOr(signature)),
   contracts: record(record(contract)),
   package: textOr(
     settings(
