@@ -19,8 +19,6 @@ export interface TensorContract {
   same?: SharedProperties;
   /** The function reads the data on the host without checking where it is, so the runtime checks. */
   hostMemory?: true;
-  /** The function assumes, without checking, that the data's address is a multiple of this. */
-  alignment?: number;
   /** For a tuple: one contract for each element, `{}` where there is none. Nothing else is set. */
   elements?: TensorContract[];
   /**
@@ -49,7 +47,7 @@ export interface SharedProperties {
 
 /** A contract on one line, such as `[b, h, 128] float16|bfloat16 cuda contiguous`. */
 export function formatContract(contract: TensorContract): string {
-  const { dtypes, ranks, devices, contiguous, hostMemory, alignment, elements } = contract;
+  const { dtypes, ranks, devices, contiguous, hostMemory, elements } = contract;
   if (elements) return `(${elements.map((element) => formatContract(element) || "_").join(", ")})`;
   const shape = formatShape(contract);
   const facts = [
@@ -58,7 +56,6 @@ export function formatContract(contract: TensorContract): string {
     (dtypes ?? contract.laneDTypes)?.join("|"),
     devices?.join("|") ?? (hostMemory && "host memory"),
     contiguous && "contiguous",
-    alignment && `${alignment}-byte aligned`,
   ];
   return facts.filter(Boolean).join(" ");
 }

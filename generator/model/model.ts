@@ -27,6 +27,7 @@ export interface Bindings {
   enums: EnumModel[];
   modules: ModuleModel[];
   unbound: UnboundRegistration[];
+  executable?: ExecutableModel;
 }
 
 export interface Declared {
@@ -35,6 +36,8 @@ export interface Declared {
   /** Where C++ defines it (or else declares it), when that is another place. */
   definition?: SourceLocation;
   doc?: Documentation;
+  /** Set by the config's `renames`: its name in the SDK, with dots between namespaces. */
+  sdkName?: string;
 }
 
 /** Plain text, with comment markers and Doxygen commands taken out. */
@@ -72,11 +75,15 @@ export interface FunctionModel extends Callable, Registered {
   /** The registered name, or the exported symbol without its `__tvm_ffi_` prefix. */
   name: string;
   linkage: "global" | "symbol";
+  /** It assumes, without checking, that each tensor's address is a multiple of this. */
+  alignment?: number;
 }
 
 export interface Signature {
   parameters: Parameter[];
   result: FfiType;
+  /** What a tensor result, or a tuple's tensors, are known to be. */
+  resultContract?: TensorContract;
 }
 
 export interface Parameter {
@@ -168,6 +175,31 @@ export interface ModuleModel extends Declared {
   /** What the module's `kind()` returns, or else its C++ class name. */
   kind: string;
   functions: (Callable & { name: string })[];
+}
+
+/** A Relax executable, which runs on TVM's virtual machine. */
+export interface ExecutableModel {
+  /** The device type that it was compiled for. */
+  device: string;
+  weights: WeightModel[];
+  functions: ExecutableFunction[];
+}
+
+/** What the kernels that use a weight require of it. */
+export interface WeightModel {
+  name: string;
+  dtype?: string;
+  /** `null` is any extent. */
+  shape?: (number | null)[];
+  /** The number of elements. */
+  size?: number;
+}
+
+/** `signature` has the inputs only. */
+export interface ExecutableFunction extends Callable {
+  name: string;
+  /** The weights that follow the inputs; `null` is one that no function uses. */
+  weights: (string | null)[];
 }
 
 export interface UnboundRegistration {

@@ -103,12 +103,16 @@ describe("on a precompiled header", () => {
     expect(show(bindings.functions[0]!)).toBe("(x: geometry.Length or i64 or string) => void");
   });
 
-  test("a BOM, CRLF and Latin-1 change nothing", () => {
+  test("a BOM and CRLF change nothing, and a Latin-1 comment only its own letters", () => {
     const text = source("\n/**\n * Café.\n * @param x Größe.\n */\nvoid F(int x);", F);
     const clean = read(text).bindings;
     expect(clean.functions[0]!.doc).toEqual({ text: "Café." });
     expect(read(`\uFEFF${text.replaceAll("\n", "\r\n")}`).bindings).toEqual(clean);
-    expect(read(Buffer.from(text, "latin1")).bindings).toEqual(clean);
+    const [latin1] = read(Buffer.from(text, "latin1")).bindings.functions;
+    expect([show(latin1!), latin1!.doc!.text]).toEqual([
+      "(x: i32) => void",
+      expect.stringMatching(/^Caf.\.$/),
+    ]);
   });
 
   test("a chain of a thousand links is read whole", () => {

@@ -1,5 +1,4 @@
 import type { Cursor } from "../../clang/index.js";
-import { decodeText } from "../../../../support/text-file.js";
 import { NeedsReparse } from "../unbindable.js";
 import { bindArguments, NO_SCOPE, receiverOf } from "./expressions.js";
 import { subexpressions, trace, type Operand } from "./expressions.js";
@@ -109,5 +108,5 @@ function literalText(printed: string): string {
     "latin1",
   );
   // Whoever receives a `const char*` stops at the first NUL.
-  return decodeText(bytes.includes(0) ? bytes.subarray(0, bytes.indexOf(0)) : bytes);
+  return (bytes.includes(0) ? bytes.subarray(0, bytes.indexOf(0)) : bytes).toString();
 }
