@@ -13,7 +13,7 @@ describe("reading CUDA sources, which needs no GPU", () => {
     const bindings = readFiles(out)["bindings.ts"].replace(/\s+/g, " ");
     expect(bindings).toContain("t.fn({ values: t.tensor }, t.tensor)");
     expect(bindings).toContain('t.fn({ node: t.nullable("graph.Tensor") }, t.int64)');
-    expect(readFiles(out)["api.d.ts"]).toMatch(/values: ffi\.TensorLike<.*"cuda">/);
+    expect(readFiles(out)["api.ts"]).toMatch(/values: ffi\.TensorLike<.*"cuda">/);
   });
 
   it("gives the committed SDK when the kernels are read too", async () => {
