@@ -94,6 +94,8 @@ if (declarations) {
     createRequire(import.meta.url).resolve("typescript/bin/tsc"),
     "-p",
     "tsconfig.build.json",
+    // `npm run lint` checks the types, so an install from git need not wait for that.
+    "--noCheck",
   ]);
 }
 if (process.argv.includes("--tvm-ffi")) addTvmFfiIfPossible(join(root, "runtime"));

@@ -8,20 +8,26 @@ import { readFiles, temporaryFolder, temporaryProject, writeFiles } from "../sup
 import { PROJECT_ROOT, tvmFfiRoot } from "../support/paths.js";
 import { run, runOrThrow, runScript } from "../support/processes.js";
 
-const workshop = temporaryFolder();
+const generated = temporaryFolder();
 const consumer = temporaryProject();
 const installed = join(consumer, "node_modules/zoo");
 let tarball: string;
 
 beforeAll(async () => {
-  await emitInto(workshop, await zooModel(), {
+  await emitInto(generated, await zooModel(), {
     libraryFiles: { zoo: [zooLibrary()] },
-    package: { name: "zoo", version: "1.0.0", bundleLibraries: true, bundleTvmFfi: tvmFfiRoot() },
+    package: {
+      name: "zoo",
+      version: "1.0.0",
+      fields: { license: "MIT", engines: { npm: ">=10" }, files: ["NEWS.md"] },
+      bundleLibraries: true,
+      bundleTvmFfi: tvmFfiRoot(),
+    },
   });
-  const name = await runOrThrow("npm", ["pack", "--silent"], { cwd: workshop });
-  tarball = join(workshop, name.trim());
-  await runOrThrow("tar", ["xzf", tarball], { cwd: workshop });
-  cpSync(join(workshop, "package"), installed, { recursive: true });
+  const name = await runOrThrow("npm", ["pack", "--silent"], { cwd: generated });
+  tarball = join(generated, name.trim());
+  await runOrThrow("tar", ["xzf", tarball], { cwd: generated });
+  cpSync(join(generated, "package"), installed, { recursive: true });
 });
 
 function runConsumer(file: string, source: string, env = {}) {
@@ -49,6 +55,15 @@ test("the runtime is the one dependency, and there is no script", () => {
   const manifest = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
   expect(Object.keys(manifest.peerDependencies)).toEqual(["@ffi-gen/runtime"]);
   expect([manifest.dependencies, manifest.scripts]).toEqual([undefined, undefined]);
+});
+
+test("the manifest names the platform, and has the config's fields beside its own", () => {
+  expect(JSON.parse(readFileSync(join(installed, "package.json"), "utf8"))).toMatchObject({
+    ...{ os: ["linux"], cpu: [process.arch], libc: ["glibc"], preferUnplugged: true },
+    license: "MIT",
+    engines: { node: ">=20", npm: ">=10" },
+    files: expect.arrayContaining(["native", "NEWS.md"]),
+  });
 });
 
 test("publint has nothing to say", async () => {
@@ -107,14 +122,38 @@ test("load names the function that the library lacks", async () => {
   });
 });
 
-describe("a package is refused", () => {
+/** The start of a library for the architecture with this `e_machine`. */
+const elfHeader = (machine: number) => `\x7fELF${"\0".repeat(14)}${String.fromCharCode(machine)}\0`;
+const foreign = temporaryFolder({
+  "arm.so": Buffer.from(elfHeader(183), "latin1"),
+  "x64.so": elfHeader(62),
+});
+
+test.each([
+  [true, ["arm64"]],
+  [false, undefined],
+])("with bundleLibraries %s, an Arm library gives the cpu %s", async (bundleLibraries, cpu) => {
+  const { files } = await emit(modelOf({ demo: {} }), {
+    libraryFiles: { demo: [join(foreign, "arm.so")] },
+    package: { name: "demo", bundleLibraries },
+  });
+  expect(JSON.parse(files.find(({ path }) => path === "package.json").text).cpu).toEqual(cpu);
+});
+
+describe("a package is rejected", () => {
   const bare = temporaryFolder({ "ffi/lib/libtvm_ffi.so": "", "a/lib.so": "", "b/lib.so": "" });
-  const twins = [join(bare, "a/lib.so"), join(bare, "b/lib.so")];
+  const namesakes = [join(bare, "a/lib.so"), join(bare, "b/lib.so")];
 
   test.each([
     ["missing-library", { bundleLibraries: true }, []],
     ["missing-library", { bundleLibraries: true }, [join(bare, "absent.so")]],
-    ["bundle-collision", { bundleLibraries: true }, twins],
+    ["bundle-collision", { bundleLibraries: true }, namesakes],
+    [
+      "mixed-architectures",
+      { bundleLibraries: true },
+      ["arm.so", "x64.so"].map((name) => join(foreign, name)),
+    ],
+    ["bad-config", { fields: { type: "module" } }, []],
     ["missing-licence", { bundleTvmFfi: join(bare, "ffi") }, []],
   ])("with %s", async (code, settings, files) => {
     const result = await emit(modelOf({ demo: {} }), {
