@@ -122,7 +122,7 @@ function emit(name, text) {
 /** These only pick names from runtime.js, so that they share its classes and state. */
 const FACADES = ["index", "v1"];
 /** These have code of their own, and reach the rest through a facade or runtime.js. */
-const BUNDLES = ["internal", "io"];
+const BUNDLES = ["internal", "io", "testing"];
 
 /**
  * One readable CommonJS file: loading fifty modules would triple the time of an import.

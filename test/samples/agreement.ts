@@ -1,33 +1,35 @@
 // The checks that a kernel and its CPU twin must both pass, through the SDKs in generated/.
 import { Tensor } from "@ffi-gen/runtime";
+import { assertClose, randomTensor } from "@ffi-gen/runtime/testing";
 import { expect } from "vitest";
 import { adam } from "../../generated/adam/index.js";
 import { attention } from "../../generated/attention/index.js";
 import { axpy } from "../../generated/axpy/index.js";
 import { rmsnorm, rmsnorm_into } from "../../generated/rmsnorm/index.js";
-import { expectClose, FLOAT_TYPES, random, randomTensor } from "./numbers.js";
+import { FLOAT_TYPES, input, TOLERANCE } from "./numbers.js";
 import { adamReference, attentionReference, rmsnormReference } from "./references.js";
 
 function checkAxpy(device) {
   for (const length of [0, 1, 100_003]) {
-    const [x, y] = [0, 1].map(() => randomTensor([length], "float32", device));
+    const [x, y] = [0, 1].map(() => input([length], "float32", device));
     axpy(1.5, x.tensor, y.tensor);
-    expectClose(
+    assertClose(
       y.tensor,
       y.values.map((value, i) => 1.5 * x.values[i] + value),
+      TOLERANCE.float32,
     );
   }
 }
 
 function checkRmsNorm(device, dtype) {
   for (const width of [1, 77, 4096]) {
-    const input = randomTensor([5, width], dtype, device);
-    const weight = randomTensor([width], dtype, device);
-    const output = rmsnorm(input.tensor, weight.tensor);
-    expect([output.device, output.shape]).toEqual([input.tensor.device, [5, width]]);
-    expectClose(output, rmsnormReference(input.values, weight.values, 1e-6));
-    rmsnorm_into(input.tensor, weight.tensor, input.tensor, 0.25);
-    expectClose(input.tensor, rmsnormReference(input.values, weight.values, 0.25));
+    const rows = input([5, width], dtype, device);
+    const weight = input([width], dtype, device);
+    const output = rmsnorm(rows.tensor, weight.tensor);
+    expect([output.device, output.shape]).toEqual([rows.tensor.device, [5, width]]);
+    assertClose(output, rmsnormReference(rows.values, weight.values, 1e-6), TOLERANCE[dtype]);
+    rmsnorm_into(rows.tensor, weight.tensor, rows.tensor, 0.25);
+    assertClose(rows.tensor, rmsnormReference(rows.values, weight.values, 0.25), TOLERANCE[dtype]);
   }
 }
 
@@ -36,13 +38,15 @@ function attentionCase(device, dtype, lengths, sizes) {
   const { heads, kvHeads, headSize, pageSize } = sizes;
   const longest = Math.max(...lengths);
   const pagesEach = Math.ceil(longest / pageSize);
-  const pages = Array.from({ length: lengths.length * pagesEach }, (_, page) => [random(), page])
+  const pages = randomTensor([lengths.length * pagesEach], "float64", { seed: longest })
+    .toArray()
+    .map((rank, page) => [rank, page])
     .sort(([a], [b]) => a - b)
     .map(([, page]) => page);
   const tables = lengths.map((_, i) => pages.slice(i * pagesEach, (i + 1) * pagesEach));
-  const query = randomTensor([lengths.length, heads, headSize], dtype, device);
+  const query = input([lengths.length, heads, headSize], dtype, device);
   const [keys, values] = [0, 1].map(() =>
-    randomTensor([pages.length, kvHeads, pageSize, headSize], dtype, device),
+    input([pages.length, kvHeads, pageSize, headSize], dtype, device),
   );
   const inputs = [
     ...[query.tensor, keys.tensor, values.tensor],
@@ -59,7 +63,7 @@ function attentionCase(device, dtype, lengths, sizes) {
   const check = (call) => {
     const output = Tensor.zeros(query.tensor.shape, dtype, device);
     const result = call(output);
-    expectClose(output, expected);
+    assertClose(output, expected, TOLERANCE[dtype]);
     return result;
   };
   return { inputs, scratch, check };
@@ -83,14 +87,14 @@ function checkManyQueries(device) {
 }
 
 function checkAdam(device) {
-  const weights = randomTensor([1001], "float32", device);
+  const weights = input([1001], "float32", device);
   const averages = [0, 1].map(() => Tensor.zeros([1001], "float32", device));
   const history = [1, 2, 3].map((step) => {
-    const gradients = randomTensor([1001], "float32", device);
+    const gradients = input([1001], "float32", device);
     adam.step([[weights.tensor, gradients.tensor], averages], 0.01, step);
     return gradients.values;
   });
-  expectClose(weights.tensor, adamReference(weights.values, history, 0.01));
+  assertClose(weights.tensor, adamReference(weights.values, history, 0.01), TOLERANCE.float32);
 }
 
 /** Each takes the device to run on. */
