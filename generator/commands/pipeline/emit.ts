@@ -83,6 +83,7 @@ export async function emitOptionsOf(project: Project, outDirectory: string): Pro
     package: settings && {
       name: settings.name,
       version: settings.version,
+      fields: { license: settings.license, ...settings.fields },
       bundleLibraries: settings.bundleLibraries ?? false,
       bundleTvmFfi: tvmFfi?.root,
     },
