@@ -2,6 +2,7 @@
 import type * as Runtime from "./runtime.js";
 import type { Driver, TypeInfo } from "./sdk/reflection.js";
 
+export { DEVICE_TYPES, type DTypeFields, parseDType, SCALAR_DTYPES } from "./core/dlpack.js";
 export { BUNDLE_FOLDER, locateSdkFile } from "./core/load-paths.js";
 export { searchTvmFfi, type TvmFfiSearch } from "./core/locate.js";
 export { MAX_SCHEMA_DEPTH, parseMetadata, type Schema } from "./sdk/metadata.js";
