@@ -32,8 +32,13 @@ enum Tag : int32_t {
   kTensor = 70,
   kArray = 71,
   kMap = 72,
+  kModule = 73,
   kList = 75,
   kDict = 76,
+  // From TVM-FFI 0.1.16 on.
+  kBigInt = 78,
+  // Classes get their indices from here up, as they are registered.
+  kFirstClass = 128,
 };
 
 enum DeviceType : int32_t {
@@ -153,6 +158,8 @@ struct MethodInfo {
 
 struct TypeMetadata {
   ByteArray doc;
+  void* creator;
+  int32_t total_size;
 };
 
 struct TypeInfo {

@@ -1,10 +1,10 @@
 #include <node_api.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "builtins.h"
+#include "call/signals.h"
 #include "library/exit.h"
 #include "operation.h"
+#include "os/threads.h"
 
 namespace ffi_gen {
 namespace {
@@ -17,6 +17,7 @@ const Builtins& AllBuiltins() {
     AddHalfBuiltins(*builtins);
     AddCopyBuiltins(*builtins);
     AddRegistryBuiltins(*builtins);
+    AddObjectBuiltins(*builtins);
     AddLibraryBuiltins(*builtins);
     cuda::AddDeviceBuiltins(*builtins);
     cuda::AddStreamBuiltins(*builtins);
@@ -27,11 +28,15 @@ const Builtins& AllBuiltins() {
 }
 
 napi_value Attach(const Operands& in) {
-  Context::Attach(in.env, in[0], /*is_main=*/syscall(SYS_gettid) == getpid(), in.Bool(1));
+  Context::Attach(in.env, in[0], os::IsMainThread(), in.Bool(1));
   return nullptr;
 }
 
-napi_value Open(const Operands& in) { return in.Number(OpenTvmFfi(in.Text(0))); }
+napi_value Open(const Operands& in) {
+  const bool is_open = OpenTvmFfi(in.Text(0));
+  if (is_open) RegisterSignalCheck();
+  return in.Number(is_open);
+}
 
 napi_value BuiltinSignatures(const Operands& in) {
   napi_value signatures;
@@ -49,9 +54,7 @@ napi_value CreateBuiltin(const Operands& in) {
 }
 
 napi_value ReleaseHandle(const Operands& in) {
-  uint64_t address =
-      uint64_t{static_cast<uint32_t>(in.Int(1))} << 32 | static_cast<uint32_t>(in.Int(0));
-  in.context().Release(reinterpret_cast<Object*>(address));
+  in.context().Release(in.Address(0));
   return nullptr;
 }
 
@@ -93,6 +96,9 @@ NAPI_MODULE_INIT() {
   Export<CountLive>(env, exports, "countLive");
   Export<PrepareExit>(env, exports, "prepareExit");
   ExportCalls(env, exports);
+  ExportAsyncCalls(env, exports);
+  ExportFunctionNames(env, exports);
+  ExportSignals(env, exports);
   ExportCallbacks(env, exports);
   ExportValues(env, exports);
   ExportBuffers(env, exports);

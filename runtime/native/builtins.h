@@ -14,7 +14,7 @@ using BuiltinBody = Value (*)(const Any* args);
 struct Builtin {
   BuiltinBody body;
   // "label(name: type, type): type". JavaScript checks the arguments against it, so the body can
-  // trust them. The label is what the user called, and the types are those of src/builtins.ts.
+  // trust them. The label is what the user called, and the types are those of src/call/builtins.ts.
   const char* signature;
 };
 
@@ -25,6 +25,7 @@ void AddViewBuiltins(Builtins& builtins);
 void AddHalfBuiltins(Builtins& builtins);
 void AddCopyBuiltins(Builtins& builtins);
 void AddRegistryBuiltins(Builtins& builtins);
+void AddObjectBuiltins(Builtins& builtins);
 void AddLibraryBuiltins(Builtins& builtins);
 
 namespace cuda {

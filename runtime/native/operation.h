@@ -29,6 +29,12 @@ class Operands {
     napi_get_value_bool(env, values_[index], &value);
     return value;
   }
+  // The object whose address is this operand and the next, low half first.
+  Object* Address(int index) const {
+    const uint64_t low = static_cast<uint32_t>(Int(index));
+    const uint64_t high = static_cast<uint32_t>(Int(index + 1));
+    return reinterpret_cast<Object*>(high << 32 | low);
+  }
   // The cell at the word that an operand names.
   Any& Cell(int index) const { return context().At<Any>(Int(index)); }
   std::string Text(int index) const;
@@ -64,6 +70,9 @@ void Export(napi_env env, napi_value exports, const char* name) {
 }
 
 void ExportCalls(napi_env env, napi_value exports);
+void ExportAsyncCalls(napi_env env, napi_value exports);
+void ExportFunctionNames(napi_env env, napi_value exports);
+void ExportSignals(napi_env env, napi_value exports);
 void ExportCallbacks(napi_env env, napi_value exports);
 void ExportValues(napi_env env, napi_value exports);
 void ExportBuffers(napi_env env, napi_value exports);

@@ -1,4 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+export { withSignal } from "./call/signals.js";
 export { liveNativeObjects } from "./call/trampoline.js";
 export { cuda, type DeviceInfo, type MemoryInfo } from "./cuda/devices.js";
 export { Event } from "./cuda/event.js";

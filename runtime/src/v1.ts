@@ -3,5 +3,6 @@
 export { t } from "./sdk/descriptors.js";
 export * from "./index.js";
 export type { Library } from "./sdk/library.js";
-export { enumeration, moduleView, withMembers } from "./sdk/members.js";
+export { moduleView } from "./objects/module-view.js";
+export { enumeration, withMembers } from "./sdk/members.js";
 export { defineSdk, type Sdk, type SdkOptions } from "./sdk/sdk.js";

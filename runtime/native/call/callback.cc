@@ -2,7 +2,7 @@
 #include <unordered_map>
 
 #include "../operation.h"
-#include "thread_pool.h"
+#include "shared_objects.h"
 
 namespace ffi_gen {
 namespace {
@@ -11,7 +11,18 @@ constexpr int kDeepestCallback = 1000;
 
 class Callback {
  public:
-  explicit Callback(JsReference function) : function_(std::move(function)) {}
+  Callback(Context& context, napi_value function)
+      : context_(context), function_(context.thread, function) {}
+
+  static Value Make(Context& context, napi_value function) {
+    auto owner = std::make_unique<Callback>(context, function);
+    Callback& callback = *owner;
+    Value native = MakeFunction([owner = std::move(owner)](const Any* args, int32_t count) {
+      return (*owner)(args, count);
+    });
+    callback.object_ = native->object;
+    return native;
+  }
 
   Value operator()(const Any* args, int32_t count) const {
     JsThread& thread = function_.thread();
@@ -19,10 +30,12 @@ class Callback {
     if (thread.IsCurrent()) {
       outcome = Run(args, count, /*posted=*/false);
     } else {
-      // A blocked JavaScript thread rarely waits for one of our threads, but often for the
-      // callee's.
-      thread.RunAndWait([&] { outcome = Run(args, count, /*posted=*/true); },
-                        /*may_be_awaited=*/!IsPoolThread());
+      const Job* caller = CurrentJob();
+      auto run = [&] {
+        CallbackAccess access(caller, args, count);
+        outcome = Run(args, count, /*posted=*/true);
+      };
+      thread.RunAndWait(run, [&] { return context_.IsArgument(object_); });
     }
     if (!outcome.failed) return std::move(outcome.value);
     tvm.ErrorSetRaised(outcome.value->object);
@@ -36,8 +49,8 @@ class Callback {
   };
 
   Outcome Run(const Any* args, int32_t count, bool posted) const {
-    napi_env env = function_.thread().env();
-    Context& context = Context::Of(env);
+    Context& context = context_;
+    Object* const caller = context.running;
     SharedHeader& header = *context.header;
     const int32_t start = header.top;
     const int64_t end = start + (2 + int64_t{count}) * kWordsPerCell;
@@ -49,7 +62,7 @@ class Callback {
     const size_t temporary_mark = context.temporaries.size();
     const size_t spill_mark = context.spilled.size();
     CallFrame& frame = context.At<CallFrame>(start);
-    frame = CallFrame{nullptr, static_cast<uint16_t>(count), 0, posted, Any{}};
+    frame = CallFrame{nullptr, static_cast<uint16_t>(count), 0, posted, false, Any{}};
     for (int32_t i = 0; i < count; ++i) {
       bool moved = args[i].tag == kMovedObject;
       frame.arguments()[i] = moved ? ViewOf(*static_cast<Object**>(args[i].pointer)) : args[i];
@@ -57,13 +70,14 @@ class Callback {
     header.top = end;
     header.callback_frame = start;
     ++context.callback_depth;
-    Outcome outcome = CallJavaScript(env) ? OutcomeOf(frame.result) : Interrupted();
+    Outcome outcome = CallJavaScript(context.env) ? OutcomeOf(frame.result) : Interrupted();
     --context.callback_depth;
     header.top = start;
     if (header.temporaries != static_cast<int32_t>(temporary_mark) || header.spilled ||
         header.deferred) {
       context.Unwind(temporary_mark, spill_mark);
     }
+    context.running = caller;
     return outcome;
   }
 
@@ -92,7 +106,10 @@ class Callback {
         "A JavaScript callback was cut short: the call stack is full, or its thread is ending.")};
   }
 
+  // Valid until its thread is closed.
+  Context& context_;
   JsReference function_;
+  Object* object_ = nullptr;
 };
 
 // Remembers which JavaScript value a native error stands for. The error owns its record.
@@ -132,7 +149,7 @@ class ThrownValue {
 
 napi_value PutCallback(const Operands& in) {
   Context& context = in.context();
-  in.Cell(0) = context.KeepTemporary(MakeFunction(Callback(JsReference(context.thread, in[1]))));
+  in.Cell(0) = context.KeepTemporary(Callback::Make(context, in[1]));
   return nullptr;
 }
 

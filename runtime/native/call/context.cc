@@ -3,18 +3,12 @@
 #include <algorithm>
 
 #include "../library/exit.h"
+#include "../os/crash_report.h"
+#include "../os/threads.h"
 #include "../tensor/tensor.h"
+#include "release.h"
 
 namespace ffi_gen {
-namespace {
-
-// The collector cannot see native memory, and would be in no hurry to free a small wrapper.
-int64_t ExternalBytes(Object* object) {
-  constexpr int64_t kTypicalObjectBytes = 128;
-  return kTypicalObjectBytes + (object->type_index == kTensor ? OwnedBytes(object) : 0);
-}
-
-}  // namespace
 
 void Context::Attach(napi_env env, napi_value shared_buffer, bool is_main, bool has_v8) {
   auto context = std::make_unique<Context>();
@@ -27,6 +21,9 @@ void Context::Attach(napi_env env, napi_value shared_buffer, bool is_main, bool 
   napi_ref keep_buffer;
   napi_create_reference(env, shared_buffer, 1, &keep_buffer);
   context->thread = JsThread::Attach(env, is_main);
+  os::PrepareThreadForCrashReport();
+  of_this_thread_ = context.get();
+  context->memory_.ReadGrowth();
   if (is_main) {
     main_ = context.get();
     main_env_ = env;
@@ -49,12 +46,15 @@ Any Context::KeepTemporary(Value value) {
 
 void Context::Unwind(size_t temporary_mark, size_t spill_mark) {
   JsThread::Busy busy(*thread);
+  running = nullptr;
   spilled.resize(header->spilled = std::min(spill_mark, spilled.size()));
   // A destructor can call back into JavaScript, so the lists are whole before each one runs.
   while (temporaries.size() > temporary_mark) {
     Value last = std::move(temporaries.back());
     temporaries.pop_back();
     header->temporaries = temporaries.size();
+    // Looking into a Map is slow, and a temporary one has just been read or written whole.
+    if (last->tag != kMap) ReleaseValue(std::move(last));
   }
   if (header->deferred) ReleaseDeferred(header->top);
 }
@@ -67,6 +67,15 @@ bool Context::IsInUse(Object* object, int32_t limit) {
                      [&](const Any& cell) { return cell.object == object; });
 }
 
+// Nothing orders these reads after the other thread's writes, but those are long past.
+[[gnu::no_sanitize("thread")]] bool Context::IsArgument(Object* object) const {
+  Object* const* slots = reinterpret_cast<Object* const*>(header);
+  for (int32_t word = kStackStart; word < header->top; word += 2) {
+    if (slots[word / 2] == object) return true;
+  }
+  return false;
+}
+
 void Context::Release(Object* object) {
   if (IsInUse(object, header->top)) {
     deferred_.push_back(object);
@@ -74,7 +83,8 @@ void Context::Release(Object* object) {
     return;
   }
   JsThread::Busy busy(*thread);
-  tvm.ObjectDecRef(object);
+  running = nullptr;
+  ReleaseValue(Value::Adopt(object));
 }
 
 void Context::ReleaseDeferred(int32_t limit) {
@@ -83,7 +93,24 @@ void Context::ReleaseDeferred(int32_t limit) {
   std::vector<Object*> released(unused, deferred_.end());
   deferred_.erase(unused, deferred_.end());
   header->deferred = deferred_.size();
-  for (Object* object : released) tvm.ObjectDecRef(object);
+  for (Object* object : released) ReleaseValue(Value::Adopt(object));
+}
+
+// The collector cannot see native memory, and would be in no hurry to free a small wrapper. Only a
+// tensor tells its size, so any other object is charged with the process's growth since the last
+// reading. The charge may be another object's, but the sum is right, and that starts a collection.
+int64_t Context::ExternalBytes(Object* object) {
+  constexpr int64_t kTypicalObjectBytes = 128;
+  // A reading walks the heap's free lists, so readings get at most a fiftieth of the time.
+  constexpr int kPauseFactor = 50;
+  if (object->type_index == kTensor) return kTypicalObjectBytes + OwnedBytes(object);
+  const auto start = std::chrono::steady_clock::now();
+  if (start < next_reading_) return kTypicalObjectBytes;
+  const os::ThreadCpuClock clock;
+  const std::chrono::nanoseconds before = clock.Now();
+  const int64_t growth = memory_.ReadGrowth();
+  next_reading_ = start + kPauseFactor * (clock.Now() - before);
+  return kTypicalObjectBytes + growth;
 }
 
 void Context::Track(napi_value handle, Object* object) {
@@ -118,6 +145,7 @@ void Context::Forget(Tracked* tracked) {
 // A worker gives back all that it held. The main thread leaves that to the operating system.
 void Context::Close() {
   if (thread->is_main()) main_env_ = nullptr;
+  if (of_this_thread_ == this) of_this_thread_ = nullptr;
   thread->Close();
   GuardExit(thread->is_main());
   std::vector<Object*> held = std::move(deferred_);
@@ -129,7 +157,7 @@ void Context::Close() {
   for (Object* object : header->nursery) {
     if (object) held.push_back(object);
   }
-  for (Object* object : held) tvm.ObjectDecRef(object);
+  for (Object* object : held) ReleaseValue(Value::Adopt(object));
   temporaries.clear();
 }
 

@@ -3,10 +3,12 @@
 
 #include <node_api.h>
 
+#include <chrono>
 #include <memory>
 #include <unordered_set>
 #include <vector>
 
+#include "../os/memory_use.h"
 #include "../tvm_ffi.h"
 #include "frame.h"
 #include "js_thread.h"
@@ -25,6 +27,9 @@ class Context {
     return *static_cast<Context*>(context);
   }
 
+  // Null on a thread that runs no JavaScript.
+  static Context* OfThisThread() { return of_this_thread_; }
+
   template <typename T>
   T& At(int32_t word) {
     return *reinterpret_cast<T*>(reinterpret_cast<int32_t*>(header) + word);
@@ -42,6 +47,9 @@ class Context {
   // Drops the deferred references that no frame below the word `limit` mentions.
   void ReleaseDeferred(int32_t limit);
 
+  // Whether a frame on the stack mentions the object. For other threads, while this one is blocked.
+  bool IsArgument(Object* object) const;
+
   // From here on, the collector releases `object` when `handle` dies.
   void Track(napi_value handle, Object* object);
   void Untrack(napi_value handle);
@@ -52,6 +60,10 @@ class Context {
   std::shared_ptr<JsThread> thread;
   bool has_v8;
   int callback_depth = 0;
+  // The function of the blocking call that began last. Null while destructors run.
+  Object* running = nullptr;
+  // Set by the first withSignal.
+  napi_ref is_aborted = nullptr;
   std::vector<Value> temporaries;
   // The earlier chunks of the containers that are being written. Borrowed.
   std::vector<Any> spilled;
@@ -64,14 +76,18 @@ class Context {
   };
 
   bool IsInUse(Object* object, int32_t limit);
+  int64_t ExternalBytes(Object* object);
   void Forget(Tracked* tracked);
   void Close();
 
   static inline std::atomic<napi_env> main_env_{nullptr};
   static inline Context* main_ = nullptr;
+  static inline thread_local Context* of_this_thread_ = nullptr;
 
   std::vector<Object*> deferred_;
   std::unordered_set<Tracked*> tracked_;
+  os::MemoryGauge memory_;
+  std::chrono::steady_clock::time_point next_reading_;
 };
 
 }  // namespace ffi_gen

@@ -1,4 +1,4 @@
-// The memory that JavaScript and the addon share. src/frame.ts describes the same layout.
+// The memory that JavaScript and the addon share. src/core/frame.ts describes the same layout.
 #pragma once
 
 #include "../abi.h"
@@ -34,7 +34,9 @@ struct CallFrame {
   uint16_t argument_count;
   uint16_t cell_count;
   // A callback has no streams. Its frame says here whether another thread made the call.
-  int32_t stream_count;
+  uint16_t stream_count;
+  // One of the runtime's own functions, which launches nothing on its arguments' memory.
+  uint16_t is_passive;
   Any result;
 
   Any* arguments() { return &result + 1; }
@@ -47,7 +49,7 @@ enum StreamRole : int32_t {
   kArgumentStream = 1,
 };
 
-// A call's first stream cell names the device to make current, and an asynchronous call's lane.
+// A call's first stream cell names the device to make current, and an asynchronous call's queue.
 struct StreamCell {
   int32_t packed_device;
   StreamRole role;

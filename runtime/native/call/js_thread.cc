@@ -1,20 +1,34 @@
 #include "js_thread.h"
 
-#include <pthread.h>
+#include <chrono>
+#include <optional>
 
 #include "../library/exit.h"
 #include "../tvm_ffi.h"
+#include "deadlock.h"
 
 namespace ffi_gen {
 namespace {
 
-constexpr std::chrono::milliseconds kTick{1000};
-constexpr int kMostTicks = 20;
+constexpr std::chrono::milliseconds kTick{250};
 
-std::chrono::nanoseconds CpuTime(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+// Whether a callback must fail, after its JavaScript thread has been in one call for `waited`.
+bool IsDeadlocked(CallbackWait& wait, std::chrono::milliseconds waited,
+                  const std::function<bool()>& is_argument) {
+  // Of several waiting callbacks, those that the call was given fail first: that may free it.
+  constexpr std::chrono::seconds kOthersTurn{3};
+  // A call that spins or polls for its own callback looks like one that computes.
+  constexpr std::chrono::seconds kPatience{20};
+  switch (wait.Check()) {
+    case CallbackWait::kAwaitsThisThread:
+      return true;
+    case CallbackWait::kAwaitsSomeCallback:
+      return waited >= kOthersTurn || is_argument();
+    case CallbackWait::kUnknown:
+      return waited >= kPatience;
+    default:
+      return waited >= kPatience && is_argument();
+  }
 }
 
 }  // namespace
@@ -24,7 +38,7 @@ std::shared_ptr<JsThread> JsThread::Attach(napi_env env, bool is_main) {
   auto thread = std::make_shared<JsThread>();
   thread->env_ = env;
   thread->is_main_ = is_main;
-  pthread_getcpuclockid(pthread_self(), &thread->cpu_clock_);
+  NoteJavaScriptThread();
   napi_value name;
   napi_create_string_utf8(env, "ffi-gen", NAPI_AUTO_LENGTH, &name);
   napi_finalize close = [](napi_env, void* owner, void*) {
@@ -65,7 +79,7 @@ void JsThread::RunPosted() {
   task();
 }
 
-void JsThread::RunAndWait(const Task& task, bool may_be_awaited) {
+void JsThread::RunAndWait(const Task& task, const std::function<bool()>& is_argument) {
   enum State { kQueued, kRunning, kDone, kAbandoned };
   const Failure ended{"RuntimeError", "The JavaScript thread of this callback has ended."};
   if (std::this_thread::get_id() == id_ && is_main_) throw ended;
@@ -89,20 +103,22 @@ void JsThread::RunAndWait(const Task& task, bool may_be_awaited) {
   // The process is on its way out when the main thread closes. An error then would abort callers
   // that catch nothing, so they stay parked.
   auto is_over = [&] { return *state == kDone || (*state == kQueued && closed_ && !is_main_); };
-  for (int ticks_in_call = 0;;) {
-    const uint32_t activity = activity_.load(std::memory_order_relaxed);
-    const std::chrono::nanoseconds worked = CpuTime(cpu_clock_);
+  std::optional<CallbackWait> wait;
+  for (std::chrono::milliseconds waited{0};;) {
+    const uint32_t call = CurrentCall();
     if (changed_.wait_for(lock, kTick, is_over)) break;
-    bool in_same_call = (activity & 1) && activity == activity_.load(std::memory_order_relaxed);
-    ticks_in_call = in_same_call ? ticks_in_call + 1 : 0;
-    // A call that computes is probably unrelated and will end, though it may be spinning.
-    bool is_asleep = CpuTime(cpu_clock_) - worked < kTick / 1000;
-    bool is_stuck = ticks_in_call >= (is_asleep && may_be_awaited ? 1 : kMostTicks);
-    if (is_stuck && *state == kQueued && !IsExitPlanned()) {
+    if (call == 0 || call != CurrentCall() || *state != kQueued || closed_ || IsExitPlanned()) {
+      waited = {};
+      wait.reset();
+      continue;
+    }
+    if (!wait) wait.emplace(system_id_);
+    if (IsDeadlocked(*wait, waited += kTick, is_argument)) {
       *state = kAbandoned;
       throw Failure{"RuntimeError",
-                    "A JavaScript callback was called on another thread while its own thread is "
-                    "blocked in a native call. Make that call with .async()."};
+                    "Deadlock: a JavaScript callback was called on another thread while its own "
+                    "thread is blocked in a native call that waits for it. Make that call with "
+                    ".async()."};
     }
   }
   if (*state != kDone) throw ended;

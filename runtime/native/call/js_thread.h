@@ -4,14 +4,14 @@
 #include <node_api.h>
 
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
-#include <ctime>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <thread>
+
+#include "../os/thread_waits.h"
 
 namespace ffi_gen {
 
@@ -29,9 +29,16 @@ class JsThread : public std::enable_shared_from_this<JsThread> {
   // Queues a task for the event loop. It is dropped unrun if the thread ends first.
   void Post(Task task);
 
-  // Runs a task on the event loop and waits for it. Throws if the thread has ended, or stays inside
-  // one native call, which may be waiting for the caller: sooner when that is `may_be_awaited`.
-  void RunAndWait(const Task& task, bool may_be_awaited);
+  // Runs a task on the event loop and waits for it. Throws if the thread has ended, or is in a
+  // blocking call that waits for the caller. `is_argument` says whether that call was given the
+  // task's callback.
+  void RunAndWait(const Task& task, const std::function<bool()>& is_argument);
+
+  // Identifies the outermost blocking call that the thread is in. 0 if there is none.
+  uint32_t CurrentCall() const {
+    const uint32_t activity = activity_.load(std::memory_order_relaxed);
+    return activity & 1 ? activity : 0;
+  }
 
   // Pending asynchronous calls keep the event loop alive.
   void HoldLoop();
@@ -46,7 +53,7 @@ class JsThread : public std::enable_shared_from_this<JsThread> {
         : activity_(thread.activity_), before_(activity_.load(std::memory_order_relaxed)) {
       activity_.store(before_ | 1, std::memory_order_relaxed);
     }
-    ~Busy() { activity_.store(before_ + 2, std::memory_order_relaxed); }
+    ~Busy() { activity_.store(before_ + (~before_ & 1) * 2, std::memory_order_relaxed); }
 
    private:
     std::atomic<uint32_t>& activity_;
@@ -62,10 +69,10 @@ class JsThread : public std::enable_shared_from_this<JsThread> {
   napi_env env_;
   bool is_main_;
   std::thread::id id_ = std::this_thread::get_id();
-  clockid_t cpu_clock_;
+  os::ThreadId system_id_ = os::CurrentThreadId();
   napi_threadsafe_function wake_;
   int loop_holds_ = 0;
-  // Odd while in native code; changes with every call.
+  // Odd while in native code; changes with every outermost call.
   std::atomic<uint32_t> activity_{0};
   std::atomic<bool> closed_{false};
   std::mutex mutex_;

@@ -9,7 +9,7 @@ namespace ffi_gen {
 namespace {
 
 // Never small, and followed by a NUL, so that raw pointers into it stay valid.
-const ByteArray& KeepBuffer(Context& context, std::string content) {
+const ByteArray* KeepBuffer(Context& context, std::string content) {
   struct Buffer {
     std::string content;
     ByteArray view;
@@ -17,7 +17,7 @@ const ByteArray& KeepBuffer(Context& context, std::string content) {
   auto buffer = std::make_shared<Buffer>(Buffer{std::move(content), {}});
   buffer->view = BytesOf(buffer->content);
   context.KeepTemporary(MakeResource(buffer));
-  return buffer->view;
+  return &buffer->view;
 }
 
 napi_value PutString(const Operands& in) {
@@ -25,7 +25,7 @@ napi_value PutString(const Operands& in) {
   std::string text = in.Text(1);
   in.Cell(0) = in.Bool(2)
                    ? Tagged(kRawString,
-                            reinterpret_cast<intptr_t>(KeepBuffer(context, std::move(text)).data))
+                            reinterpret_cast<intptr_t>(KeepBuffer(context, std::move(text))->data))
                    : context.KeepTemporary(MakeString(text));
   return nullptr;
 }
@@ -37,14 +37,51 @@ napi_value PutBytes(const Operands& in) {
   napi_get_typedarray_info(in.env, in[1], nullptr, &size, &data, nullptr, nullptr);
   ByteArray content{size ? static_cast<char*>(data) : "", size};
   if (in.Bool(2)) {
-    const ByteArray& kept = KeepBuffer(context, std::string(TextOf(content)));
-    in.Cell(0) = Tagged(kBytesPointer, reinterpret_cast<intptr_t>(&kept));
+    const ByteArray* kept = KeepBuffer(context, std::string(TextOf(content)));
+    in.Cell(0) = Tagged(kBytesPointer, reinterpret_cast<intptr_t>(kept));
   } else {
     Any bytes{};
     Check(tvm.BytesFromByteArray(&content, &bytes));
     in.Cell(0) = context.KeepTemporary(Value::Adopt(bytes));
   }
   return nullptr;
+}
+
+// Turns a magnitude into a negative number in two's complement, and back.
+void Negate(std::vector<uint64_t>& words) {
+  bool carry = true;
+  for (uint64_t& word : words) {
+    word = ~word + carry;
+    carry = carry && word == 0;
+  }
+}
+
+// Gives false where TVM-FFI has no BigInt.
+napi_value PutBigInt(const Operands& in) {
+  if (!tvm.BigIntFromByteArray) return in.Number(false);
+  size_t count = 0;
+  int is_negative = 0;
+  napi_get_value_bigint_words(in.env, in[1], nullptr, &count, nullptr);
+  // One more, for the sign.
+  std::vector<uint64_t> words(count + 1);
+  napi_get_value_bigint_words(in.env, in[1], &is_negative, &count, words.data());
+  if (is_negative) Negate(words);
+  ByteArray content{reinterpret_cast<char*>(words.data()), words.size() * sizeof(uint64_t)};
+  Any integer{};
+  Check(tvm.BigIntFromByteArray(&content, &integer));
+  in.Cell(0) = in.context().KeepTemporary(Value::Adopt(integer));
+  return in.Number(true);
+}
+
+napi_value GetBigInt(const Operands& in) {
+  // The count of words, and then the words.
+  const uint64_t* cell = &CellOf<uint64_t>(in.Cell(0).object);
+  std::vector<uint64_t> words(cell + 1, cell + 1 + cell[0]);
+  const bool is_negative = words.back() >> 63;
+  if (is_negative) Negate(words);
+  napi_value integer = nullptr;
+  napi_create_bigint_words(in.env, is_negative, words.size(), words.data(), &integer);
+  return integer;
 }
 
 napi_value Spill(const Operands& in) {
@@ -162,6 +199,8 @@ napi_value Unwind(const Operands& in) {
 void ExportValues(napi_env env, napi_value exports) {
   Export<PutString>(env, exports, "putString");
   Export<PutBytes>(env, exports, "putBytes");
+  Export<PutBigInt>(env, exports, "putBigInt");
+  Export<GetBigInt>(env, exports, "getBigInt");
   Export<Spill>(env, exports, "spill");
   Export<PutContainer>(env, exports, "putContainer");
   Export<GetString>(env, exports, "getString");

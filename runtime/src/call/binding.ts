@@ -1,8 +1,10 @@
+import { native } from "../core/addon.js";
 import { defineMember } from "../core/define-member.js";
 import type { Handle } from "../core/handle.js";
 import type { ClassRegistry, Signature } from "./codec.js";
 import type { Owned, WithAsync } from "./function-types.js";
-import { invoke, invokeAsync, type Target } from "./invoke.js";
+import { asyncForm, attemptAsync } from "./invoke-async.js";
+import { invoke, type Target } from "./invoke.js";
 import type { Call } from "./specialize.js";
 import { LazyCall, stubFor } from "./stubs.js";
 
@@ -24,6 +26,7 @@ export class Binding extends LazyCall {
     if (this.#target) return this.#target;
     const signature = this.describe();
     const handle = this.resolve(signature);
+    native.nameFunction(handle.low, handle.high, this.label);
     return (this.#target = { label: this.label, registry: this.registry, signature, handle });
   }
 }
@@ -43,7 +46,7 @@ export function targetOf(value: object): Target | undefined {
 function publish(call: Call, source: Source): WithAsync<Call> {
   sources.set(call, source);
   defineMember(call, "name", source.label);
-  const async = (...args: unknown[]): Promise<unknown> => invokeAsync(source, args);
+  const async = asyncForm((_self, args, entry) => attemptAsync(source.target, args, entry));
   return Object.assign(call, { async });
 }
 
@@ -62,8 +65,10 @@ export function ownedFunction(
   signature: Signature,
   handle: Handle,
   registry: ClassRegistry,
+  owner?: Handle,
 ): WithAsync<Call> & Owned {
+  native.nameFunction(handle.low, handle.high, label);
   const dispose = (): void => handle.release();
-  const call = generalFunction({ label, target: { label, signature, handle, registry } });
+  const call = generalFunction({ label, target: { label, signature, handle, registry, owner } });
   return Object.assign(call, { dispose, [Symbol.dispose]: dispose });
 }

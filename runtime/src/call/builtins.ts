@@ -4,7 +4,7 @@ import { TOP, word } from "../core/frame.js";
 import { adoptPermanently, type Handle } from "../core/handle.js";
 import { memo } from "../core/memo.js";
 import { Binding, generalFunction } from "./binding.js";
-import { type ClassRegistry, type Codec, type Signature, signatureOf } from "./codec.js";
+import { type ClassRegistry, type Codec, passive, type Signature, signatureOf } from "./codec.js";
 import { handle, permanentHandle } from "./codecs/handles.js";
 import { int32, int64 } from "./codecs/integers.js";
 import { bool, device, dtype, float, none, pointer } from "./codecs/scalars.js";
@@ -41,7 +41,7 @@ function parseSignature(text: string, types: Types): Signature {
     const [name = "", type = name] = parameter.split(": ");
     return { name, codec: codecOf(type) };
   });
-  return signatureOf(parameters, codecOf(result));
+  return passive(signatureOf(parameters, codecOf(result)));
 }
 
 /** `label` is what the user called, for error messages. The default is the signature's own. */

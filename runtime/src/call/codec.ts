@@ -1,4 +1,4 @@
-import { reject } from "../core/errors.js";
+import { type Mismatch, reject } from "../core/errors.js";
 import { Tag, tagAt } from "../core/frame.js";
 import type { Handle } from "../core/handle.js";
 import type { StreamState } from "./stream-choice.js";
@@ -70,6 +70,8 @@ export class Encoding {
   /** That tensor as it was passed, when it may name its stream. */
   foreignTensor: object | undefined = undefined;
   streamArguments: StreamState[] | undefined = undefined;
+  /** The modules whose functions are among the arguments. */
+  owners: Handle[] | undefined = undefined;
   depth = 0;
   elements = 0;
 
@@ -92,11 +94,50 @@ export interface Signature {
   /** The type of further arguments, for a packed function. */
   readonly rest?: Codec;
   readonly result: Codec;
+  /** The first parameter is a method's object. */
+  readonly hasSelf?: boolean;
+  /** Its asynchronous calls need not have their objects to themselves. */
+  readonly threadSafe?: boolean;
+  /** One of the runtime's own, which streams need not be ordered for. */
+  readonly passive?: boolean;
+  readonly checks?: ArgumentChecks;
+}
+
+export interface Violation {
+  /** Among the declared parameters. */
+  readonly index: number;
+  readonly mismatch: Mismatch;
+}
+
+/** Requirements that go beyond each argument's type. They see only the declared parameters. */
+export interface ArgumentChecks {
+  /**
+   * Looks at arguments that have been written. Before a call, it checks only what the callee does
+   * not; with `isWhole`, everything.
+   */
+  findViolation(
+    firstCell: number,
+    args: readonly unknown[],
+    call: Encoding,
+    isWhole: boolean,
+  ): Violation | undefined;
+  /** Statements that `giveUpIf` there may be a violation: before and after the arguments are written. */
+  inlineBefore(values: readonly string[], code: Code): string;
+  inlineAfter(values: readonly string[], code: Code): string;
+}
+
+/** Without a method's object. */
+export function declaredParameters({ parameters, hasSelf }: Signature): readonly Parameter[] {
+  return hasSelf ? parameters.slice(1) : parameters;
 }
 
 export function signatureOf(parameters: readonly Parameter[], result: Codec): Signature {
   const required = parameters.findLastIndex(({ codec }) => !codec.optional) + 1;
   return { parameters, required, result };
+}
+
+export function passive(signature: Signature): Signature {
+  return { ...signature, passive: true };
 }
 
 export function fn(parameters: Readonly<Record<string, Codec>>, result: Codec): Signature {

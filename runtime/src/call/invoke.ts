@@ -1,22 +1,24 @@
 // The general call path: any signature, any value, and every error message.
 import { Mark, native } from "../core/addon.js";
-import { Mismatch } from "../core/errors.js";
+import { FfiError, Mismatch } from "../core/errors.js";
 import {
   ARGUMENTS,
   CELL,
   COUNTS,
+  PASSIVE,
   reserve,
   RESULT,
   STREAM_COUNT,
   Tag,
   tagAt,
   TOP,
-  word,
   words,
 } from "../core/frame.js";
 import type { Handle } from "../core/handle.js";
+import { namedArguments, orderByName } from "./by-name.js";
 import { type ClassRegistry, type Codec, Encoding, type Signature } from "./codec.js";
-import { readError } from "./native-errors.js";
+import { readError, wasThrownInJavaScript } from "./native-errors.js";
+import { currentSignals, isStopped, reasonToStop, type Signals } from "./signals.js";
 import { askForeignTensor, putStreams } from "./stream-choice.js";
 import { releaseTrampoline } from "./trampoline.js";
 
@@ -26,19 +28,37 @@ export interface Target {
   readonly signature: Signature;
   readonly handle: Handle;
   readonly registry: ClassRegistry;
+  /** The module whose state the function uses. Only its address counts. */
+  readonly owner?: Handle | undefined;
 }
 
 /** Arguments that do not fit a signature. No native code has run. */
 export class Rejection {
-  constructor(readonly toError: () => Error) {}
+  constructor(
+    readonly toError: () => Error,
+    readonly breaksContract = false,
+  ) {}
 }
 
-/** Builds a call's frame at the top of the stack, and leaves the top at the frame's end. */
-function prepare(target: Target, args: ArrayLike<unknown>, blocks: boolean): Rejection | undefined {
+/**
+ * Builds a call's frame at the top of the stack, and leaves the top at the frame's end.
+ * `checksAll` adds the checks that are otherwise left to the callee.
+ */
+export function prepare(
+  target: Target,
+  args: readonly unknown[],
+  call: Encoding,
+  checksAll = false,
+): Rejection | undefined {
   const { handle, signature } = target;
-  const { parameters, rest } = signature;
+  const { parameters, rest, checks } = signature;
   if (args.length < signature.required || (!rest && args.length > parameters.length)) {
-    return rejectCount(target, args.length);
+    const named = namedArguments(signature, args);
+    if (!named) return rejectCount(target, args.length);
+    const ordered = orderByName(signature, named);
+    if (typeof ordered === "string")
+      return new Rejection(() => new TypeError(`${target.label} ${ordered}`));
+    return prepare(target, [...args.slice(0, -1), ...ordered], call, checksAll);
   }
   const count = rest ? args.length : parameters.length;
   const frame = reserve(2 + count);
@@ -46,7 +66,6 @@ function prepare(target: Target, args: ArrayLike<unknown>, blocks: boolean): Rej
   words[frame] = handle.low;
   words[frame + 1] = handle.high;
   if (handle.isReleased) throw new TypeError(`${target.label} has been disposed of`);
-  const call = new Encoding(target.registry, blocks ? frame : undefined);
   let index = 0;
   try {
     for (; index < count; index++) {
@@ -57,11 +76,19 @@ function prepare(target: Target, args: ArrayLike<unknown>, blocks: boolean): Rej
     if (Mismatch.is(error)) return rejectArgument(target, index, error);
     throw error;
   }
+  if (checks) {
+    const first = signature.hasSelf ? 1 : 0;
+    const cell = frame + ARGUMENTS + CELL * first;
+    const violation = checks.findViolation(cell, args.slice(first), call, checksAll);
+    if (violation) return rejectArgument(target, first + violation.index, violation.mismatch, true);
+  }
   const fallback = askForeignTensor(call);
-  const streams = word(TOP);
-  reserve(call.streamArguments?.length ?? 0);
+  // The stack's slack has room for the cells of scopes, but stream arguments can be any number.
+  const streams = reserve(call.streamArguments?.length ?? 0);
+  const streamCount = putStreams(streams, call, fallback);
+  words[TOP] = streams + CELL * streamCount;
   words[frame + COUNTS] = count | ((2 + count) << 16);
-  words[frame + STREAM_COUNT] = putStreams(streams, call, fallback);
+  words[frame + STREAM_COUNT] = streamCount | (signature.passive ? PASSIVE : 0);
   return undefined;
 }
 
@@ -69,10 +96,12 @@ function rejectArgument(
   { label, signature }: Target,
   index: number,
   mismatch: Mismatch,
+  breaksContract = false,
 ): Rejection {
   const name = signature.parameters[index]?.name;
-  return new Rejection(() =>
-    mismatch.toError(label, name ? `parameter ${name}` : `argument ${index + 1}`),
+  return new Rejection(
+    () => mismatch.toError(label, name ? `parameter ${name}` : `argument ${index + 1}`),
+    breaksContract,
   );
 }
 
@@ -89,8 +118,43 @@ function rejectCount({ label, signature }: Target, given: number): Rejection {
   });
 }
 
+/** What the contracts say about a call that failed, if the arguments break one. */
+function explain(target: Target, args: readonly unknown[]): string | undefined {
+  const mark = new Mark();
+  try {
+    const rejection = prepare(target, args, new Encoding(target.registry, mark.top), true);
+    return rejection?.breaksContract ? rejection.toError().message : undefined;
+  } catch {
+    // An argument has changed since the call. The callee's own error stands.
+    return undefined;
+  } finally {
+    mark.unwind();
+    releaseTrampoline(mark.top);
+  }
+}
+
+/** What a call throws for the error that its callee gave. */
+function errorOfCall(
+  error: unknown,
+  target: Target,
+  args: readonly unknown[],
+  signals = currentSignals(),
+): unknown {
+  if (Mismatch.is(error)) return error.toError(target.label, "the result");
+  if (wasThrownInJavaScript(error) || !(error instanceof FfiError)) return error;
+  if (isStopped(error)) return reasonToStop(target.label, signals);
+  const explanation = target.signature.checks && explain(target, args);
+  if (!explanation) return error;
+  return new FfiError(error.kind, `${explanation}\n${error.message}`, error.nativeStack);
+}
+
 /** Reads an owned result that lies at or above the top of the stack, or throws its error. */
-export function takeResult(target: Target, cell: number): unknown {
+export function takeResult(
+  target: Target,
+  cell: number,
+  args: readonly unknown[],
+  signals?: Signals,
+): unknown {
   const mark = new Mark();
   const tag = tagAt(cell);
   words[TOP] = cell + CELL;
@@ -99,56 +163,32 @@ export function takeResult(target: Target, cell: number): unknown {
     if (tag === Tag.Raised) throw readError(cell);
     return target.signature.result.read(cell, target.registry);
   } catch (error) {
-    throw Mismatch.is(error) ? error.toError(target.label, "the result") : error;
+    throw errorOfCall(error, target, args, signals);
   } finally {
     mark.unwind();
   }
 }
 
 /** Calls, unless the arguments do not fit. */
-export function attempt(target: Target, args: ArrayLike<unknown>): unknown {
+export function attempt(target: Target, args: readonly unknown[]): unknown {
   const mark = new Mark();
   const frame = mark.top;
   // A specialised wrapper may have taken the trampoline before it gave up.
   releaseTrampoline(frame);
   try {
-    const rejection = prepare(target, args, true);
+    const rejection = prepare(target, args, new Encoding(target.registry, frame));
     if (rejection) return rejection;
     words[TOP] = frame;
     native.call();
-    return takeResult(target, frame + RESULT);
+    return takeResult(target, frame + RESULT, args);
   } finally {
     mark.unwind();
     releaseTrampoline(frame);
   }
 }
 
-export function invoke(target: Target, args: ArrayLike<unknown>): unknown {
+export function invoke(target: Target, args: readonly unknown[]): unknown {
   const result = attempt(target, args);
   if (result instanceof Rejection) throw result.toError();
   return result;
-}
-
-/** Every error rejects the promise, even one in finding the target. */
-export function invokeAsync(
-  source: { readonly target: Target },
-  args: ArrayLike<unknown>,
-): Promise<unknown> {
-  return new Promise((resolve, reject: (reason: unknown) => void) => {
-    const { target } = source;
-    const mark = new Mark();
-    try {
-      const rejection = prepare(target, args, false);
-      if (rejection) throw rejection.toError();
-      native.callAsync(mark.top, mark.temporaries, () => {
-        try {
-          resolve(takeResult(target, word(TOP)));
-        } catch (error) {
-          reject(error);
-        }
-      });
-    } finally {
-      mark.unwind();
-    }
-  });
 }

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import type { DeviceLike } from "../core/device.js";
 import type { DTypeLike } from "../core/dtype.js";
 
@@ -25,5 +26,9 @@ export class Scalar {
 
   static pointer(address: bigint): Scalar {
     return new Scalar("pointer", address);
+  }
+
+  toString(): string {
+    return `Scalar(${this.kind} ${inspect(this.value)})`;
   }
 }

@@ -7,6 +7,7 @@ import {
   CELL,
   COUNTS,
   longs,
+  PASSIVE,
   reals,
   RESULT,
   STACK_START,
@@ -53,8 +54,8 @@ function atAnyDepth(this: Callee, ...args: unknown[]): unknown {
   return (this.nested ??= specialize(this.source.target, false)).apply(this, args);
 }
 
-function finish(callee: Callee, cell: number): unknown {
-  return takeResult(callee.source.target, cell);
+function finish(callee: Callee, cell: number, ...args: unknown[]): unknown {
+  return takeResult(callee.source.target, cell, args);
 }
 
 export function specialize(target: Target, isOutermost = true): Wrapper {
@@ -93,7 +94,9 @@ function wrapperSource(
   isOutermost: boolean,
   constants: Map<unknown, string>,
 ): string {
-  const { parameters, required, result } = target.signature;
+  const { parameters, required, result, checks, hasSelf, passive } = target.signature;
+  const names = parameters.map((_, index) => `a${index}`);
+  const declared = names.slice(hasSelf ? 1 : 0);
   let cells = 2 + parameters.length;
   const at = (offset: number): string =>
     isOutermost ? `${STACK_START + offset}` : `top + ${offset}`;
@@ -117,7 +120,7 @@ function wrapperSource(
       `${code.putTag(offset, tag)} ${code.word(offset + 2)} = ${low}; ${code.word(offset + 3)} = ${high};`,
     scratch: (count) => CELL * ((cells += count) - count),
   };
-  const checks = parameters.map(({ codec }, index) => codec.inlineCheck?.(`a${index}`, code));
+  const ownChecks = parameters.map(({ codec }, index) => codec.inlineCheck?.(`a${index}`, code));
   const writes = parameters.map(
     ({ codec }, index) => `{ ${codec.inlineWrite?.(`a${index}`, ARGUMENTS + CELL * index, code)} }`,
   );
@@ -126,19 +129,22 @@ function wrapperSource(
   // Terse, since V8 inlines a wrapper only up to 460 bytes of bytecode. That holds three tensors.
   const fast = [
     giveUpIf(`arguments.length - ${required} >>> 0 > ${parameters.length - required}`),
-    ...checks,
+    ...ownChecks,
+    checks?.inlineBefore(declared, code),
     `const top = ${use(words)}[${TOP}]; let device = 0`,
     isOutermost ? giveUpIf(`top !== ${STACK_START}`) : "",
     ...writes,
+    checks?.inlineAfter(declared, code),
     `${code.long(0)} = this.address`,
     `${code.word(COUNTS)} = ${parameters.length | (cells << 16)}`,
     `${code.word(STREAM_COUNT)} = device | ${use(scopesInUse)}[0] && ${streams}`,
+    passive ? `${code.word(STREAM_COUNT)} |= ${PASSIVE}` : "",
     callOf(native.call),
     takesCallback ? callOf(releaseTrampoline, "top") : "",
     `const tag = ${code.word(RESULT)}`,
     result.inlineRead?.(code),
-    `return ${callOf(finish, "this", at(RESULT))}`,
+    // Only contracts need the arguments again, to explain an error.
+    `return ${callOf(finish, "this", at(RESULT), ...(checks ? names : []))}`,
   ];
-  const names = parameters.map((_, index) => `a${index}`);
   return `function call(${names}) { fast: { ${fast.join(";")} } return ${use(isOutermost ? atAnyDepth : general)}.apply(this, arguments) }`;
 }

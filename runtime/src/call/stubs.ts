@@ -14,7 +14,7 @@ export class LazyCall implements Callee {
   get call(): Call {
     const { target } = this.source;
     const value = specialize(target);
-    this.address = (BigInt(target.handle.high) << 32n) | BigInt(target.handle.low >>> 0);
+    this.address = target.handle.address;
     Object.defineProperty(this, "call", { value });
     return value;
   }

@@ -1,5 +1,3 @@
-import type { Device } from "./device.js";
-import type { DType } from "./dtype.js";
 import { DEFERRED, sharedBuffer, SPILLED, TEMPORARIES, TOP, word, words } from "./frame.js";
 import { explainAddonFailure, locateAddon, locateTvmFfi } from "./locate.js";
 
@@ -10,7 +8,17 @@ interface Addon {
   builtinSignatures(): Record<string, string>;
   createBuiltin(cell: number, name: string): void;
   call: () => void;
-  callAsync(frame: number, temporaryMark: number, onDone: () => void): void;
+  /** `owners` is 0 for a thread-safe call. Gives an id that is valid until `onDone` runs. */
+  callAsync(frame: number, temporaryMark: number, onDone: () => void, owners: number): number;
+  nameFunction(low: number, high: number, name: string): void;
+  abortCall(call: number): void;
+  isHeld(low: number, high: number): number;
+  markThreadSafe(typeIndex: number): void;
+  watchSignals(isAborted: () => boolean): void;
+  watchInterrupts(): void;
+  /** Gives 0 where TVM-FFI has no BigInt. */
+  putBigInt(cell: number, value: bigint): number;
+  getBigInt(cell: number): bigint;
   putString(cell: number, text: string, raw: boolean): void;
   putBytes(cell: number, content: Uint8Array, raw: boolean): void;
   putTypedArray(cell: number, array: ArrayBufferView): void;
@@ -26,10 +34,6 @@ interface Addon {
   getTensorBuffer(cell: number): ArrayBuffer;
   /** Gives the addon's error messages the names of dtypes and device types, by their codes. */
   setNames(dtypes: Record<number, string>, devices: Record<number, string>): void;
-  packDType: (name: string) => number | undefined;
-  dtypeName: (packed: number) => DType;
-  packDevice: (name: string) => number | undefined;
-  deviceName(code: number, id: number): Device;
   retain(cell: number): void;
   /** Replaces the object in the cell at the top by whether anybody else holds it. */
   testShared(): void;

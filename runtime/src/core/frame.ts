@@ -1,4 +1,4 @@
-// The memory that is shared with the addon; native/frame.h describes the same layout. Positions
+// The memory that is shared with the addon; native/call/frame.h describes the same layout. Positions
 // count 32-bit words, and a value is a cell of four: tag, length, and the halves of its payload.
 
 export const CELL = 4;
@@ -22,6 +22,8 @@ export const NURSERY = 8;
 /** A call frame's words, from its start. The function's address comes first. */
 export const COUNTS = 2;
 export const STREAM_COUNT = 3;
+/** A bit of that word: the function launches nothing on the memory of its arguments. */
+export const PASSIVE = 1 << 16;
 /** In a callback's frame, which has no streams: whether another thread made the call. */
 export const IS_POSTED = 3;
 export const RESULT = 4;
@@ -53,6 +55,7 @@ export const enum Tag {
   Module = 73,
   List = 75,
   Dict = 76,
+  BigInt = 78,
 }
 
 export const sharedBuffer = new ArrayBuffer(4 * (STACK_LIMIT + STACK_SLACK));

@@ -16,8 +16,8 @@ export class Handle {
   readonly tag: Tag;
   readonly low: number;
   readonly high: number;
-  /** A tensor's packed device; 0 for host memory and for other objects. */
-  readonly device: number;
+  /** The packed device of a tensor, or of a container's first when last passed. 0 for the host. */
+  device: number;
   probe: Uint8Array;
   /** Its place in the nursery, or one of the states above. */
   slot: number;
@@ -38,6 +38,10 @@ export class Handle {
 
   get isReleased(): boolean {
     return this.slot === RELEASED;
+  }
+
+  get address(): bigint {
+    return (BigInt(this.high) << 32n) | BigInt(this.low >>> 0);
   }
 
   put(cell: number): void {

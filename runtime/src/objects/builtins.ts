@@ -1,7 +1,7 @@
 // TVM-FFI's tables of functions and types, and its libraries and modules.
 import { Binding } from "../call/binding.js";
 import { builtinBinder, builtinHandle } from "../call/builtins.js";
-import { type ClassRegistry, type Codec, type Signature, signatureOf } from "../call/codec.js";
+import { type ClassRegistry, type Codec, fn, passive, type Signature } from "../call/codec.js";
 import { any, anyFunction } from "../call/codecs/any.js";
 import { array } from "../call/codecs/containers.js";
 import { permanentHandle } from "../call/codecs/handles.js";
@@ -52,7 +52,7 @@ export function bindBuiltin(
   value: Codec,
   result: Codec,
 ): Binding {
-  const describe = (): Signature => signatureOf([{ name: "value", codec: value }], result);
+  const describe = (): Signature => passive(fn({ value }, result));
   return new Binding(label, registry, describe, () => builtinHandle(name));
 }
 
@@ -63,9 +63,14 @@ export function bindCore(
   registry: ClassRegistry,
   describe: () => Signature,
 ): Binding {
-  return new Binding(label, registry, describe, () => {
-    const found = builtins.getGlobal(name);
-    if (!found) throw new Error(`${label} needs ${name}, which this release of TVM-FFI lacks.`);
-    return found;
-  });
+  return new Binding(
+    label,
+    registry,
+    () => passive(describe()),
+    () => {
+      const found = builtins.getGlobal(name);
+      if (!found) throw new Error(`${label} needs ${name}, which this release of TVM-FFI lacks.`);
+      return found;
+    },
+  );
 }

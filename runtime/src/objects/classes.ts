@@ -1,14 +1,16 @@
 // Turns an SDK's description of a reflected type into a class.
 import { Binding } from "../call/binding.js";
-import { type Signature, signatureOf } from "../call/codec.js";
+import { passive, type Signature, signatureOf } from "../call/codec.js";
 import { any } from "../call/codecs/any.js";
 import { map } from "../call/codecs/containers.js";
 import { handle } from "../call/codecs/handles.js";
 import { none } from "../call/codecs/scalars.js";
 import { string } from "../call/codecs/text.js";
 import type { Call } from "../call/specialize.js";
+import { native } from "../core/addon.js";
 import { defineMember } from "../core/define-member.js";
 import { Tag } from "../core/frame.js";
+import { isObject } from "../core/guards.js";
 import { handleOf } from "../core/handle-owner.js";
 import type { Handle } from "../core/handle.js";
 import { bindBuiltin, builtins } from "./builtins.js";
@@ -17,8 +19,8 @@ import { object } from "./codec.js";
 import type { ClassDescription, FieldDescription } from "./description.js";
 import { fieldConstructor } from "./field-constructor.js";
 import { lineageOf } from "./lineage.js";
-import { CONSTRUCT, FfiObject } from "./object.js";
-import { overloaded } from "./overloads.js";
+import { ASYNC_METHODS, CONSTRUCT, FfiObject, SELF } from "./object.js";
+import { overloaded, overloadedAsync } from "./overloads.js";
 
 const INIT = "__ffi_init__";
 
@@ -89,11 +91,12 @@ export class ClassDefinition {
       ...signature,
       parameters: [self, ...signature.parameters],
       required: signature.required + 1,
+      hasSelf: true,
     };
   }
 
   #bindConstructor(): Call {
-    this.#defineMembers();
+    this.origin.require(this.typeKey, () => this.#defineMembers());
     const find = (): Handle | undefined =>
       builtins.method(this.typeKey, INIT) ?? builtins.generatedInit(this.typeKey);
     const bind = (signature: Signature): Binding =>
@@ -115,10 +118,11 @@ export class ClassDefinition {
   #defineStatics(): void {
     const { statics = [], entries = [] } = this.description;
     for (const { name, as = name } of statics) {
+      let bindings: Binding[] | undefined;
       let call: Call | undefined;
-      defineMember(this.#class, as, (...args: unknown[]) =>
-        (call ??= overloaded(this.#staticOverloads(as)))(...args),
-      );
+      const overloads = (): Binding[] => (bindings ??= this.#staticOverloads(as));
+      const method: Call = (...args) => (call ??= overloaded(overloads()))(...args);
+      defineMember(this.#class, as, Object.assign(method, { async: overloadedAsync(overloads) }));
     }
     let all: Map<unknown, unknown> | undefined;
     for (const { name, as = name } of entries) {
@@ -134,7 +138,7 @@ export class ClassDefinition {
     return read.call(typeKey) as Map<unknown, unknown>;
   }
 
-  /** Put off until the first instance, which keeps a large SDK quick to import. */
+  /** Deferred until the first instance, which keeps a large SDK quick to import. */
   #defineMembers(): Map<string, Binding[]> {
     if (this.#methods) return this.#methods;
     const inherited = this.#parent ? this.#parent.#defineMembers() : new Map<string, Binding[]>();
@@ -154,12 +158,24 @@ export class ClassDefinition {
       );
     }
     for (const field of this.description.fields?.() ?? []) this.#defineField(field);
-    return (this.#methods = new Map([...inherited, ...own]));
+    this.#methods = new Map([...inherited, ...own]);
+    this.#defineAsyncMethods(this.#methods);
+    const type = this.description.threadSafe && builtins.describeType(this.typeKey);
+    if (type) native.markThreadSafe(type[0]);
+    return this.#methods;
+  }
+
+  #defineAsyncMethods(methods: Map<string, Binding[]>): void {
+    const forms = Object.create(null) as Record<string, unknown>;
+    const selfOf = (receiver: unknown): unknown =>
+      isObject(receiver) ? receiver[SELF] : undefined;
+    for (const [as, bindings] of methods) forms[as] = overloadedAsync(() => bindings, selfOf);
+    defineMember(this.#class.prototype as object, ASYNC_METHODS, forms);
   }
 
   #defineField({ name, as, codec, writable = false }: FieldDescription): void {
     const bind = (signature: Signature, writes: boolean): Binding =>
-      this.#bind(name, this.#withSelf(signature), () =>
+      this.#bind(name, this.#withSelf(passive(signature)), () =>
         builtins.fieldAccessor(this.typeKey, name, writes),
       );
     const getter = bind(signatureOf([], codec), false);

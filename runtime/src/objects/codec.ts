@@ -1,5 +1,6 @@
 import { type ClassRegistry, type Codec, giveUpIf, rejectCell } from "../call/codec.js";
 import { anyObject } from "../call/codecs/any.js";
+import { checkNotHeld, isHeld } from "../call/held.js";
 import { reject, rejectDisposed, rejectValue } from "../core/errors.js";
 import { RESULT, Tag, tagAt } from "../core/frame.js";
 import { handleOf } from "../core/handle-owner.js";
@@ -11,6 +12,7 @@ const FIRST_DYNAMIC_TAG = 128;
 
 function instanceOf(typeKey: string): Codec {
   const name = `an instance of ${typeKey}`;
+  const isContainer = typeKey === "ffi.List" || typeKey === "ffi.Dict";
   /** By type index. Specialised calls read it, and leave an index they have not met to `isA`. */
   const verdicts = new Map<number, boolean>();
   const isA = (tag: Tag): boolean => {
@@ -24,13 +26,14 @@ function instanceOf(typeKey: string): Codec {
   const take = (cell: number, registry: ClassRegistry): unknown => registry.wrap(adopt(cell));
   return {
     name,
-    write(value, cell) {
+    write(value, cell, call) {
       const handle = handleOf(value);
       if (!isA(handle.tag)) {
         if (handle.tag === Tag.None) rejectValue(name, value);
         reject(name, `an instance of ${lineageOf(handle.tag)[0]}`);
       }
       if (handle.isReleased) rejectDisposed(`a live ${typeKey}`);
+      if (isContainer && call.blockingFrame !== undefined) checkNotHeld(handle);
       handle.put(cell);
     },
     matches: (cell) => isA(tagAt(cell)),
@@ -39,6 +42,7 @@ function instanceOf(typeKey: string): Codec {
     inlineWrite: (value, offset, code) =>
       `const handle = ${code.callOf(handleOf, value)};` +
       giveUpIf(`!handle.probe.length || !${code.use(verdicts)}.get(handle.tag)`) +
+      (isContainer ? giveUpIf(code.callOf(isHeld, "handle")) : "") +
       code.put(offset, Tag.None, "handle.low", "handle.high") +
       `${code.word(offset)} = handle.tag`,
     inlineRead: (code) =>

@@ -25,6 +25,8 @@ export interface ClassDescription {
   readonly extends?: object;
   /** A global function of the class's name, which runs when the class is called without `new`. */
   readonly call?: object;
+  /** Asynchronous calls may share its instances. This does not pass to subclasses. */
+  readonly threadSafe?: boolean;
   readonly constructors?: () => readonly Signature[];
   readonly fieldConstructor?: () => FieldConstructor;
   readonly fields?: () => readonly FieldDescription[];

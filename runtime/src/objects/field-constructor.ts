@@ -2,10 +2,10 @@
 import type { Binding } from "../call/binding.js";
 import { fn, type Signature, signatureOf } from "../call/codec.js";
 import { any } from "../call/codecs/any.js";
-import { isRecord } from "../call/codecs/containers.js";
 import { handle, permanentHandle } from "../call/codecs/handles.js";
 import { string } from "../call/codecs/text.js";
 import type { Call } from "../call/specialize.js";
+import { isRecord } from "../core/guards.js";
 import { bindCore } from "./builtins.js";
 import { sharedRegistry } from "./class-registry.js";
 import type { FieldConstructor, FieldDescription } from "./description.js";

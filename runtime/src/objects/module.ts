@@ -4,6 +4,7 @@ import type { Signature } from "../call/codec.js";
 import { packed } from "../call/codecs/any.js";
 import { FfiError } from "../core/errors.js";
 import { Tag } from "../core/frame.js";
+import { handleOf } from "../core/handle-owner.js";
 import { builtins } from "./builtins.js";
 import { runtimeClasses, sharedRegistry } from "./class-registry.js";
 import { FfiObject } from "./object.js";
@@ -18,7 +19,10 @@ export function functionOfModule(
 ): NativeFunction {
   const handle = builtins.getModuleFunction(module, name, queryImports);
   const label = kind ? `${kind}.${name}` : name;
-  if (handle) return ownedFunction(label, signature, handle, sharedRegistry) as NativeFunction;
+  // A shared library's functions share no state through their module.
+  const owner = module.kind === "library" ? undefined : handleOf(module);
+  if (handle)
+    return ownedFunction(label, signature, handle, sharedRegistry, owner) as NativeFunction;
   const expectation = kind ? `, as a ${kind} would` : "";
   const message = `The ${module.kind} module has no function ${name}${expectation}.`;
   throw new FfiError("AttributeError", message);
@@ -38,6 +42,10 @@ export class Module extends FfiObject {
 
   get kind(): string {
     return builtins.query("ffi.ModuleGetKind", [this]) as string;
+  }
+
+  override toString(): string {
+    return handleOf(this).isReleased ? super.toString() : `Module(kind=${this.kind})`;
   }
 
   hasFunction(name: string, { queryImports = false } = {}): boolean {

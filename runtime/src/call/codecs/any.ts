@@ -1,15 +1,15 @@
 // Values whose C++ type is not declared: the value itself decides.
 import { rejectDisposed, rejectValue } from "../../core/errors.js";
 import { Tag, tagAt } from "../../core/frame.js";
-import { isMap, isUint8Array } from "../../core/guards.js";
+import { isMap, isRecord, isUint8Array } from "../../core/guards.js";
 import { handleOf } from "../../core/handle-owner.js";
 import { retain } from "../../core/handle.js";
 import { type Codec, type Encoding, rejectCell, type Signature } from "../codec.js";
 import { Scalar } from "../scalar.js";
 import { classCodecOfTag, classCodecOfValue } from "./class-codecs.js";
-import { array, isRecord, map, shape } from "./containers.js";
+import { array, map, shape } from "./containers.js";
 import { callable } from "./functions.js";
-import { int64, int64Number } from "./integers.js";
+import { bigInteger, int64, int64Number } from "./integers.js";
 import { bool, device, dtype, float, none, pointer } from "./scalars.js";
 import { bytes, string } from "./text.js";
 import { error, isError } from "./unions.js";
@@ -25,7 +25,7 @@ function codecFor(value: unknown): Codec | undefined {
     case "number":
       return Number.isSafeInteger(value) && !Object.is(value, -0) ? int64 : float;
     case "bigint":
-      return int64;
+      return bigInteger;
     case "string":
       return string;
     case "function":
@@ -81,6 +81,7 @@ const anyMap = map(any, any);
 
 const READERS = new Map<Tag, Codec>([
   [Tag.Bool, bool],
+  [Tag.BigInt, bigInteger],
   [Tag.Float, float],
   [Tag.Pointer, pointer],
   [Tag.DataType, dtype],

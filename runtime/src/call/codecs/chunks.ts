@@ -56,7 +56,7 @@ export function writeElements(
 }
 
 export function readElements(
-  layout: Layout,
+  layout: Pick<Layout, "codecAt">,
   container: number,
   registry: ClassRegistry,
 ): unknown[] {

@@ -1,10 +1,11 @@
 import { reject, rejectDisposed, rejectValue } from "../../core/errors.js";
 import { Tag } from "../../core/frame.js";
-import { isMap, isObject } from "../../core/guards.js";
+import { isMap, isRecord } from "../../core/guards.js";
 import { handleOf } from "../../core/handle-owner.js";
 import type { Handle } from "../../core/handle.js";
 import { builtinBinder } from "../builtins.js";
 import { type Codec, type Encoding, reader } from "../codec.js";
+import { checkNotHeld, isHeld } from "../held.js";
 import { countElements, type Layout, readElements, writeElements } from "./chunks.js";
 import { int64Number } from "./integers.js";
 
@@ -17,8 +18,13 @@ function putLive(tag: Tag, value: unknown, codec: Codec, cell: number, call: Enc
   const handle = handleOf(value);
   if (handle.tag !== tag) return false;
   if (handle.isReleased) rejectDisposed(codec.name);
+  if (call.blockingFrame !== undefined) checkNotHeld(handle);
   handle.put(cell);
-  if (codec.holdsTensors && call.device === 0) call.device = firstDevice(handle);
+  if (codec.holdsTensors && call.device === 0) {
+    // One that a pending call holds cannot be read, so it keeps the device that it had.
+    if (!isHeld(handle)) handle.device = firstDevice(handle);
+    call.device = handle.device;
+  }
   return true;
 }
 
@@ -63,13 +69,6 @@ export function tuple(...elements: Codec[]): Codec {
     ...sequence(Tag.Array, elements, { codecAt, pathAt: indexPath }, elements.length),
     family: "tuple",
   };
-}
-
-/** An object literal, from any `vm` context. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  if (!isObject(value)) return false;
-  const prototype: unknown = Object.getPrototypeOf(value);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 function keyPath(index: number, flat: ArrayLike<unknown>): string {

@@ -23,6 +23,7 @@ import {
   type Signature,
 } from "../codec.js";
 import { putError } from "../native-errors.js";
+import { currentSignals, runWithSignals } from "../signals.js";
 import type { Call } from "../specialize.js";
 import { currentScope, runInScope } from "../stream-choice.js";
 import { putCallback, type RunCallback, useTrampoline } from "../trampoline.js";
@@ -68,11 +69,14 @@ function runCallback(
 
 function runnerOf(callback: Call, signature: Signature, registry: ClassRegistry): RunCallback {
   const scope = currentScope();
+  const signals = currentSignals();
   return () => {
     const frame = word(CALLBACK_FRAME);
     if (!word(frame + IS_POSTED)) return runCallback(callback, signature, registry, frame);
     // A call from another thread arrives through the event loop, outside every scope.
-    runInScope(scope, () => runCallback(callback, signature, registry, frame));
+    runInScope(scope, () =>
+      runWithSignals(signals, () => runCallback(callback, signature, registry, frame)),
+    );
   };
 }
 
@@ -91,12 +95,14 @@ export function callable(describe: () => Signature): Codec {
       ownedFunction("a native function", describe(), retain(cell), registry),
     ),
     family: "function",
-    write(value, cell, { registry, blockingFrame }) {
+    write(value, cell, call) {
       if (!isFunction(value)) rejectValue(this.name, value);
-      const handle = targetOf(value)?.handle;
-      if (handle?.isReleased) rejectDisposed("a live function");
-      if (handle) handle.put(cell);
-      else putCallback(cell, runnerOf(value, describe(), registry), blockingFrame);
+      const target = targetOf(value);
+      if (!target)
+        return putCallback(cell, runnerOf(value, describe(), call.registry), call.blockingFrame);
+      if (target.handle.isReleased) rejectDisposed("a live function");
+      if (target.owner) (call.owners ??= []).push(target.owner);
+      target.handle.put(cell);
     },
     inlineWrite: (value, offset, code) =>
       giveUpIf(

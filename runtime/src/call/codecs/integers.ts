@@ -1,3 +1,4 @@
+import { native } from "../../core/addon.js";
 import { describeValue, reject, rejectValue } from "../../core/errors.js";
 import { longAt, putCell, putLong, RESULT, Tag, tagAt, word } from "../../core/frame.js";
 import { type Codec, giveUpIf, hasTag, rejectCell } from "../codec.js";
@@ -76,8 +77,37 @@ export const int64Number = integer(64, true, "number");
 export const uint64 = integer(64, false, "bigint");
 export const uint64Number = integer(64, false, "number");
 
+export const uint32 = integer(32, false, "number");
+
+/** `ffi::BigInt`. TVM-FFI holds what fits an int64 as one, and before 0.1.16 nothing else. */
+export const bigInteger: Codec = {
+  name: "an integer (a number or a bigint)",
+  write(value, cell, call) {
+    const isLarge = typeof value === "bigint" && value !== BigInt.asIntN(64, value);
+    if (!isLarge || !native.putBigInt(cell, value)) int64.write(value, cell, call);
+  },
+  matches: hasTag(Tag.Int, Tag.BigInt),
+  read: (cell, registry) =>
+    tagAt(cell) === Tag.BigInt ? native.getBigInt(cell) : int64.read(cell, registry),
+  inlineWrite: int64.inlineWrite,
+  inlineRead: int64.inlineRead,
+};
+
+/** JavaScript's `|` gives an int32, so flags that include bit 31 come as a negative number. */
+function unsignedFlags(codec: Codec): Codec {
+  const unsigned = (value: unknown): unknown =>
+    typeof value === "number" && (value | 0) === value ? value >>> 0 : value;
+  return { ...codec, write: (value, cell, call) => codec.write(unsigned(value), cell, call) };
+}
+
+const ENUMS = new Map([
+  [int64, int64Number],
+  [uint32, unsignedFlags(uint32)],
+  [uint64, unsignedFlags(uint64Number)],
+  [uint64Number, unsignedFlags(uint64Number)],
+]);
+
 /** An enum is a number, whatever its width. */
 export function enumeration(underlying: Codec): Codec {
-  if (underlying === int64) return int64Number;
-  return underlying === uint64 ? uint64Number : underlying;
+  return ENUMS.get(underlying) ?? underlying;
 }

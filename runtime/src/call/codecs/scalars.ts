@@ -1,6 +1,5 @@
-import { native } from "../../core/addon.js";
 import { addressOf } from "../../core/address.js";
-import { packDevice } from "../../core/device.js";
+import { deviceName, packDevice } from "../../core/device.js";
 import { dtypeName, packDType } from "../../core/dtype.js";
 import { rejectValue } from "../../core/errors.js";
 import {
@@ -90,7 +89,7 @@ export const dtype: Codec = {
 };
 
 export const device: Codec = {
-  ...reader("a device", [Tag.Device], (cell) => native.deviceName(word(cell + 2), word(cell + 3))),
+  ...reader("a device", [Tag.Device], (cell) => deviceName(word(cell + 2), word(cell + 3))),
   write(value, cell) {
     const packed = packDevice(value);
     putCell(cell, Tag.Device, packed >> 16, packed & 0xffff);
