@@ -3,7 +3,7 @@ import * as runtime from "@ffi-gen/runtime";
 import * as v1 from "@ffi-gen/runtime/v1";
 import { expect, test } from "vitest";
 
-const { Tensor } = runtime;
+const { Tensor, withSignal } = runtime;
 
 test("import and require give the same values, under their own names", () => {
   const require = createRequire(import.meta.url);
@@ -18,9 +18,9 @@ test("import and require give the same values, under their own names", () => {
 test("a stack trace shows the runtime's functions under their own names", () => {
   expect.assertions(1);
   try {
-    Tensor.from(5 as never);
+    withSignal(5 as never, () => undefined);
   } catch (error) {
-    expect((error as Error).stack).toMatch(/at checking \(.*\n +at tensorOver \(/);
+    expect((error as Error).stack).toMatch(/at checking \(.*\n +at withSignal \(/);
   }
 });
 
