@@ -47,13 +47,15 @@ enum DeviceType : int32_t {
   kCudaHost = 3,
   kRocm = 10,
   kRocmHost = 11,
-  kCudaManaged = 13
+  kCudaManaged = 13,
+  kTpuHost = 20,
 };
 
-enum DataTypeCode : uint8_t { kOpaqueHandle = 3, kBfloat = 4, kComplex = 5 };
+enum DataTypeCode : uint8_t { kOpaqueHandle = 3, kBfloat = 4, kComplex = 5, kBcomplex = 18 };
 
 enum MemberFlag : int64_t { kWritable = 1, kSetterIsFunction = 2048 };
 
+constexpr uint64_t kReadOnlyTensorFlag = 1;
 constexpr uint64_t kPaddedSubByteFlag = 4;
 
 struct Device {

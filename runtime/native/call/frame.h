@@ -47,6 +47,8 @@ enum StreamRole : int32_t {
   kCurrentStream = 0,
   // Passed as an argument: only the memory pool needs to know.
   kArgumentStream = 1,
+  // No scope names a stream, so the one that native code has set stays.
+  kInheritedStream = 2,
 };
 
 // A call's first stream cell names the device to make current, and an asynchronous call's queue.
@@ -59,7 +61,8 @@ struct StreamCell {
 };
 
 inline bool IsHost(Device device) {
-  return device.type == kCpu || device.type == kCudaHost || device.type == kRocmHost;
+  return device.type == kCpu || device.type == kCudaHost || device.type == kRocmHost ||
+         device.type == kTpuHost;
 }
 
 // 0 for host memory, and for numbers that TVM-FFI's stream table could not index.
