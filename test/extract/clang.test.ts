@@ -34,7 +34,7 @@ test("a unit gives includes, diagnostics with notes, operators, values and token
   expect(() => unit.cursor).toThrow("disposed");
 });
 
-test("a precompiled header's declarations are reached by reference, and not listed", () => {
+test("a precompiled header's declarations are listed with the file's own", () => {
   const precompiledHeader = join(folder, "a.pch");
   const saved = clang.parse(header, ["-x", "c++-header"], { forSerialization: true });
   expect(saved.save(precompiledHeader)).toBe(true);
@@ -43,8 +43,8 @@ test("a precompiled header's declarations are reached by reference, and not list
     precompiledHeader,
     unsaved: { [file]: "int y = Declared(1);" },
   });
-  expect(unit.cursor.children.map(({ spelling }) => spelling)).toEqual(["y"]);
-  expect(unit.cursor.children[0]!.initializer!.referenced!.location).toEqual({
+  expect(unit.cursor.children.map(({ spelling }) => spelling).slice(-2)).toEqual(["Declared", "y"]);
+  expect(unit.cursor.children.at(-1)!.initializer!.referenced!.location).toEqual({
     file: header,
     line: 2,
     column: 5,

@@ -41,6 +41,28 @@ describe("what runs at load is bound", () => {
       "F<Op>()",
     ],
     [
+      "a constructor that only a template runs",
+      'struct R { R() { ADD("a"); } }; template <class T> void Make() { T made; }',
+      "Make<R>()",
+    ],
+    [
+      "a method that an inner template calls",
+      `struct Op { static long Go() { ADD("a"); return 1; } };
+       template <class T> long Inner() { return 2 * T::Go(); }
+       template <class T> void Outer() { Inner<T>(); }`,
+      "Outer<Op>()",
+    ],
+    [
+      "each type of a pack",
+      'struct Op { static void Go() { ADD("a"); } }; template <class... T> void All() { (T::Go(), ...); }',
+      "All<Op>()",
+    ],
+    [
+      "a variable template, wherever it is used",
+      'template <int N> inline bool added = (ADD("a"), true); bool Unused() { return added<1>; }',
+      "",
+    ],
+    [
       "a name from a function template",
       'template <int N> std::string Name() { return N == 1 ? "a" : "b"; }',
       "ADD(Name<1>().c_str())",
@@ -65,8 +87,11 @@ describe("what runs at load is bound", () => {
 
   test("a virtual call runs the override of the class that was made", () => {
     const block = "std::unique_ptr<Plugin> plugin = std::make_unique<Own>(); plugin->Install()";
-    expect(outcome(source(PLUGINS, block))).toEqual(["own"]);
-    expect(outcome(source(PLUGINS, "Own().Plugin::Install()"))).toEqual(["base"]);
+    expect(outcome(source(PLUGINS, block))).toEqual(["own", "not-registered-at-load base"]);
+    expect(outcome(source(PLUGINS, "Own().Plugin::Install()"))).toEqual([
+      "base",
+      "not-registered-at-load own",
+    ]);
   });
 
   test("a header's init block and static member, also through -isystem", () => {
@@ -86,6 +111,55 @@ describe("what runs at load is bound", () => {
       "helper",
       "macro",
     ]);
+  });
+});
+
+test("a helper in another file is followed, whatever its name, parameters and result", () => {
+  const shared = `using Table = reflect::GlobalDef;
+    Table& Chain(Table& t); double Outer(float); std::string Inner(char); struct Own { Own(int); };
+    inline long Wrapper() { return Inner('x').size(); }`;
+  const middle = `${shared} double Outer(float) { return Wrapper(); }`;
+  const last = `${shared}
+    Table& Chain(Table& t) { return t.def("chained", Id); }
+    #define PASTE(a, b) a##b
+    static float StepTwo() { ADD("deep"); return 0; }
+    std::string Inner(char) { PASTE(Step, Two)(); return ""; }
+    Own::Own(int) { ADD("made"); }`;
+  const first = source(shared, "Table t; Chain(t); Outer(1); Own(1)");
+  expect(outcome(first, source(middle), source(last))).toEqual(["chained", "deep", "made"]);
+});
+
+describe("what a function of the SDK registers", () => {
+  const late = (...sources: string[]) => {
+    const { bindings, diagnostics } = read(...sources);
+    expect(diagnostics).toEqual([]);
+    return [...bindings.functions, ...bindings.classes].flatMap((each) =>
+      each.registeredBy ? `${"name" in each ? each.name : each.typeKey}: ${each.registeredBy}` : [],
+    );
+  };
+
+  test("is bound with the functions that register it", () => {
+    const declarations = `inline void SetUp() { static bool once = (ADD("a"), true); }
+      TVM_FFI_DLL_EXPORT_TYPED_FUNC(set_up, SetUp);
+      template <class T> void Typed() { reflect::GlobalDef().def("b", [](T) { ADD("c"); }); }`;
+    const block = `reflect::GlobalDef().def("again", [] { SetUp(); }).def("typed", Typed<int>)
+      .def("classes", [] { FigureObj::RegisterReflection(); })`;
+    expect(late(source(declarations, block))).toEqual([
+      "a: again,set_up",
+      "b: typed",
+      "c: b",
+      "geometry.Figure: classes",
+    ]);
+  });
+
+  test("may be in another file", () => {
+    const first = source("int Far(int); ", 'reflect::GlobalDef().def("go", [] { return Far(1); })');
+    expect(late(first, source('int Far(int) { ADD("a"); return 0; }'))).toEqual(["a: go"]);
+  });
+
+  test("is there at once if load-time code registers it too", () => {
+    const declarations = 'void F() { ADD("a"); } TVM_FFI_DLL_EXPORT_TYPED_FUNC(f, F);';
+    expect(late(source(declarations, "F()"))).toEqual([]);
   });
 });
 
@@ -118,6 +192,31 @@ describe("what constants keep from running is not bound", () => {
 describe("what cannot be followed is reported", () => {
   test.each([
     ["the C API", "", "TVMFFIFunctionSetGlobal(nullptr, nullptr, 0)", ["c-api-registration"]],
+    [
+      "a class and a member of the C API",
+      "",
+      "TVMFFITypeRegisterField(TVMFFITypeGetOrAllocIndex(nullptr, -1, 1, 0, 1, 64), nullptr)",
+      ["c-api-registration", "c-api-registration"],
+    ],
+    [
+      "a virtual method of a class template",
+      `struct Base { virtual void Go() {} };
+       template <class T> struct Own : Base { void Go() override { ADD("a"); } };`,
+      "Base* own = new Own<int>(); own->Go()",
+      ["unfollowed-template"],
+    ],
+    [
+      "a function that nothing calls, whatever its name",
+      'std::string Quiet(double) { ADD("a"); return ""; }',
+      "",
+      ["not-registered-at-load a"],
+    ],
+    [
+      "metadata that is computed",
+      "",
+      'reflect::GlobalDef().def("a", Id, reflect::Metadata{{"fixed", 1}, {"size", Id(1)}})',
+      ["a", "run-time-metadata a"],
+    ],
     [
       "a stored lambda",
       "std::vector<std::function<void()>> later;",

@@ -111,6 +111,23 @@ describe("a module", () => {
     ]);
   });
 
+  test.each([
+    "auto found = table.find(name); if (found != table.end()) return found->second;",
+    'if (name.compare("f") == 0) return table[""];',
+    'return name == "f" ? table[""] : ffi::Function();',
+  ])("reports a lookup that it cannot list: %s", (body) => {
+    const { diagnostics } = read(`#include <tvm/ffi/extra/module.h>
+      #include <map>
+      struct Own : ffi::ModuleObj {
+        std::map<std::string, ffi::Function> table;
+        ffi::Optional<ffi::Function> GetFunction(const ffi::String& name) override {
+          ${body}
+          TVM_FFI_THROW(KeyError) << name;
+        }
+      };`);
+    expect(diagnostics).toMatchObject([{ code: "run-time-lookup", location: { line: 8 } }]);
+  });
+
   test("has the functions of the base that it asks", () => {
     expect(listed(1)).toEqual([...listed(0), "own (bool) => void"]);
   });

@@ -1,5 +1,5 @@
 import type { SourceLocation } from "../../../model/diagnostic.js";
-import type { Functions, RawCursor } from "./api.js";
+import type { Functions, RawCursor, RawString } from "./api.js";
 import { locationOf, type ByteRange, type Position } from "./position.js";
 import type { Token, TranslationUnit } from "./translation-unit.js";
 import { Type } from "./type.js";
@@ -7,6 +7,7 @@ import { Type } from "./type.js";
 const EVALUATED = { integer: 1, float: 2, string: 4 };
 const TEMPLATE_ARGUMENT = { type: 1, integer: 4 };
 const EXTERNAL_LINKAGE = 4;
+const DEPRECATED = 1;
 const NOT_AVAILABLE = 2;
 const PUBLIC_ACCESS = 1;
 
@@ -72,16 +73,16 @@ export class Cursor {
 
   /** The scope that a declaration is a member of. */
   get parent(): Cursor | undefined {
-    return this.#wrap(this.#c.getCursorSemanticParent(this.#raw));
+    return this.wrap(this.#c.getCursorSemanticParent(this.#raw));
   }
 
   /** The declaration that a call, a name or a member access resolves to. */
   get referenced(): Cursor | undefined {
-    return this.#wrap(this.#c.getCursorReferenced(this.#raw));
+    return this.wrap(this.#c.getCursorReferenced(this.#raw));
   }
 
   get definition(): Cursor | undefined {
-    return this.#wrap(this.#c.getCursorDefinition(this.#raw));
+    return this.wrap(this.#c.getCursorDefinition(this.#raw));
   }
 
   /** The first declaration of the same entity. */
@@ -91,7 +92,7 @@ export class Cursor {
 
   /** The template, or member of a template, that this declaration is an instance of. */
   get template(): Cursor | undefined {
-    return this.#wrap(this.#c.getSpecializedCursorTemplate(this.#raw));
+    return this.wrap(this.#c.getSpecializedCursorTemplate(this.#raw));
   }
 
   /** What a using-declaration, or a name that is not resolved yet, may mean. */
@@ -110,7 +111,7 @@ export class Cursor {
     return Array.from({ length }, (_, index) => {
       const kind = this.#c.Cursor_getTemplateArgumentKind(this.#raw, index);
       if (kind === TEMPLATE_ARGUMENT.type) {
-        return new Type(this.unit, this.#c.Cursor_getTemplateArgumentType(this.#raw, index));
+        return new Type(this, this.#c.Cursor_getTemplateArgumentType(this.#raw, index));
       }
       if (kind !== TEMPLATE_ARGUMENT.integer) return undefined;
       return BigInt(this.#c.Cursor_getTemplateArgumentValue(this.#raw, index));
@@ -124,24 +125,24 @@ export class Cursor {
 
   /** Of a variable. */
   get initializer(): Cursor | undefined {
-    return this.#wrap(this.#c.Cursor_getVarDeclInitializer(this.#raw));
+    return this.wrap(this.#c.Cursor_getVarDeclInitializer(this.#raw));
   }
 
   get type(): Type {
-    return (this.#type ??= new Type(this.unit, this.#c.getCursorType(this.#raw)));
+    return (this.#type ??= new Type(this, this.#c.getCursorType(this.#raw)));
   }
 
   get resultType(): Type {
-    return new Type(this.unit, this.#c.getCursorResultType(this.#raw));
+    return new Type(this, this.#c.getCursorResultType(this.#raw));
   }
 
   /** What a typedef or alias stands for. */
   get aliasedType(): Type {
-    return new Type(this.unit, this.#c.getTypedefDeclUnderlyingType(this.#raw));
+    return new Type(this, this.#c.getTypedefDeclUnderlyingType(this.#raw));
   }
 
   get enumIntegerType(): Type {
-    return new Type(this.unit, this.#c.getEnumDeclIntegerType(this.#raw));
+    return new Type(this, this.#c.getEnumDeclIntegerType(this.#raw));
   }
 
   enumeratorValue(signed: boolean): bigint {
@@ -183,6 +184,23 @@ export class Cursor {
   /** The documentation comment of any declaration of this entity, with its markers. */
   get comment(): string {
     return this.unit.api.text(this.#c.Cursor_getRawCommentText(this.#raw));
+  }
+
+  /** A declaration as the compiler would write it: macros expanded, template arguments filled in. */
+  get printed(): string {
+    return this.unit.api.text(this.#c.getCursorPrettyPrinted(this.#raw, null));
+  }
+
+  /** The message of `[[deprecated]]`, which may be empty. */
+  get deprecation(): string | undefined {
+    if (this.#c.getCursorAvailability(this.#raw) !== DEPRECATED) return undefined;
+    const text = new BigUint64Array(2);
+    this.#c.getCursorPlatformAvailability(this.#raw, new Uint32Array(1), text, null, null, null, 0);
+    const [data, flags = 0n] = text;
+    return this.unit.api.text({
+      data,
+      flags: Number(BigInt.asUintN(32, flags)),
+    } as unknown as RawString);
   }
 
   /** Where the text is; inside a macro's body, where the macro is used. */
@@ -258,6 +276,10 @@ export class Cursor {
     return this.#c.EnumDecl_isScoped(this.#raw) !== 0;
   }
 
+  get isInlineFunction(): boolean {
+    return this.#c.Cursor_isFunctionInlined(this.#raw) !== 0;
+  }
+
   get isStaticMethod(): boolean {
     return this.#c.CXXMethod_isStatic(this.#raw) !== 0;
   }
@@ -300,7 +322,8 @@ export class Cursor {
     return this.#c.Cursor_hasVarDeclGlobalStorage(this.#raw) === 1;
   }
 
-  #wrap(raw: RawCursor): Cursor | undefined {
+  /** Another node of the same unit. */
+  wrap(raw: RawCursor): Cursor | undefined {
     return Cursor.from(this.unit, raw);
   }
 

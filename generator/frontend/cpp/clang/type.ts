@@ -1,19 +1,22 @@
 import type { Functions, RawType } from "./api.js";
-import { Cursor } from "./cursor.js";
+import type { Cursor } from "./cursor.js";
 import type { TranslationUnit } from "./translation-unit.js";
 
 /** A C++ type. Asking for a part that it lacks gives a type of kind `Invalid`. */
 export class Type {
   /** As `clang_getTypeKindSpelling` gives it, such as `Record`, `Pointer` or `ULong`. */
   readonly kind: string;
+  readonly unit: TranslationUnit;
   readonly #c: Functions;
   readonly #raw: RawType;
   #bare: Type | undefined;
 
+  /** `origin` is the node that this type, or the one it is part of, was taken from. */
   constructor(
-    readonly unit: TranslationUnit,
+    private readonly origin: Cursor,
     raw: RawType,
   ) {
+    const unit = (this.unit = origin.unit);
     this.#c = unit.api.c;
     this.#raw = raw;
     this.kind = unit.api.typeKind(raw.kind);
@@ -81,7 +84,7 @@ export class Type {
   }
 
   get declaration(): Cursor | undefined {
-    return Cursor.from(this.unit, this.#c.getTypeDeclaration(this.#raw));
+    return this.origin.wrap(this.#c.getTypeDeclaration(this.#raw));
   }
 
   get isConst(): boolean {
@@ -99,10 +102,10 @@ export class Type {
 
   #derive(get: (raw: RawType) => RawType): Type {
     // Several of libclang's getters dereference an invalid type.
-    return this.kind === "Invalid" ? this : new Type(this.unit, get(this.#raw));
+    return this.kind === "Invalid" ? this : new Type(this.origin, get(this.#raw));
   }
 
   #list(length: number, get: (raw: RawType, index: number) => RawType): Type[] {
-    return Array.from({ length }, (_, index) => new Type(this.unit, get(this.#raw, index)));
+    return Array.from({ length }, (_, index) => new Type(this.origin, get(this.#raw, index)));
   }
 }

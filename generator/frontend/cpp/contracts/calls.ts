@@ -1,5 +1,5 @@
 import type { Cursor } from "../clang/index.js";
-import { oncePerDeclaration } from "./cursor-map.js";
+import { oncePerDeclaration } from "../extract/syntax/cursor-map.js";
 
 /** A call whose target is fixed when it is compiled. */
 export interface Call {

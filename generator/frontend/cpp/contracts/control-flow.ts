@@ -1,7 +1,7 @@
 import type { Cursor } from "../clang/index.js";
 import { definitionOf, isLibraryName, resolveCall, unconditionalParts } from "./calls.js";
-import { CursorMap } from "./cursor-map.js";
-import { pathsBelow, type Path } from "./paths.js";
+import { CursorMap } from "../extract/syntax/cursor-map.js";
+import { pathsBelow, type Path } from "../extract/syntax/paths.js";
 
 export interface IfParts {
   /** An init-statement, or a variable that the condition declares. */

@@ -4,7 +4,7 @@ import { MAX_CALL_DEPTH } from "./body-facts.js";
 import { definitionOf, isLibraryName, type Call } from "./calls.js";
 import { readChecks } from "./checks.js";
 import { Throws } from "./control-flow.js";
-import { CursorMap } from "./cursor-map.js";
+import { CursorMap } from "../extract/syntax/cursor-map.js";
 import type { Expressions } from "./expressions.js";
 import { ParseErrors } from "./parse-damage.js";
 import { readResult } from "./results.js";

@@ -1,6 +1,6 @@
 import type { Cursor } from "../clang/index.js";
 import { parametersOf } from "./calls.js";
-import { CursorMap } from "./cursor-map.js";
+import { CursorMap } from "../extract/syntax/cursor-map.js";
 import { Expressions, type Scope } from "./expressions.js";
 import { parameter, type Term } from "./terms.js";
 import type { Writes } from "./writes.js";

@@ -3,11 +3,11 @@ import { distinct } from "../../../model/collections.js";
 import { usesThroughCall, type StreamUse } from "./body-facts.js";
 import { definitionOf, isLibraryName, objectOf, parametersOf } from "./calls.js";
 import { resolveCall, unwrap, type Call } from "./calls.js";
-import { CursorMap } from "./cursor-map.js";
+import { CursorMap } from "../extract/syntax/cursor-map.js";
 import { DEVICE_TYPES } from "../../../model/dlpack-names.js";
 import { Expressions } from "./expressions.js";
 import type { Functions } from "./functions.js";
-import { pathsBelow, type Path } from "./paths.js";
+import { pathsBelow, type Path } from "../extract/syntax/paths.js";
 import { parameter, type Term } from "./terms.js";
 
 /** The compiler turns `<<<grid, block, shared, stream>>>` into a call of one of these. */

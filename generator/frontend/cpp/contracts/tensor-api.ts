@@ -1,6 +1,6 @@
 import type { Cursor, Type } from "../clang/index.js";
 import { isLibraryName, resolveCall, type Call } from "./calls.js";
-import { oncePerDeclaration } from "./cursor-map.js";
+import { oncePerDeclaration } from "../extract/syntax/cursor-map.js";
 import { field, type Term } from "./terms.js";
 
 const same = (tensor: Term): Term => tensor;

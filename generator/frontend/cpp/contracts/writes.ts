@@ -1,7 +1,7 @@
 import type { Cursor, Type } from "../clang/index.js";
 import { definitionOf, isLibraryName, parametersOf, resolveCall, wrappedBy } from "./calls.js";
-import { CursorMap } from "./cursor-map.js";
-import { pathsBelow, type Path } from "./paths.js";
+import { CursorMap } from "../extract/syntax/cursor-map.js";
+import { pathsBelow, type Path } from "../extract/syntax/paths.js";
 import { isCopy, isMove, tensorAccessor } from "./tensor-api.js";
 
 /** Decides whether a use of a variable may change it, or the tensor that it points to. */

@@ -4,7 +4,7 @@ import { formOf } from "./forms/index.js";
 import { functionBehind } from "./syntax/callees.js";
 import { findConstructor } from "./syntax/constructors.js";
 import type { Operand } from "./syntax/expressions.js";
-import { isClassTemplate, isFunction, isLibraryCode } from "./syntax/kinds.js";
+import { isClassTemplate, isFunction, isLibraryCode, MAKERS } from "./syntax/kinds.js";
 import { RecordView } from "./syntax/records.js";
 
 /** A function of the project, or a registering one of TVM-FFI, that a call may run. */
@@ -22,13 +22,11 @@ const INVOKERS = new Map([
   ["std::for_each", false],
   ["std::apply", false],
 ]);
-/** Those that construct their first template argument. */
-const MAKERS = new Set(["std::make_unique", "std::make_shared", "tvm::ffi::make_object"]);
 
 /** Decides what each call runs. It must see the calls in the order in which they happen. */
 export class CallTargets {
   /** By hash: the classes that were constructed, which are those that a virtual call can reach. */
-  readonly #constructed = new Map<number, Cursor>();
+  readonly constructed = new Map<number, Cursor>();
 
   /** `isIndirect` says that another run of the same call could have other targets. */
   of({ cursor: call, scope }: Operand): { targets: Target[]; isIndirect: boolean } {
@@ -53,7 +51,7 @@ export class CallTargets {
   }
 
   #construct(record: Cursor | undefined): void {
-    if (record) this.#constructed.set(record.hash, record);
+    if (record) this.constructed.set(record.hash, record);
   }
 
   #constructorsRunBy(maker: Cursor, call: Cursor): Cursor[] {
@@ -74,7 +72,7 @@ export class CallTargets {
         others.length === parameters.length && parameters.every((p, i) => others[i]?.equals(p))
       );
     };
-    const found = [...this.#constructed.values()].flatMap(({ type }) => {
+    const found = [...this.constructed.values()].flatMap(({ type }) => {
       const record = RecordView.of(type);
       const members = record?.pathTo(base) && record.lookup(method.spelling)?.found;
       return members?.filter(overrides).filter(canBeFollowed) ?? [];

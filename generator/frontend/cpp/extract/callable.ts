@@ -1,6 +1,7 @@
 import type { Cursor, Type } from "../clang/index.js";
 import type { Parameter, Signature } from "../../../model/model.js";
 import type { FfiType } from "../../../model/types.js";
+import { callGraphOf, functionId } from "./call-graph.js";
 import { NeedsReparse, Unbindable } from "./unbindable.js";
 import { describeFunction } from "./function-facts.js";
 import { functionBehind, SIGNATURE_HOLDERS } from "./syntax/callees.js";
@@ -94,8 +95,10 @@ export function callableOf<S extends CallableFacts["signature"]>(
   comment?: string,
 ): CallableFacts & { signature: S } {
   const usr = declaration && !declaration.definition ? declaration.usr : undefined;
+  if (declaration) callGraphOf(declaration.unit).exposed.push(declaration);
   return {
     signature,
+    id: declaration && functionId(declaration),
     function: declaration && describeFunction(declaration, comment),
     usr,
     shift: 0,

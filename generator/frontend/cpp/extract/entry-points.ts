@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import type { Cursor, TranslationUnit } from "../clang/index.js";
 import { isExport } from "./forms/exports.js";
 import { isModuleLookup } from "./forms/module-lookup.js";
-import { hintsAtRegistering, mentionsTvmFfi } from "./hints.js";
 import { isFunction, isLibraryCode, isNamespace, isRecord } from "./syntax/kinds.js";
-import { isClassTemplate, returnsAtMostAStatus } from "./syntax/kinds.js";
+import { isInTemplate, isVariableTemplateInstance } from "./syntax/kinds.js";
+import { fileText } from "./syntax/source-text.js";
 
 /** The declarations of a unit at which reading starts, found without entering any body. */
 export interface EntryPoints {
@@ -14,7 +14,9 @@ export interface EntryPoints {
   templateMembers: Cursor[];
   exports: Cursor[];
   moduleLookups: Cursor[];
-  /** The other functions that the main file defines. */
+  /** The main file's function templates, and the methods of its class templates. */
+  templates: Cursor[];
+  /** The other functions that the main file defines, and those in headers that are not inline. */
   functions: Cursor[];
 }
 
@@ -24,6 +26,7 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
   const found: EntryPoints = {
     loadTime: [],
     templateMembers: [],
+    templates: [],
     exports: [],
     moduleLookups: [],
     functions: [],
@@ -34,7 +37,8 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
   /** A project's own headers may come by `-isystem` too. */
   function isForeign(declaration: Cursor, file: string): boolean {
     if (declaration.isInSystemHeader) {
-      if (!systemHeaders.has(file)) systemHeaders.set(file, mentionsTvmFfi(unit, file));
+      if (!systemHeaders.has(file))
+        systemHeaders.set(file, /TVM_FFI_|tvm\/ffi\//.test(fileText(unit, file)));
       if (!systemHeaders.get(file)) return true;
     }
     return isLibraryCode(declaration);
@@ -43,7 +47,7 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
   function visitNamespace(namespace: Cursor): void {
     for (const child of namespace.children) {
       if (child.kind === "Namespace" && child.spelling === "std") continue;
-      const opens = isNamespace(child);
+      const opens = isNamespace(child) && !child.hasGlobalStorage;
       if (!opens && !(canHoldCode(child) && child.isDefinition)) continue;
       const file = child.expansionPosition?.file;
       if (file === undefined || (file !== mainFile && isForeign(child, file))) continue;
@@ -53,21 +57,19 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
   }
 
   function visitDefinition(definition: Cursor, inMainFile: boolean): void {
-    if (isClassTemplate(definition)) {
-      const members = hintsAtRegistering(definition) ? definition.children : [];
-      found.templateMembers.push(...members.filter(({ kind }) => kind === "VarDecl"));
-    } else if (isRecord(definition)) {
+    if (isRecord(definition)) {
       for (const member of definition.children.filter(canHoldCode)) {
         const matters = inMainFile || !isFunction(member) || member.spelling === "GetFunction";
         if (matters && member.isDefinition) visitDefinition(member, inMainFile);
       }
-    } else if (definition.kind === "VarDecl") {
-      const { parent } = definition;
-      (parent && isClassTemplate(parent) ? found.templateMembers : found.loadTime).push(definition);
+    } else if (!isFunction(definition)) {
+      (isInTemplate(definition) ? found.templateMembers : found.loadTime).push(definition);
+    } else if (isInTemplate(definition) || definition.kind === "FunctionTemplate") {
+      if (inMainFile) found.templates.push(definition);
     } else {
       if (isExport(definition)) found.exports.push(definition);
       else if (runsAtLoad(definition)) found.loadTime.push(definition);
-      else if (inMainFile) found.functions.push(definition);
+      else if (inMainFile || !definition.isInlineFunction) found.functions.push(definition);
       if (isModuleLookup(definition)) found.moduleLookups.push(definition);
     }
   }
@@ -77,13 +79,13 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
 }
 
 function canHoldCode(declaration: Cursor): boolean {
-  if (declaration.kind === "FunctionTemplate") return false;
-  return declaration.kind === "VarDecl" || isFunction(declaration) || isRecord(declaration);
+  const isVariable = declaration.kind === "VarDecl" || isVariableTemplateInstance(declaration);
+  return isVariable || isFunction(declaration) || isRecord(declaration);
 }
 
 /** libclang does not name this attribute, so its token has to. */
 function runsAtLoad(definition: Cursor): boolean {
-  if (!definition.hasAttributes || !returnsAtMostAStatus(definition)) return false;
+  if (!definition.hasAttributes) return false;
   return definition.children
     .filter(({ kind }) => kind === "UnexposedAttr")
     .flatMap((attribute) => {

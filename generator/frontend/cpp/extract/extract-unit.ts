@@ -1,26 +1,26 @@
 import { includeStreamUses } from "../contracts/unit-analysis.js";
 import type { Cursor, TranslationUnit } from "../clang/index.js";
 import type { Matchers } from "../../../model/matcher.js";
-import { findEntryPoints } from "./entry-points.js";
+import { uniqueBy } from "../../../model/collections.js";
+import { callGraphOf, functionId } from "./call-graph.js";
+import { findEntryPoints, type EntryPoints } from "./entry-points.js";
 import { classifyErrors, errorsOf, holds } from "./errors/classify.js";
 import { NeedsReparse } from "./unbindable.js";
 import { isWrittenByMacro, readExport } from "./forms/exports.js";
 import { readModule } from "./forms/modules.js";
 import { describeFunction } from "./function-facts.js";
-import { hintsAtRegistering, namesAForm } from "./hints.js";
-import { returnsAtMostAStatus } from "./syntax/kinds.js";
-import { reportTemplateMember } from "./templates.js";
+import { spellsARegistration } from "./forms/names.js";
+import { isInTemplate, isVariableTemplateInstance } from "./syntax/kinds.js";
+import { reportTemplateMember, reportUnfollowedTemplates } from "./templates.js";
 import { TypeResolver } from "./types/resolver.js";
 import { TraitsIndex } from "./types/traits.js";
-import type { UnitFacts } from "./unit-facts.js";
+import type { Helper, UnitFacts } from "./unit-facts.js";
 import { identify, Walker } from "./walker.js";
 
 export interface ExtractOptions {
   /** Also looks for hard-coded streams, which means reading every body. */
   lint?: boolean;
   matchers?: Matchers;
-  /** The names of functions that other files define and that register something. */
-  registrars?: string[];
 }
 
 /** Reads what a parsed file registers and exports. Errors in it are diagnostics, not throws. */
@@ -49,7 +49,10 @@ function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
   const types = new TypeResolver(new TraitsIndex(unit));
   const walker = new Walker(types);
 
-  const { registrations, calls } = walker.run(entryPoints.loadTime);
+  const { registrations, calls } = walker.run([
+    ...entryPoints.loadTime.map((each) => initializerOfInstance(each) ?? each),
+    ...variableTemplateInitializers(entryPoints),
+  ]);
   registrations.push(...entryPoints.templateMembers.flatMap(reportTemplateMember));
   // The functions in whose bodies a compiler error could cost a binding.
   const registering = [...walker.entered.values(), ...entryPoints.moduleLookups];
@@ -61,15 +64,10 @@ function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
   }
   registrations.push(...entryPoints.moduleLookups.flatMap((lookup) => readModule(types, lookup)));
 
-  const helpers: UnitFacts["helpers"] = {};
-  const uncalled = entryPoints.functions.filter((each) => !walker.entered.has(identify(each)));
-  for (const helper of uncalled.filter((each) => namesAForm(each) || looksLikeHook(each))) {
-    const effects = walker.run([helper]);
-    if (effects.registrations.length > 0) registering.push(helper);
-    if (effects.registrations.length + effects.calls.length > 0) {
-      helpers[helper.usr] = { name: helper.spelling, ...effects };
-    }
-  }
+  const { helpers, entered } = readHelpers(unit, walker, entryPoints.functions);
+  registering.push(...entered);
+  const patterns = [...entryPoints.templates, ...walker.virtualMethods.filter(isInTemplate)];
+  registrations.push(...reportUnfollowedTemplates(patterns, [...walker.entered.values()]));
 
   // Taken now, because explaining an ambiguous name resolves types that no registration has.
   const [classes, enums] = [[...types.classes.found.values()], [...types.enums]];
@@ -79,7 +77,7 @@ function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
     unit,
     errors,
     types,
-    (body) => registeringBodies.has(body.hash) || namesAForm(body),
+    (body) => registeringBodies.has(body.hash) || spellsARegistration(body),
   );
   const definitions = Object.fromEntries(
     entryPoints.functions
@@ -101,10 +99,56 @@ function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
   return JSON.parse(JSON.stringify(facts)) as UnitFacts;
 }
 
-/** `void Setup()` or `bool RegisterOps(Table&)`: what load-time code may call where we do not see it. */
-function looksLikeHook(definition: Cursor): boolean {
-  if (!returnsAtMostAStatus(definition)) return false;
-  if (hintsAtRegistering(definition)) return true;
-  const needsObject = definition.kind !== "FunctionDecl" && !definition.isStaticMethod;
-  return definition.hasExternalLinkage && !needsObject && definition.arguments.length === 0;
+/** The instances that the file uses are initialized at load, but libclang lists none of them. */
+function variableTemplateInitializers({ loadTime, exports, functions }: EntryPoints): Cursor[] {
+  const used = [...loadTime, ...exports, ...functions].flatMap(
+    (code) => callGraphOf(code.unit).reach(code).variables,
+  );
+  return uniqueBy(used, ({ usr }) => usr).flatMap((each) => initializerOfInstance(each) ?? []);
+}
+
+function initializerOfInstance(variable: Cursor): Cursor | undefined {
+  if (!isVariableTemplateInstance(variable)) return undefined;
+  if (!variable.initializer && variable.unit.options.incomplete) {
+    throw new NeedsReparse({ incomplete: false });
+  }
+  return variable.initializer;
+}
+
+/** Reads what each function would register if it were called. `entered` are those that may. */
+function readHelpers(
+  unit: TranslationUnit,
+  walker: Walker,
+  functions: Cursor[],
+): { helpers: Helper[]; entered: Cursor[] } {
+  const graph = callGraphOf(unit);
+  const atLoad = new Set(walker.entered.keys());
+  const helpers: Helper[] = [];
+  const entered: Cursor[] = [];
+  const seen = new Set<string>();
+  // Running one function may register more functions, and construct more classes.
+  const unseen = (): Cursor[] =>
+    [...functions, ...graph.exposed, ...walker.virtualMethods]
+      .flatMap((each) => each.definition ?? (each.template ? each : []))
+      .filter((each) => !seen.has(identify(each)) && seen.add(identify(each)))
+      .filter((each) => each.kind !== "FunctionTemplate" && !isInTemplate(each));
+  for (let pending = unseen(); pending.length > 0; pending = unseen()) {
+    for (const definition of pending) {
+      const { registers, calls } = graph.reach(definition);
+      if (registers && !definition.body && unit.options.incomplete) {
+        throw new NeedsReparse({ incomplete: false });
+      }
+      if (registers) entered.push(definition);
+      const effects = registers ? walker.run([definition]) : { registrations: [], calls };
+      if (effects.registrations.length + effects.calls.length === 0) continue;
+      const isReported = !atLoad.has(identify(definition));
+      helpers.push({
+        id: functionId(definition),
+        name: definition.spelling,
+        isReported,
+        ...effects,
+      });
+    }
+  }
+  return { helpers, entered };
 }

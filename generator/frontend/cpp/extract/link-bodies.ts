@@ -10,9 +10,12 @@ import type { Parameter } from "../../../model/model.js";
 import type { Definitions } from "./link-callable.js";
 import { findTensorTags, parseTensorTag, renameInTag } from "./tensor-tags.js";
 import { TAG_FORM, withoutTensorTags } from "./tensor-tags.js";
-import type { CallableFacts, FunctionFacts, Registration, UnitFacts } from "./unit-facts.js";
-
-type WithCallable = Extract<Registration, { callable: CallableFacts }>;
+import {
+  registeredName,
+  type FunctionFacts,
+  type Registration,
+  type UnitFacts,
+} from "./unit-facts.js";
 
 /** Gives the registered functions their tensor contracts, and lints their uses of streams. */
 export function linkBodies(
@@ -34,7 +37,7 @@ export function linkBodies(
     if (!("callable" in registration)) return registration;
     const { callable } = registration;
     const { signature, shift, usr } = callable;
-    const name = nameOf(registration);
+    const name = registeredName(registration);
     const body = bodies.link(callable.function?.body ?? {});
     registered.push({ name, signature, shift, body });
 
@@ -71,12 +74,6 @@ function soleBody(units: UnitFacts[], usr: string): BodyFacts | undefined {
   const defined = units.flatMap(({ definitions }) => definitions[usr] ?? []);
   const [only, another] = distinct(defined.map(({ body = {} }) => body));
   return another ? undefined : only;
-}
-
-function nameOf(registration: WithCallable): string {
-  if (registration.kind === "constructor") return registration.typeKey;
-  if (registration.kind === "method") return `${registration.typeKey}.${registration.name}`;
-  return registration.name;
 }
 
 interface Tag {

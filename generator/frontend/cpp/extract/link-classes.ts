@@ -4,6 +4,7 @@ import { CONSTRUCTOR_NAME } from "../../../model/model.js";
 import { partsOf, type FfiType } from "../../../model/types.js";
 import { Unbindable } from "./unbindable.js";
 import { completeCallable, documentation, type Definitions } from "./link-callable.js";
+import { joinSetUpFunctions } from "./link-calls.js";
 import type { ClassFacts, Registration } from "./unit-facts.js";
 
 /** The global function that `ObjectDef` calls, if it exists, to generate a constructor. */
@@ -41,6 +42,10 @@ export function assembleClasses(
     const { location } = registration;
     switch (registration.kind) {
       case "class":
+        owner.registeredBy = joinSetUpFunctions([
+          registration,
+          ...(owner.reflected ? [owner] : []),
+        ]);
         owner.reflected = true;
         owner.location ??= location;
         owner.doc = documentation(registration.doc, owner.doc);

@@ -1,8 +1,9 @@
 import { distinct, groupBy, sortedBy, uniqueBy } from "../../../model/collections.js";
 import { hasErrors, placeKey, type Diagnostic } from "../../../model/diagnostic.js";
 import type { Bindings, Callable, FunctionModel, ModuleModel } from "../../../model/model.js";
-import { notAtLoad, reportUnbound } from "./unbindable.js";
+import { reportUnbound } from "./unbindable.js";
 import { linkBodies } from "./link-bodies.js";
+import { followCalls, joinSetUpFunctions } from "./link-calls.js";
 import { completeCallable, type Definitions } from "./link-callable.js";
 import { assembleClasses, keepMentioned, withoutHiddenMembers } from "./link-classes.js";
 import { mergeEnums } from "./link-enums.js";
@@ -21,7 +22,10 @@ export function linkUnits(given: UnitFacts[]): Linked {
   const units = sortedBy(given, ({ file }) => file);
   const definitions = new Map(units.flatMap((unit) => Object.entries(unit.definitions)).reverse());
   // Code in a header is seen once by each file that reaches it.
-  const unique = uniqueBy(withHelpers(units), (r) => JSON.stringify(identityOf(r)));
+  const sightings = groupBy(followCalls(units), (each) => JSON.stringify(identityOf(each)));
+  const unique = [...sightings.values()].flatMap((group) =>
+    group.slice(0, 1).map((first) => ({ ...first, registeredBy: joinSetUpFunctions(group) })),
+  );
   const { registrations, diagnostics } = linkBodies(
     withoutHiddenMembers(unique),
     units,
@@ -38,11 +42,13 @@ export function linkUnits(given: UnitFacts[]): Linked {
   );
   diagnostics.push(...compiler, ...problems.map(reportUnbound));
   const docs = new Map(of("symbol-doc").map(({ name, doc }) => [name, doc]));
-  const functions = of("function").map(({ name, linkage, callable, location }): FunctionModel => {
+  const functions = of("function").map((registration): FunctionModel => {
+    const { name, linkage, callable, location, registeredBy } = registration;
     const docString = linkage === "symbol" ? docs.get(name) : callable.docString;
     return {
       name,
       linkage,
+      registeredBy,
       ...completeCallable({ ...callable, docString }, location, definitions),
     };
   });
@@ -72,26 +78,6 @@ export function linkUnits(given: UnitFacts[]): Linked {
   return JSON.parse(JSON.stringify(linked)) as Linked;
 }
 
-/** Adds the helpers that load-time code calls across files, and reports those that nothing calls. */
-function withHelpers(units: UnitFacts[]): Registration[] {
-  const helpers = new Map(units.flatMap((unit) => Object.entries(unit.helpers)));
-  const called = new Set(units.flatMap((unit) => unit.calls));
-  for (const usr of called) helpers.get(usr)?.calls.forEach((callee) => called.add(callee));
-  const loaded = [
-    ...units.flatMap((unit) => unit.registrations),
-    ...[...called].flatMap((usr) => helpers.get(usr)?.registrations ?? []),
-  ];
-  const reached = new Set(loaded.map(({ location }) => placeKey(location)));
-  const described = new Set(loaded.flatMap((each) => (each.kind === "class" ? each.typeKey : [])));
-  const idle = [...helpers.values()].flatMap(({ name, registrations }) =>
-    registrations
-      .filter((each) => !reached.has(placeKey(each.location)))
-      .filter((each) => each.kind !== "class" || !described.has(each.typeKey))
-      .flatMap((each) => notAtLoad(each, `${name}()`)),
-  );
-  return [...loaded, ...idle];
-}
-
 function identityOf(registration: Registration): unknown[] {
   const { kind, location } = registration;
   return [
@@ -116,13 +102,15 @@ function dropRepeats(
   key: (model: FunctionModel) => string,
   diagnostics: Diagnostic[],
 ): FunctionModel[] {
-  const ordered = sortedBy(functions, (model) => `${key(model)}\0${placeKey(model.location)}`);
+  const ordered = sortedBy(functions, (model) =>
+    [key(model), model.registeredBy ? "late" : "", placeKey(model.location)].join("\0"),
+  );
   return [...groupBy(ordered, key).values()].flatMap(([first, ...repeats]) => {
     if (!first) return [];
     for (const repeat of repeats) {
       diagnostics.push(reportRepeat(first.name, first, repeat, typesOf(first) === typesOf(repeat)));
     }
-    return first;
+    return { ...first, registeredBy: joinSetUpFunctions([first, ...repeats]) };
   });
 }
 

@@ -27,11 +27,20 @@ const PROBLEMS = {
   "mangled-symbol": { severity: "warning", remedy: 'Define it as extern "C", and not static.' },
   "c-api-registration": {
     severity: "warning",
-    remedy: "Register it with GlobalDef, or reach it with getGlobalFunction(name).",
+    remedy:
+      "Register it with GlobalDef or ObjectDef, or reach a function with getGlobalFunction(name).",
   },
   "template-initializer": {
     severity: "warning",
     remedy: "Register each instance from a TVM_FFI_STATIC_INIT_BLOCK.",
+  },
+  "unfollowed-template": {
+    severity: "warning",
+    remedy: "Call an instance of it, by name, from a TVM_FFI_STATIC_INIT_BLOCK in the same file.",
+  },
+  "run-time-lookup": {
+    severity: "warning",
+    remedy: 'Compare the name with `== "literal"`, or reach the function with getFunction(name).',
   },
   "hidden-member": {
     severity: "warning",
@@ -39,7 +48,8 @@ const PROBLEMS = {
   },
   "not-registered-at-load": {
     severity: "warning",
-    remedy: "Call that function from a TVM_FFI_STATIC_INIT_BLOCK in one of the sources given.",
+    remedy:
+      "Export that function, or call it from a TVM_FFI_STATIC_INIT_BLOCK in one of the sources given.",
   },
 } as const;
 

@@ -8,10 +8,10 @@ export interface UnitFacts {
   file: string;
   /** What happens when the library loads, in order, and what it exports. */
   registrations: Registration[];
-  /** By USR: functions that no load-time code of this unit calls, though another unit's may. */
-  helpers: Record<string, Effects & { name: string }>;
-  /** The USRs of functions that load-time code calls and that are defined elsewhere. */
-  calls: string[];
+  /** What calling each function would do, for those that code elsewhere or the SDK could call. */
+  helpers: Helper[];
+  /** The functions that load-time code calls and that are defined elsewhere. */
+  calls: Effects["calls"];
   /** By USR: the functions defined here that another unit could register. */
   definitions: Record<string, FunctionFacts>;
   /** The classes and enums that the registrations mention, with the classes' ancestors. */
@@ -24,11 +24,19 @@ export interface UnitFacts {
 /** What running some code does. */
 export interface Effects {
   registrations: Registration[];
-  /** The USRs of the functions that it calls and that another unit defines. */
+  /** The `functionId` of each function that it calls and that another unit defines. */
   calls: string[];
 }
 
-export type Registration = { location?: SourceLocation } & (
+export interface Helper extends Effects {
+  /** Its `functionId`. */
+  id: string;
+  name: string;
+  /** Whether its registrations get a warning if nothing calls it. */
+  isReported: boolean;
+}
+
+export type Registration = { location?: SourceLocation; registeredBy?: string[] } & (
   | { kind: "function"; name: string; linkage: FunctionModel["linkage"]; callable: CallableFacts }
   | { kind: "symbol-doc"; name: string; doc: string }
   | { kind: "class"; typeKey: string; doc?: string; fieldConstructor: boolean }
@@ -39,6 +47,15 @@ export type Registration = { location?: SourceLocation } & (
   | { kind: "module-function"; module: ModuleFacts; name: string; callable: CallableFacts }
   | { kind: "unbound"; name?: string; problem: Diagnostic }
 );
+
+export type CallableRegistration = Extract<Registration, { callable: CallableFacts }>;
+
+/** How messages and `registeredBy` name it. */
+export function registeredName(registration: CallableRegistration): string {
+  if (registration.kind === "constructor") return registration.typeKey;
+  if (registration.kind === "method") return `${registration.typeKey}.${registration.name}`;
+  return registration.name;
+}
 
 interface MemberFacts {
   typeKey: string;
@@ -60,6 +77,8 @@ export interface CallableFacts {
   /** Its parameters get their names and docs from the function, when units are linked. */
   signature: Signature | "packed";
   function?: FunctionFacts;
+  /** The `functionId` of the function. */
+  id?: string;
   /** Set when this unit saw only a declaration. */
   usr?: string;
   /** The function's parameter `i + shift` is the signature's `i`: a `self` comes or goes. */

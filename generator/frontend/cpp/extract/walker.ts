@@ -1,15 +1,15 @@
 import type { Cursor } from "../clang/index.js";
 import { placeKey } from "../../../model/diagnostic.js";
+import { callGraphOf, functionId, virtualMethodsOf } from "./call-graph.js";
 import { CallTargets, type Target } from "./call-targets.js";
 import { NeedsReparse, notAtLoad, Unbindable } from "./unbindable.js";
 import { Site } from "./forms/form.js";
 import { formOf } from "./forms/index.js";
-import { hintsAtRegistering, namesAForm } from "./hints.js";
 import { takenParts } from "./syntax/branches.js";
 import { functionBehind } from "./syntax/callees.js";
 import { bindArguments, NO_SCOPE, type Operand, type Scope } from "./syntax/expressions.js";
 import { isFunction } from "./syntax/kinds.js";
-import { isUnresolvedRegistration, patternMayRegister } from "./templates.js";
+import { isUnresolvedRegistration } from "./templates.js";
 import type { TypeResolver } from "./types/resolver.js";
 import type { Effects, Registration } from "./unit-facts.js";
 
@@ -23,23 +23,24 @@ export class Walker {
   readonly #inert = new Set<string>();
   /** Counts the steps that could go another way with other arguments. */
   #decisions = 0;
-  /** By USR: templates, and what they call, that were found to register nothing. */
-  readonly #inertTemplates = new Set<string>();
   readonly #targets = new CallTargets();
   /** The lambdas that this run has met. */
   #lambdas: Cursor[] = [];
-  /** By hash: the classes of what was given to forms, such as the lambdas that are registered. */
-  readonly #givenToForms = new Set<number | undefined>();
   #skippedATemplate = false;
   #effects: Effects = { registrations: [], calls: [] };
 
   constructor(private readonly types: TypeResolver) {}
 
-  /** Runs functions and the initializers of variables. */
+  /** Runs functions, variables and initializers. */
   run(declarations: Cursor[]): Effects {
     const effects = this.#runEach(declarations);
     const registrations = [...effects.registrations, ...this.#reportUncalledLambdas()];
     return { registrations, calls: [...new Set(effects.calls)] };
+  }
+
+  /** The virtual methods of the classes that were constructed, which any code may then call. */
+  get virtualMethods(): Cursor[] {
+    return [...this.#targets.constructed.values()].flatMap(virtualMethodsOf);
   }
 
   #runEach(declarations: Cursor[]): Effects {
@@ -110,7 +111,6 @@ export class Walker {
         const operands = cursor.arguments.map((argument) => ({ cursor: argument, scope }));
         const site = new Site(this.types, cursor, target.callee, operands);
         this.#effects.registrations.push(site.read(form));
-        this.#givenToForms.add(operands[1]?.cursor.type.bare.declaration?.hash);
       } else this.#follow(target, call);
     }
   }
@@ -122,27 +122,25 @@ export class Walker {
     } else if (callee.template?.definition) {
       if (!callee.unit.options.incomplete) return;
       this.#skippedATemplate = true;
-      if (patternMayRegister(callee.template.definition, this.#inertTemplates)) {
-        throw new NeedsReparse({ incomplete: false });
-      }
+      const { registers, calls } = callGraphOf(callee.unit).reach(callee);
+      if (registers) throw new NeedsReparse({ incomplete: false });
+      this.#effects.calls.push(...calls);
     } else if (callee.hasExternalLinkage) {
-      this.#effects.calls.push(callee.usr);
+      this.#effects.calls.push(functionId(callee));
     }
   }
 
   /** What is registered by lambdas that no followed code calls, such as one that is stored. */
   #reportUncalledLambdas(): Registration[] {
-    // A macro that registers a lambda is all of that lambda's text, so it is no hint.
-    const suspects = this.#lambdas.filter((lambda) =>
-      this.#givenToForms.has(lambda.type.declaration?.hash)
-        ? namesAForm(lambda)
-        : hintsAtRegistering(lambda),
-    );
-    if (suspects.length === 0) return [];
-    const called = new Set([...this.entered.values()].map(({ parent }) => parent?.hash));
+    const [first] = this.#lambdas;
+    if (!first) return [];
+    const graph = callGraphOf(first.unit);
+    const followed = [...this.entered.values(), ...graph.exposed];
+    const called = new Set(followed.map(({ parent }) => parent?.hash));
     const reached = new Set(this.#effects.registrations.map(({ location }) => placeKey(location)));
-    return suspects
+    return this.#lambdas
       .filter((lambda) => !called.has(lambda.type.declaration?.hash))
+      .filter((lambda) => graph.reach(lambda).registers)
       .flatMap((lambda) => {
         const idle = this.#tryLambda(lambda).filter(
           (each) => !reached.has(placeKey(each.location)),
@@ -161,7 +159,7 @@ export class Walker {
     }
     // Of a generic lambda, only an instance shows what it registers.
     const problem = new Unbindable("run-time-name", "its name depends on the lambda's arguments");
-    return patternMayRegister(lambda) ? [problem.toRegistration(undefined, lambda.location)] : [];
+    return [problem.toRegistration(undefined, lambda.location)];
   }
 }
 

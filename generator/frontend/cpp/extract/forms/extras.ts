@@ -15,6 +15,8 @@ export interface Extras {
   hasDefault?: boolean;
   keywordOnly?: boolean;
   init?: boolean;
+  /** Set when some metadata is computed at run time. */
+  losesMetadata?: boolean;
 }
 
 /** By class, in `tvm::ffi::reflection`; a subclass means the same. */
@@ -23,12 +25,13 @@ const TRAITS: Record<string, (value: Operand, extras: Extras) => Extras> = {
   DefaultFactory: () => ({ hasDefault: true }),
   kw_only: (value) => ({ keywordOnly: readSwitch(value) }),
   init: (value) => ({ init: readSwitch(value) }),
-  Metadata: (value, { metadata }) => ({ metadata: { ...metadata, ...readMetadata(value) } }),
+  Metadata: readMetadata,
 };
 
-export function readExtras(operands: Operand[]): Extras {
+/** Reads the arguments from `first` on. */
+export function readExtras(site: Site, first: number): Extras {
   const extras: Extras = {};
-  for (const operand of operands) {
+  for (const operand of site.operands.slice(first)) {
     const record = RecordView.of(operand.cursor.type);
     const text = record ? undefined : constantText(operand);
     if (text) extras.docString = tidyDocString(text);
@@ -38,12 +41,22 @@ export function readExtras(operands: Operand[]): Extras {
       }
     }
   }
+  if (extras.losesMetadata) {
+    site.types.warnings.push({
+      severity: "warning",
+      code: "run-time-metadata",
+      message: "metadata that is computed at run time is left out of the model",
+      location: site.location,
+      subject: site.subject,
+      remedy: "Write its keys and values as literals or constants.",
+    });
+  }
   return extras;
 }
 
 /** Adds the doc string and metadata that follow the callable, from argument `first` on. */
 export function withExtras(callable: CallableFacts, site: Site, first: number): CallableFacts {
-  const { docString, metadata } = readExtras(site.operands.slice(first));
+  const { docString, metadata } = readExtras(site, first);
   return { ...callable, docString, metadata };
 }
 
@@ -52,21 +65,26 @@ function readSwitch({ cursor, scope }: Operand): boolean {
   return !value || constantInteger({ cursor: value, scope }) !== 0n;
 }
 
-/** Entries whose key or value is only known at run time are left out. */
-function readMetadata({ cursor, scope }: Operand): UserMetadata {
-  const entries = cursor
+function readMetadata({ cursor, scope }: Operand, earlier: Extras): Extras {
+  const pairs = cursor
     .descendants()
-    .map(({ kind, children, type }) => {
-      const isPair = kind === "InitListExpr" || type.bare.declaration?.spelling === "pair";
-      return isPair ? children.filter(({ isExpression }) => isExpression) : [];
-    })
-    .filter((parts) => parts.length === 2)
-    .flatMap((parts) => {
-      const [key, value] = parts.map((part) => ({ cursor: part, scope }));
-      const [name, constant] = [key && constantText(key), value && readScalar(value)];
-      return name === undefined || constant === undefined ? [] : [[name, constant] as const];
-    });
-  return Object.fromEntries(entries);
+    .filter(isPairOrList)
+    .map(subexpressions)
+    .filter((parts) => parts.length === 2 && !parts.every(isPairOrList));
+  const entries = pairs.flatMap((parts) => {
+    const [key, value] = parts.map((part) => ({ cursor: part, scope }));
+    const [name, constant] = [key && constantText(key), value && readScalar(value)];
+    return name === undefined || constant === undefined ? [] : [[name, constant] as const];
+  });
+  const isWrittenOut = cursor.referenced?.kind === "CXXConstructor";
+  return {
+    metadata: { ...earlier.metadata, ...Object.fromEntries(entries) },
+    losesMetadata: earlier.losesMetadata || !isWrittenOut || entries.length < pairs.length,
+  };
+}
+
+function isPairOrList({ kind, type }: Cursor): boolean {
+  return kind === "InitListExpr" || type.bare.declaration?.spelling === "pair";
 }
 
 function readScalar(operand: Operand): string | number | boolean | undefined {

@@ -3,6 +3,7 @@ import { Unbindable } from "../unbindable.js";
 import type { CallableFacts } from "../unit-facts.js";
 import { withExtras } from "./extras.js";
 import type { Form, Site } from "./form.js";
+import { C_API_FUNCTIONS } from "./names.js";
 
 function global(read: (site: Site) => CallableFacts): Form {
   return (site) => ({
@@ -28,6 +29,5 @@ export const GLOBAL_FORMS: Record<string, Form> = {
   "tvm::ffi::reflection::GlobalDef::def_method": typed,
   "tvm::ffi::reflection::GlobalDef::def_packed": packed,
   "tvm::ffi::Function::SetGlobal": global((site) => readFunctionValue(site.types, site.operand(1))),
-  TVMFFIFunctionSetGlobal: throughCApi,
-  TVMFFIFunctionSetGlobalFromMethodInfo: throughCApi,
+  ...Object.fromEntries(C_API_FUNCTIONS.map((name) => [name, throughCApi])),
 };

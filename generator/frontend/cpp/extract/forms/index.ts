@@ -9,9 +9,6 @@ const FORMS = new Map(Object.entries({ ...GLOBAL_FORMS, ...OBJECT_FORMS }));
 /** The last part of each, which rules out most calls cheaply. */
 const FORM_NAMES = new Set([...FORMS.keys()].map((name) => name.split("::").at(-1)));
 
-/** The words without which no code can register anything, macros apart. */
-export const REGISTERING_WORDS = ["GlobalDef", "ObjectDef", "EnumDef", "SetGlobal"];
-
 export function formOf(callee: Cursor): Form | undefined {
   return FORM_NAMES.has(callee.spelling) ? FORMS.get(callee.qualifiedName) : undefined;
 }

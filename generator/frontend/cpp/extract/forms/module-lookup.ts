@@ -1,4 +1,4 @@
-import { pathsBelow } from "../../contracts/paths.js";
+import { pathsBelow, type Path } from "../syntax/paths.js";
 import type { Cursor } from "../../clang/index.js";
 import type { SourceLocation } from "../../../../model/diagnostic.js";
 import { constantText, sameTextAs } from "../syntax/constants.js";
@@ -28,7 +28,10 @@ export function answersOf(lookup: Cursor): Answer[] {
   const [parameter] = lookup.arguments;
   const within = (statement: Cursor | undefined): Answer[] => {
     if (statement?.kind === "CompoundStmt") return statement.children.flatMap(within);
-    if (statement?.kind === "ReturnStmt") return inheritedAnswers(statement, lookup);
+    if (statement?.kind === "ReturnStmt") {
+      const base = baseLookup(statement, lookup);
+      return base ? answersOf(base) : [];
+    }
     const [condition, branch, otherwise] = statement?.kind === "IfStmt" ? statement.children : [];
     if (!parameter || !condition?.isExpression || !branch) return [];
     const { location } = condition;
@@ -40,15 +43,52 @@ export function answersOf(lookup: Cursor): Answer[] {
   return within(lookup.body);
 }
 
-/** Those of `return Base::GetFunction(name);`. */
-function inheritedAnswers(statement: Cursor, lookup: Cursor): Answer[] {
+/** The first use of the name that `answersOf` does not understand, such as a search in a table. */
+export function otherUseOfName(lookup: Cursor): Cursor | undefined {
+  const [parameter] = lookup.arguments;
+  if (!parameter || !lookup.body) return undefined;
+  const isUnderstood = ({ node, up }: Path): boolean => {
+    switch (node.kind) {
+      case "LambdaExpr":
+      case "CXXThrowExpr":
+        return true;
+      case "VarDecl":
+        return isTheName(node.initializer, parameter);
+      case "ReturnStmt":
+        return baseLookup(node, lookup) !== undefined;
+      default:
+        if (node.kind === "CallExpr" && node.spelling === "operator<<") return true;
+        if (node.kind.endsWith("CastExpr") && node.type.kind === "Void") return true;
+        return namesEquated(node, parameter).length > 0 && isInTestOfIf(up);
+    }
+  };
+  const isInsideUnderstood = (path?: Path): boolean =>
+    path !== undefined && (isUnderstood(path) || isInsideUnderstood(path.up));
+  return [...pathsBelow(lookup.body)].find(
+    (path) =>
+      path.node.kind === "DeclRefExpr" &&
+      isTheName(path.node, parameter) &&
+      !isInsideUnderstood(path),
+  )?.node;
+}
+
+/** Whether only `&&`, `||`, blocks and other `if`s lie between a comparison and the body. */
+function isInTestOfIf(path: Path | undefined): boolean {
+  if (!path) return true;
+  const { kind, operator } = path.node;
+  const isPlain = /^(IfStmt|CompoundStmt|ParenExpr|UnexposedExpr)$/.test(kind);
+  return (isPlain || operator === "&&" || operator === "||") && isInTestOfIf(path.up);
+}
+
+/** The lookup that `return Base::GetFunction(name);` calls. */
+function baseLookup(statement: Cursor, lookup: Cursor): Cursor | undefined {
   const [call] = subexpressions(statement).map(unwrap);
-  if (call?.kind !== "CallExpr" || call.isDynamicCall) return [];
+  if (call?.kind !== "CallExpr" || call.isDynamicCall) return undefined;
   const base = call.referenced?.definition;
-  if (!base?.parent || !lookup.parent || !isModuleLookup(base)) return [];
+  if (!base?.parent || !lookup.parent || !isModuleLookup(base)) return undefined;
   const ancestors = RecordView.of(lookup.parent.type)?.pathTo(base.parent.qualifiedName) ?? [];
   const passesTheName = isTheName(call.arguments[0], lookup.arguments[0]);
-  return ancestors.length > 0 && passesTheName ? answersOf(base) : [];
+  return ancestors.length > 0 && passesTheName ? base : undefined;
 }
 
 function valuesReturnedBy(branch: Cursor): (Cursor | undefined)[] {
@@ -72,6 +112,10 @@ function comparedNames(condition: Cursor, parameter: Cursor): string[] {
   if (test.operator === "||" || test.operator === "&&") {
     return test.children.flatMap((side) => comparedNames(side, parameter));
   }
+  return namesEquated(test, parameter);
+}
+
+function namesEquated(test: Cursor, parameter: Cursor): string[] {
   const sides = equatedTexts(test);
   if (!sides.some((side) => isTheName(side, parameter))) return [];
   return sides.flatMap((cursor) => constantText({ cursor, scope: NO_SCOPE }) ?? []);

@@ -7,12 +7,12 @@ import { NO_SCOPE } from "../syntax/expressions.js";
 import { RecordView } from "../syntax/records.js";
 import type { TypeResolver } from "../types/resolver.js";
 import type { CallableFacts, ModuleFacts, Registration } from "../unit-facts.js";
-import { answersOf } from "./module-lookup.js";
+import { answersOf, otherUseOfName } from "./module-lookup.js";
 
 export function readModule(types: TypeResolver, lookup: Cursor): Registration[] {
   if (!lookup.parent) return [];
   const module = describeModule(lookup.parent);
-  return answersOf(lookup).map(({ name, value, location }): Registration => {
+  const functions = answersOf(lookup).map(({ name, value, location }): Registration => {
     try {
       return { kind: "module-function", module, name, callable: readValue(types, value), location };
     } catch (error) {
@@ -20,6 +20,13 @@ export function readModule(types: TypeResolver, lookup: Cursor): Registration[] 
       return error.toRegistration(`${module.kind}.${name}`, location);
     }
   });
+  const use = otherUseOfName(lookup);
+  if (!use) return functions;
+  const reason = `the module "${module.kind}" looks some of its functions up at run time`;
+  return [
+    ...functions,
+    new Unbindable("run-time-lookup", reason).toRegistration(undefined, use.location),
+  ];
 }
 
 function describeModule(declaration: Cursor): ModuleFacts {

@@ -22,7 +22,7 @@ function classOf({ callee, types }: Site): { record: RecordView; typeKey: string
 
 const object: Form = (site) => {
   const { record, typeKey } = classOf(site);
-  const { docString, init = true } = readExtras(site.operands);
+  const { docString, init = true } = readExtras(site, 0);
   const fieldConstructor = init && generatesConstructors(site) && canCreateBlank(record);
   return { kind: "class", typeKey, doc: docString, fieldConstructor };
 };
@@ -41,7 +41,7 @@ function field(writable: boolean): Form {
     const name = site.name(typeKey);
     const declaration = namedDeclaration(site.operand(1));
     const type = site.types.resolve(site.operand(1).cursor.type.bare.pointee);
-    const { docString, metadata, ...flags } = readExtras(site.operands.slice(2));
+    const { docString, metadata, ...flags } = readExtras(site, 2);
     const comment = declaration && documentationOf(declaration);
     const taken = flags.keywordOnly ? "keyword" : "positional";
     return {

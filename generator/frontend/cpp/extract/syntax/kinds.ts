@@ -17,6 +17,9 @@ const RECORDS = new Set([
 ]);
 const NAMESPACES = new Set(["Namespace", "LinkageSpec", "UnexposedDecl"]);
 
+/** The library functions that construct their first template argument. */
+export const MAKERS = new Set(["std::make_unique", "std::make_shared", "tvm::ffi::make_object"]);
+
 export function isFunction({ kind }: Cursor): boolean {
   return FUNCTIONS.has(kind);
 }
@@ -29,6 +32,12 @@ export function isClassTemplate({ kind }: Cursor): boolean {
   return kind.startsWith("ClassTemplate");
 }
 
+/** A member of a class template, or a declaration within a function template; not an instance. */
+export function isInTemplate({ parent }: Cursor): boolean {
+  if (!parent || isNamespace(parent) || parent.kind === "TranslationUnit") return false;
+  return isClassTemplate(parent) || parent.kind === "FunctionTemplate" || isInTemplate(parent);
+}
+
 /** A namespace or an `extern "C"` block. */
 export function isNamespace({ kind }: Cursor): boolean {
   return NAMESPACES.has(kind);
@@ -38,12 +47,16 @@ export function isAlias({ kind }: Cursor): boolean {
   return kind === "TypedefDecl" || kind === "TypeAliasDecl";
 }
 
-export function returnsAtMostAStatus({ resultType }: Cursor): boolean {
-  return ["Void", "Bool", "Int"].includes(resultType.kind);
+/** libclang has no kind for one. */
+export function isVariableTemplateInstance(declaration: Cursor): boolean {
+  const { kind } = declaration;
+  return kind === "UnexposedDecl" && declaration.hasGlobalStorage && !isLibraryCode(declaration);
 }
 
 /** Declared by the standard library or by TVM-FFI's own headers, neither of which we look into. */
 export function isLibraryCode(declaration: Cursor): boolean {
+  // TVM-FFI's macros write this method into the project's classes.
+  if (declaration.spelling === "_GetOrAllocRuntimeTypeIndex") return true;
   // A project's own headers may come by -isystem too.
   if (declaration.isInSystemHeader && /^(std::|__)/.test(declaration.qualifiedName)) return true;
   const folders = declaration.expansionPosition?.file.split(/[\\/]/).slice(-5, -1) ?? [];

@@ -1,4 +1,4 @@
-import { oncePerDeclaration } from "../../contracts/cursor-map.js";
+import { oncePerDeclaration } from "./cursor-map.js";
 import type { Cursor, Type } from "../../clang/index.js";
 import { isRecord } from "./kinds.js";
 

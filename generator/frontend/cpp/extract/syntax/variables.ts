@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
-import { oncePerDeclaration } from "../../contracts/cursor-map.js";
-import { pathsBelow } from "../../contracts/paths.js";
+import { oncePerDeclaration } from "./cursor-map.js";
+import { pathsBelow } from "./paths.js";
 import type { Cursor } from "../../clang/index.js";
-import { NeedsReparse } from "../unbindable.js";
 import { isFunction } from "./kinds.js";
 
 /** Whether a variable or parameter keeps its first value. */
@@ -10,6 +9,10 @@ export const neverChanges = oncePerDeclaration(false, (variable): boolean => {
   const type = variable.type.canonical.nonReference;
   if (type.isConst || type.kind === "FunctionProto") return true;
   if (type.kind.endsWith("Array")) return type.element.isConst;
+  // Another file may point it at another function.
+  const holdsFunction =
+    type.pointee.kind === "FunctionProto" || /^[\w:]*function</i.test(type.spelling);
+  if (holdsFunction && variable.hasExternalLinkage) return false;
   const { canonical, spelling } = variable;
   const isUse = (node: Cursor): boolean =>
     (node.kind === "DeclRefExpr" || node.kind === "MemberRefExpr") &&
@@ -27,10 +30,6 @@ function codeThatSees(variable: Cursor): Cursor[] {
   const { parent, unit, position } = variable;
   if (!variable.hasGlobalStorage || (parent && isFunction(parent))) return [parent ?? variable];
   const mainFile = resolve(unit.file);
-  // A unit lists none of the functions of its precompiled header.
-  if (position?.file !== mainFile && unit.options.precompiledHeader) {
-    throw new NeedsReparse({ precompiledHeader: undefined });
-  }
   return unit.cursor.children.filter((top) =>
     [mainFile, position?.file].includes(top.position?.file),
   );

@@ -1,7 +1,5 @@
-import { statSync } from "node:fs";
-import { Cursor, type Position, type TranslationUnit, type Type } from "../../clang/index.js";
+import type { Cursor, TranslationUnit, Type } from "../../clang/index.js";
 import type { FfiType } from "../../../../model/types.js";
-import { NeedsReparse } from "../unbindable.js";
 import { isLibraryCode, isRecord } from "../syntax/kinds.js";
 import { RecordView } from "../syntax/records.js";
 import { TYPE_INDEX_RULES } from "./table.js";
@@ -13,8 +11,7 @@ const CONDITIONAL = "";
 
 /** Finds the `TypeTraits` specializations, which no expression of a quick parse refers to. */
 export class TraitsIndex {
-  /** One in a precompiled header is kept as its place, since finding its cursor is slow. */
-  #specializations: Map<string, Cursor | Position> | undefined;
+  #specializations: Map<string, Cursor> | undefined;
 
   constructor(private readonly unit: TranslationUnit) {}
 
@@ -28,18 +25,8 @@ export class TraitsIndex {
   }
 
   #get(key: string): Cursor | undefined {
-    const { unit } = this;
-    this.#specializations ??= new Map<string, Cursor | Position>([
-      ...precompiledSpecializations(unit),
-      ...specializations(unit.cursor),
-    ]);
-    const found = this.#specializations.get(key);
-    if (!found || found instanceof Cursor) return found;
-    const cursor = unit.cursorAt(found.file, found.offset);
-    // Where a macro wrote the specialization, its place leads only to the macro.
-    if (!cursor || !isRecord(cursor)) throw new NeedsReparse({ precompiledHeader: undefined });
-    this.#specializations.set(key, cursor);
-    return cursor;
+    this.#specializations ??= new Map(specializations(this.unit.cursor));
+    return this.#specializations.get(key);
   }
 }
 
@@ -101,26 +88,4 @@ function* specializations(scope: Cursor): Generator<[string, Cursor]> {
       else if (!isLibraryCode(child)) yield [CONDITIONAL, child];
     }
   }
-}
-
-const placesByHeader = new Map<string, [string, Position][]>();
-
-/** Listing a precompiled header is slow, so it is done once and remembered by place. */
-function precompiledSpecializations({ clang, options }: TranslationUnit): [string, Position][] {
-  if (!options.precompiledHeader) return [];
-  const { mtimeMs, size } = statSync(options.precompiledHeader);
-  const identity = `${options.precompiledHeader}:${mtimeMs}:${size}`;
-  let places = placesByHeader.get(identity);
-  if (!places) {
-    const header = clang.load(options.precompiledHeader);
-    try {
-      places = [...specializations(header.cursor)].flatMap(([key, { position }]) =>
-        position ? [[key, position]] : [],
-      );
-    } finally {
-      header.dispose();
-    }
-    placesByHeader.set(identity, places);
-  }
-  return places;
 }

@@ -1,4 +1,4 @@
-import type { Cursor } from "../clang/index.js";
+import type { Cursor } from "../../clang/index.js";
 
 /** A node with the way to it, since libclang's cursors do not know their parents. */
 export interface Path {

@@ -1,4 +1,4 @@
-import type { Cursor, TranslationUnit } from "../clang/index.js";
+import type { Cursor, TranslationUnit } from "../../clang/index.js";
 
 /** A map by declaration: two cursors of one declaration are different objects. */
 export class CursorMap<Value> {

@@ -1,0 +1,172 @@
+import { digest } from "../../../support/digest.js";
+import type { Cursor, TranslationUnit } from "../clang/index.js";
+import { isBuilder, isRegisteringFunction } from "./forms/names.js";
+import { CursorMap } from "./syntax/cursor-map.js";
+import { unwrap } from "./syntax/expressions.js";
+import { isFunction, isLibraryCode, isVariableTemplateInstance, MAKERS } from "./syntax/kinds.js";
+import { RecordView } from "./syntax/records.js";
+import { textOf } from "./syntax/source-text.js";
+
+/** What some code may lead to, through everything that it mentions. */
+export interface Reach {
+  /** Whether it may call one of TVM-FFI's registering functions. */
+  registers: boolean;
+  /** The `functionId` of each function that another file would have to define. */
+  calls: string[];
+  /** Instances of variable templates. Mentioning one makes it initialize at load. */
+  variables: Cursor[];
+}
+
+interface Node {
+  registers?: boolean;
+  external?: string;
+  variable?: Cursor;
+  mentions?: Cursor[];
+  /** `mentions`, resolved on first use. */
+  next?: Node[];
+  /** Of a template that is not instantiated: the names in its text, and its class arguments. */
+  words?: string[];
+  classes?: RecordView[];
+}
+
+const REFERENCES = new Set(["CallExpr", "DeclRefExpr", "TypeRef", "TemplateRef"]);
+
+/**
+ * Which declarations of a unit mention which. It over-approximates what runs, and is far cheaper
+ * than the walker, which then only has to enter the code that may register.
+ */
+export class CallGraph {
+  /** The functions that were registered or exported, so that the SDK's user can call them. */
+  readonly exposed: Cursor[] = [];
+  readonly #nodes = new CursorMap<Node>();
+
+  /** `code` is a function, a lambda or a variable. */
+  reach(code: Cursor): Reach {
+    const reached = new Set([this.#node(code)]);
+    const words = new Set<string>();
+    const classes = new Set<RecordView>();
+    // A set's iterator also visits what is added meanwhile.
+    for (const node of reached) {
+      node.next ??= (node.mentions ?? []).map((mention) => this.#node(mention));
+      node.next.forEach((next) => reached.add(next));
+      if (!node.words) continue;
+      node.words.forEach((word) => words.add(word));
+      node.classes?.forEach((record) => classes.add(record));
+      for (const member of [...classes].flatMap((record) => membersUsable(record, words))) {
+        reached.add(this.#node(member));
+      }
+    }
+    const nodes = [...reached];
+    return {
+      registers: nodes.some(({ registers }) => registers),
+      calls: nodes.flatMap(({ external }) => external ?? []),
+      variables: nodes.flatMap(({ variable }) => variable ?? []),
+    };
+  }
+
+  #node(declaration: Cursor): Node {
+    return this.#nodes.remember(declaration, {}, () => describe(declaration));
+  }
+}
+
+const graphs = new WeakMap<TranslationUnit, CallGraph>();
+
+export function callGraphOf(unit: TranslationUnit): CallGraph {
+  const graph = graphs.get(unit) ?? new CallGraph();
+  graphs.set(unit, graph);
+  return graph;
+}
+
+/** Identifies a function across units. A large library's USRs would fill the cache. */
+export function functionId(declaration: Cursor): string {
+  const scope = declaration.hasExternalLinkage ? "" : declaration.unit.file;
+  return digest(scope, declaration.usr).slice(0, 16);
+}
+
+function describe(declaration: Cursor): Node {
+  if (declaration.kind === "LambdaExpr") return scan(declaration, true);
+  if (isFunction(declaration)) return describeFunction(declaration);
+  if (declaration.kind === "VarDecl") {
+    const matters = declaration.hasGlobalStorage && !isLibraryCode(declaration);
+    return matters ? scan(declaration.definition ?? declaration, true) : {};
+  }
+  if (isVariableTemplateInstance(declaration)) {
+    const { initializer } = declaration;
+    return { ...(initializer && scan(initializer, false)), variable: declaration };
+  }
+  // A builder's type shows a registration where its call did not compile or is not resolved yet.
+  return { registers: isBuilder(declaration) || isBuilder(declaration.type.bare.declaration) };
+}
+
+function describeFunction(callee: Cursor): Node {
+  if (isRegisteringFunction(callee)) return { registers: true };
+  if (isLibraryCode(callee)) {
+    const isMaker = callee.template !== undefined && MAKERS.has(callee.qualifiedName);
+    return isMaker ? { words: [], classes: classArguments(callee).slice(0, 1) } : {};
+  }
+  const virtuals = callee.kind === "CXXConstructor" ? virtualMethodsOf(callee.parent) : [];
+  const { definition } = callee;
+  const pattern = definition?.body ? undefined : callee.template?.definition;
+  const code = definition?.body ? definition : pattern;
+  if (!code) {
+    const isElsewhere = callee.hasExternalLinkage && !callee.isInSystemHeader;
+    return { external: isElsewhere ? functionId(callee) : undefined, mentions: virtuals };
+  }
+  const isTemplate = pattern !== undefined || code.kind === "FunctionTemplate";
+  const { registers, mentions = [] } = scan(code, isTemplate);
+  return {
+    registers,
+    mentions: [...mentions, ...virtuals],
+    ...(isTemplate && { words: textOf(code).match(/\w+/g) ?? [], classes: classArguments(callee) }),
+  };
+}
+
+function scan(code: Cursor, mayBeTemplate: boolean): Node {
+  const mentions: Cursor[] = [];
+  let registers = false;
+  for (const node of [code, ...code.descendants()]) {
+    if (REFERENCES.has(node.kind)) {
+      const target = node.referenced;
+      if (target && target.kind !== "ParmDecl") mentions.push(target);
+    } else if (node.kind === "OverloadedDeclRef") mentions.push(...node.overloads);
+    else if (mayBeTemplate && node.kind === "UnexposedExpr") registers ||= callsEachOfAPack(node);
+  }
+  return { registers, mentions };
+}
+
+/** `(T::Register(), ...)`. libclang does not list a pack, so only an instance shows what it does. */
+function callsEachOfAPack(fold: Cursor): boolean {
+  if (fold.type.kind !== "Dependent" || !/,\s*\.\.\.|\.\.\.\s*,/.test(textOf(fold))) return false;
+  return fold.children.map(unwrap).some((call) => {
+    const [callee] = call.kind === "CallExpr" && !call.referenced ? call.children : [];
+    return callee?.children.every(({ kind }) => kind !== "OverloadedDeclRef") ?? false;
+  });
+}
+
+/** The project's classes among the template arguments of a function and of its class. */
+function classArguments(instance: Cursor): RecordView[] {
+  const types = [...instance.templateArguments, ...(instance.parent?.type.templateArguments ?? [])];
+  return types
+    .flatMap((type) => (typeof type === "object" ? (RecordView.of(type) ?? []) : []))
+    .filter(({ declaration }) => !isLibraryCode(declaration));
+}
+
+/** What templates that contain these words may call of a class that they are given. */
+function membersUsable(record: RecordView, words: Set<string>): Cursor[] {
+  const own = record.members.filter(
+    (member) =>
+      member.kind === "CXXConstructor" ||
+      (isFunction(member) && (member.spelling === "operator()" || words.has(member.spelling))),
+  );
+  const bases = record.bases.filter(({ declaration }) => !isLibraryCode(declaration));
+  return [
+    ...own,
+    ...virtualMethodsOf(record.declaration),
+    ...bases.flatMap((base) => membersUsable(base, words)),
+  ];
+}
+
+export function virtualMethodsOf(declaration: Cursor | undefined): Cursor[] {
+  const members = (declaration && RecordView.ofDeclaration(declaration))?.members ?? [];
+  return members.filter((member) => member.kind === "CXXMethod" && member.isVirtualMethod);
+}
