@@ -74,8 +74,3 @@ function describeError(source: SourceFile, error: CompilerDiagnostic): Diagnosti
       "If it has none, this is a bug in ffi-gen: please report it.",
   };
 }
-
-export function compileToCommonJs(source: string): string {
-  const compilerOptions = { ...project.getCompilerOptions(), module: ts.ModuleKind.CommonJS };
-  return ts.transpileModule(source, { compilerOptions }).outputText;
-}

@@ -7,8 +7,7 @@ export interface EmitOptions {
   libraryFiles: Record<string, string[]>;
   naming: "preserve" | "camel";
   int64: "bigint" | "number";
-  /** From a registered name, a type key, `<type key>.<member>` or a C++ enum to its SDK name. */
-  renames: Record<string, string>;
+  renames?: Record<string, string>;
   package?: PackageOptions;
   /** The npm project that the SDK is written into. Without one, its JavaScript is ES modules. */
   project?: HostProject;
@@ -26,6 +25,8 @@ export interface HostProject {
 export interface PackageOptions {
   name: string;
   version?: string;
+  /** More fields of package.json. */
+  fields?: Record<string, unknown>;
   bundleLibraries: boolean;
   /** The root of the TVM-FFI installation whose `libtvm_ffi.so` goes into the package. */
   bundleTvmFfi?: string;

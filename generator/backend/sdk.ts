@@ -1,4 +1,4 @@
-import { sortedBy, uniqueBy } from "../model/collections.js";
+import { sortedBy } from "../model/collections.js";
 import { hasErrors } from "../model/diagnostic.js";
 import type { Model } from "../model/model.js";
 import { bindingsSource } from "./bindings/bindings.js";
@@ -7,7 +7,7 @@ import { Declarations } from "./declarations/declarations.js";
 import { entrySource } from "./entry.js";
 import type { EmitOptions, EmitResult } from "./options.js";
 import { locateNativeFiles } from "./package/native-files.js";
-import { packageFiles } from "./package/package.js";
+import { packageMetadata, withTracedFiles } from "./package/package.js";
 import { planSdk } from "./plan/plan.js";
 import { relativePath } from "./text/paths.js";
 import { render } from "./text/templates.js";
@@ -34,10 +34,10 @@ export function buildSdk(model: Model, options: EmitOptions): EmitResult {
   // that it writes by the shortest path that exports it.
   const files = options.package
     ? [
-        ...packageFiles(plan, modules[0]?.text ?? "", options.package, native.copies),
+        ...packageMetadata(plan, options.package, native.copies),
+        ...withTracedFiles(javaScript, native.copies),
         ...declarations.mapped("index.d.ts"),
       ]
-    : [...modules, api, ...declarations.mapped("editor/api.d.ts", "../api.js")];
-  const all = uniqueBy([...files, ...javaScript, ...native.copies], ({ path }) => path);
-  return { files: sortedBy(all, ({ path }) => path), diagnostics };
+    : [...modules, ...javaScript, api, ...declarations.mapped("editor/api.d.ts", "../api.js")];
+  return { files: sortedBy([...files, ...native.copies], ({ path }) => path), diagnostics };
 }

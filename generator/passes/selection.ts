@@ -1,5 +1,7 @@
-import type { Callable, ClassModel, LibraryModel } from "../model/model.js";
-import type { FfiType } from "../model/types.js";
+import type { Callable, ClassModel, LibraryModel, ModuleModel } from "../model/model.js";
+import { partsOf, type FfiType } from "../model/types.js";
+import { EXECUTABLE, memberNames, registeredNames } from "./config-names.js";
+import type { ConfigReport } from "./report.js";
 
 export interface Selection {
   include?: string[];
@@ -38,35 +40,46 @@ function isExcluded(name: string, exclude: string[] = []): boolean {
   return exclude.some((pattern) => matches(pattern, name));
 }
 
-/** What patterns and renames can name at the top of an SDK. */
-export function registeredNames(library: LibraryModel): string[] {
-  return [
-    ...[...library.functions, ...library.enums].map(({ name }) => name),
-    ...library.classes.map(({ typeKey }) => typeKey),
-    ...library.modules.map(({ kind }) => kind),
-    ...library.unbound.flatMap(({ name }) => name ?? []),
-  ];
-}
-
-export function memberNames({ classes }: LibraryModel): string[] {
-  return classes.flatMap(({ typeKey, fields, methods }) =>
-    [...fields, ...methods].map(({ name }) => `${typeKey}.${name}`),
-  );
+export function reportUnmatchedPatterns(
+  libraries: LibraryModel[],
+  { include = [], exclude = [] }: Selection,
+  report: ConfigReport,
+): void {
+  if (include.length + exclude.length === 0) return;
+  const check = (key: string, patterns: string[], known: string[]): void => {
+    for (const pattern of patterns) {
+      if (!known.some((name) => matches(pattern, name))) report.unmatched([key, pattern], known);
+    }
+  };
+  const names = libraries.flatMap(registeredNames);
+  check("include", include, names);
+  check("exclude", exclude, [...names, ...libraries.flatMap(memberNames)]);
 }
 
 /**
  * Keeps what is selected. A class that is not, but that a kept signature mentions or a kept class
- * extends, stays as a handle without members, so that no type grows weaker.
+ * extends, stays as a handle without members, so that no type grows weaker. So does a whole
+ * module that a kept function returns, unless it is excluded.
  */
 export function select(library: LibraryModel, selection: Selection): LibraryModel {
   if (!selection.include && !selection.exclude) return library;
   const wanted = (name: string): boolean => isSelected(name, selection);
   const functions = library.functions.filter(({ name }) => wanted(name));
-  const modules = library.modules.filter(({ kind }) => wanted(kind));
+  const { exclude } = selection;
+  const modules = library.modules
+    .filter(({ kind }) => !isExcluded(kind, exclude))
+    .map((model) => ({ ...model, functions: keptMembers(model.kind, model.functions, exclude) }));
+  const executable =
+    library.executable && wanted(EXECUTABLE)
+      ? {
+          ...library.executable,
+          functions: keptMembers(EXECUTABLE, library.executable.functions, exclude),
+        }
+      : undefined;
   const classes = new Map(
     library.classes.map((model) => [
       model.typeKey,
-      wanted(model.typeKey) ? withoutMembers(model, selection.exclude) : asHandle(model),
+      wanted(model.typeKey) ? withoutMembers(model, exclude) : asHandle(model),
     ]),
   );
   const selectedClasses = [...classes.values()].filter(({ typeKey }) => wanted(typeKey));
@@ -75,21 +88,29 @@ export function select(library: LibraryModel, selection: Selection): LibraryMode
   const mention = (type: FfiType): void => {
     if (type.kind === "enum") mentioned.add(type.name);
     if (type.kind === "object") mentionClass(type.typeKey);
-    innerTypes(type).forEach(mention);
+    if (type.kind === "module") mentionModule(type.moduleKind);
+    partsOf(type).forEach(mention);
   };
   const mentionClass = (typeKey: string): void => {
     const parent = mentioned.has(typeKey) ? undefined : classes.get(typeKey)?.parent;
     mentioned.add(typeKey);
     if (parent) mentionClass(parent);
   };
-  const callables: Callable[] = [
-    ...functions,
-    ...modules.flatMap((module) => module.functions),
-    ...selectedClasses.flatMap(({ methods, constructors }) => [...methods, ...constructors]),
-  ];
-  for (const { signature } of callables) {
-    if (signature === "packed") continue;
+  const mentionTypesOf = ({ signature }: Callable): void => {
+    if (signature === "packed") return;
     [signature.result, ...signature.parameters.map(({ type }) => type)].forEach(mention);
+  };
+  const keptModules = new Set<ModuleModel>();
+  const mentionModule = (kind: string | undefined): void => {
+    for (const module of modules.filter((each) => each.kind === kind && !keptModules.has(each))) {
+      keptModules.add(module);
+      module.functions.forEach(mentionTypesOf);
+    }
+  };
+  functions.forEach(mentionTypesOf);
+  for (const { kind } of modules) if (wanted(kind)) mentionModule(kind);
+  for (const { methods, constructors } of selectedClasses) {
+    [...methods, ...constructors].forEach(mentionTypesOf);
   }
   for (const { typeKey, fields } of selectedClasses) {
     mentionClass(typeKey);
@@ -105,7 +126,8 @@ export function select(library: LibraryModel, selection: Selection): LibraryMode
   return {
     ...library,
     functions,
-    modules,
+    modules: modules.filter((module) => keptModules.has(module)),
+    executable,
     classes: [...classes.values()]
       .filter(({ typeKey }) => mentioned.has(typeKey))
       .map((model) => ({
@@ -123,26 +145,20 @@ function initFields(model: ClassModel | undefined): number {
   return model?.fields.filter(({ init }) => init !== "none").length ?? 0;
 }
 
+function keptMembers<T extends { name: string }>(
+  owner: string,
+  members: T[],
+  exclude?: string[],
+): T[] {
+  return members.filter(({ name }) => !isExcluded(`${owner}.${name}`, exclude));
+}
+
 function withoutMembers(model: ClassModel, exclude: string[] | undefined): ClassModel {
-  const kept = ({ name }: { name: string }): boolean =>
-    !isExcluded(`${model.typeKey}.${name}`, exclude);
-  return { ...model, fields: model.fields.filter(kept), methods: model.methods.filter(kept) };
+  const fields = keptMembers(model.typeKey, model.fields, exclude);
+  return { ...model, fields, methods: keptMembers(model.typeKey, model.methods, exclude) };
 }
 
 function asHandle(model: ClassModel): ClassModel {
   const members = { fields: [], methods: [], constructors: [], entries: [] };
   return { ...model, ...members, fieldConstructor: false, reflected: false };
-}
-
-function innerTypes(type: FfiType): FfiType[] {
-  if ("accepts" in type) return type.accepts ?? [];
-  if ("key" in type) return [type.key, type.value];
-  if ("value" in type) return [type.value];
-  if ("element" in type) return [type.element];
-  if ("elements" in type) return type.elements;
-  if ("options" in type) return type.options;
-  if ("signature" in type && type.signature) {
-    return [...type.signature.parameters, type.signature.result];
-  }
-  return [];
 }

@@ -47,7 +47,7 @@ export class TypeNotationError extends Error {
   }
 }
 
-/** Reads `Map<string, Array<demo.Node>>` or `(int32) => bool`. `named` holds classes and enums. */
+/** Reads `Map<string, Array<demo.Node>>` or `(int32) => bool`. `named` holds the library's types. */
 export function parseType(text: string, named: ReadonlyMap<string, FfiType>): FfiType {
   const tokens: string[] = text.match(/=>|[<>(),]|[^\s<>(),=]+|=/g) ?? [];
 
@@ -71,6 +71,16 @@ export function parseType(text: string, named: ReadonlyMap<string, FfiType>): Ff
     return types;
   }
 
+  function moduleOfKind(): FfiType {
+    const kind = tokens.shift() ?? "";
+    expect(">");
+    const name = `Module<${kind}>`;
+    const found = named.get(name);
+    if (found) return found;
+    const remedy = didYouMean(name, named.keys()) ?? "Declare it under `modules` in the config.";
+    throw new TypeNotationError(`there is no module of kind "${kind}"`, remedy);
+  }
+
   function type(depth: number): FfiType {
     if (depth > MAX_DEPTH) throw new TypeNotationError(`nested deeper than ${MAX_DEPTH} levels`);
     if (accept("(")) {
@@ -81,6 +91,7 @@ export function parseType(text: string, named: ReadonlyMap<string, FfiType>): Ff
     const name = tokens[0];
     if (name === undefined || /^[<>),=]/.test(name)) throw unexpected("a type");
     tokens.shift();
+    if (name === "Module" && accept("<")) return moduleOfKind();
     const generic = GENERICS.get(name);
     if (generic) {
       expect("<");
@@ -133,6 +144,8 @@ export function formatType(type: FfiType): string {
       return type.typeKey;
     case "enum":
       return type.name;
+    case "module":
+      return type.moduleKind === undefined ? "Module" : `Module<${type.moduleKind}>`;
     default:
       return LEAVES.has(type.kind) ? type.kind : capitalized;
   }

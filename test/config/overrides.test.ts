@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Config } from "../../generator/config/config.js";
-import { applyConfig } from "../../generator/passes/overrides.js";
-import { matches, registeredNames } from "../../generator/passes/selection.js";
+import { registeredNames } from "../../generator/passes/config-names.js";
+import { applyConfig, stillApplies } from "../../generator/passes/index.js";
+import { matches } from "../../generator/passes/selection.js";
 import { formatType, parseType, TypeNotationError } from "../../generator/passes/type-notation.js";
 import type {
   ClassModel,
@@ -11,7 +12,7 @@ import type {
   Signature,
 } from "../../generator/model/model.js";
 import type { FfiType } from "../../generator/model/types.js";
-import { cls, field, int64 } from "../emit/models.js";
+import { callable, cls, field, int64, method } from "../emit/models.js";
 
 const named = new Map<string, FfiType>([
   ...["ir.Base", "ir.Leaf"].map(
@@ -48,8 +49,11 @@ const library: LibraryModel = {
   unbound: [{ name: "other.odd", reason: "it cannot cross" }],
 };
 
-function apply(config: Config) {
-  const { libraries, diagnostics } = applyConfig([library], { ...config, locate: () => undefined });
+function apply(config: Config, changes: Partial<LibraryModel> = {}) {
+  const { libraries, diagnostics } = applyConfig([{ ...library, ...changes }], {
+    ...config,
+    locate: () => undefined,
+  });
   const model = libraries[0]!;
   const signature = (name: string) =>
     model.functions.find((each) => each.name === name)!.signature as Signature;
@@ -124,10 +128,104 @@ describe("overrides", () => {
     expect(signature("demo.launch").parameters[0]!.contract).toEqual({ ranks: [2], stated: true });
   });
 
+  test("reach constructors and the functions of modules", () => {
+    const any = type("Any");
+    const classes = [cls("C", { constructors: [callable({ words: any })] })];
+    const modules = [{ kind: "m", functions: [method("run", { x: any }), method("debug")] }];
+    const { model, diagnostics } = apply(
+      {
+        types: {
+          "C.constructor": { parameters: { words: "Array<string>" } },
+          "m.run": { parameters: { x: "Tensor" } },
+        },
+        contracts: { "m.run": { x: { ranks: [1] } } },
+        renames: { "m.run": "go" },
+        exclude: ["m.debug"],
+      },
+      { classes, modules },
+    );
+    expect(diagnostics).toEqual([]);
+    expect(model.classes[0]!.constructors).toEqual([callable({ words: type("Array<string>") })]);
+    const parameters = [{ name: "x", contract: { ranks: [1], stated: true } }];
+    expect(model.modules[0]!.functions).toMatchObject([
+      { sdkName: "go", signature: { parameters } },
+    ]);
+  });
+
+  test("declare a module, which stays with the function that returns it", () => {
+    const config = {
+      include: ["demo.packed"],
+      modules: { counter: { add: { parameters: { by: "int64" }, result: "ir.Leaf" }, reset: {} } },
+      types: { "demo.packed": { parameters: {}, result: "Module<counter>" } },
+    };
+    const { model, signature, diagnostics } = apply(config);
+    expect(diagnostics).toEqual([]);
+    expect(signature("demo.packed").result).toEqual({ kind: "module", moduleKind: "counter" });
+    expect(model.modules[0]!.functions.map(({ signature }) => signature)).toEqual([
+      fn("", { by: "int64" }, "ir.Leaf").signature,
+      fn("", {}, "Any").signature,
+    ]);
+    expect(registeredNames(model)).toContain("ir.Leaf");
+
+    const warning = { severity: "warning", message: "", subject: "demo.packed" } as const;
+    const settings = { ...config, locate: () => undefined };
+    const applies = (code: string) => stillApplies({ ...warning, code }, [library], settings);
+    expect(["no-metadata", "default-stream"].map(applies)).toEqual([false, true]);
+  });
+
+  test.each([
+    ["int32", true],
+    ["Optional<float64>", true],
+    ["string", false],
+    ["stream", false],
+  ])("as %s, a parameter keeps its default of 0: %s", (text, kept) => {
+    const zero = { text: "0", value: { kind: "int", value: "0" } } as const;
+    const parameters = [{ name: "x", type: int64, default: zero }];
+    const functions = [{ ...fn("f", {}), ...callable(parameters) }];
+    const { signature } = apply({ types: { f: { parameters: { x: text } } } }, { functions });
+    expect(signature("f").parameters[0]!.default).toEqual(kept ? zero : { text: "0" });
+  });
+
+  test("mark functions and classes thread-safe", () => {
+    const { model } = apply({ threadSafe: ["demo.l*", "ir.Base"] });
+    const marked = [...model.functions, ...model.classes].map((each) => each.threadSafe ?? false);
+    expect(marked).toEqual([true, true, false, false, true, false, false]);
+  });
+
+  test.each<[Config, string[]]>([
+    [{ renames: { "ir.*": "*" } }, ["Base", "Leaf", "Spare", "Mode"]],
+    [
+      { renames: { "demo.*": "a.b.*", "demo.le*": "*", "demo.packed": "p" } },
+      ["a.b.launch", "aves", "p"],
+    ],
+    [{ renames: { "other.*": "my_lib.do_*" }, naming: "camel" }, ["my_lib.do_f"]],
+  ])("%j renames by prefix", (config, names) => {
+    const { model, diagnostics } = apply(config);
+    const all = [...model.functions, ...model.classes, ...model.enums];
+    expect([all.flatMap(({ sdkName }) => sdkName ?? []), diagnostics]).toEqual([names, []]);
+  });
+
+  test("a prefix can be a library's namespace, or start its symbols", () => {
+    const libraries = ["one_lib", "two"].map((name) => ({
+      ...library,
+      name,
+      functions: [{ ...fn("k_rms_norm", {}), linkage: "symbol" as const }],
+    }));
+    const renames = { "two.*": "*", "k_*": "*" };
+    const applied = applyConfig(libraries, { renames, naming: "camel", locate: () => undefined });
+    const names = applied.libraries.map(({ functions }) => functions[0]!.sdkName);
+    expect(names).toEqual(["oneLib.rmsNorm", "kRmsNorm"]);
+  });
+
   test.each<[Config, string, string, string]>([
     [{ include: ["dmo.*"] }, "warning", '"dmo.*" in include matches nothing', "inspect"],
     [{ exclude: ["demo.lanch"] }, "warning", "in exclude", '"demo.launch"'],
     [{ renames: { "ir.Leef": "Leaf" } }, "warning", "in renames", '"ir.Leaf"'],
+    [{ renames: { demo: "d" } }, "warning", "in renames", '"demo.*": "d.*"'],
+    [{ renames: { "dmo.*": "*" } }, "warning", "in renames", "inspect"],
+    [{ renames: { "demo.*": "d" } }, "error", "must end in *", '"d.*"'],
+    [{ threadSafe: ["ir.Bsae"] }, "warning", "in threadSafe", '"ir.Base"'],
+    [{ types: { "other.f": { result: "Module<m>" } } }, "error", 'of kind "m"', "`modules`"],
     [{ types: { "demo.pakced": {} } }, "warning", "in types", '"demo.packed"'],
     [
       { types: { "demo.launch": { parameters: { qeue: "stream" } } } },
@@ -177,7 +275,7 @@ describe("the type notation", () => {
     expect(formatType(type(text))).toBe(text);
   });
 
-  test("any text is a type or a clear refusal", () => {
+  test("any text is a type or a clear error", () => {
     const words = fc.array(
       fc.constantFrom("Array", "Map", "int32", "<", ">", "(", ")", ",", "=>", "=", " "),
     );

@@ -1,6 +1,7 @@
 // Short ways to write models, for the cases that need no compiler.
 import { readFileSync } from "node:fs";
 import { emitSdk, type EmitOptions } from "../../generator/backend/index.js";
+import type { Config } from "../../generator/config/config.js";
 import type {
   Bindings,
   Callable,
@@ -12,6 +13,7 @@ import type {
   Parameter,
 } from "../../generator/model/model.js";
 import type { FfiType, IntType } from "../../generator/model/types.js";
+import { applyConfig } from "../../generator/passes/index.js";
 import { writeFiles } from "../support/folders.js";
 
 export const int32: IntType = { kind: "int", bits: 32, signed: true };
@@ -78,15 +80,19 @@ export function modelOf(libraries: Record<string, Partial<Bindings>>): Model {
 }
 
 export function optionsOf(options: Partial<EmitOptions>): EmitOptions {
-  const defaults = { libraryFiles: {}, naming: "preserve", int64: "bigint", renames: {} } as const;
+  const defaults = { libraryFiles: {}, naming: "preserve", int64: "bigint" } as const;
   return { outDirectory: "/project/sdk", ...defaults, ...options };
 }
 
-export function emit(model: Model, options: Partial<EmitOptions> = {}) {
-  return emitSdk(model, optionsOf(options));
+type Options = Partial<EmitOptions> & Pick<Config, "renames" | "threadSafe" | "modules" | "types">;
+
+/** Applies the config's keys among `options`, and emits. */
+export function emit(model: Model, options: Options = {}) {
+  const { libraries } = applyConfig(model.libraries, { ...options, locate: () => undefined });
+  return emitSdk({ ...model, libraries }, optionsOf(options));
 }
 
-async function emitOrThrow(model: Model, options: Partial<EmitOptions>) {
+async function emitOrThrow(model: Model, options: Options) {
   const { files, diagnostics } = await emit(model, options);
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   if (errors.length > 0) throw new Error(JSON.stringify(errors, null, 2));
@@ -94,14 +100,14 @@ async function emitOrThrow(model: Model, options: Partial<EmitOptions>) {
 }
 
 /** The text of each emitted file, by path. An error is thrown. */
-export async function emitTexts(model: Model, options: Partial<EmitOptions> = {}) {
+export async function emitTexts(model: Model, options: Options = {}) {
   const files = await emitOrThrow(model, options);
   const texts = files.flatMap((file) => ("text" in file ? [[file.path, file.text] as const] : []));
   return Object.fromEntries(texts);
 }
 
 /** Emits into `folder`, as the command would. */
-export async function emitInto(folder: string, model: Model, options: Partial<EmitOptions> = {}) {
+export async function emitInto(folder: string, model: Model, options: Options = {}) {
   const files = await emitOrThrow(model, { outDirectory: folder, ...options });
   const contents = files.map((file) => [
     file.path,

@@ -25,7 +25,7 @@ interface Side {
   /** Or a module's kind. */
   typeKey: string;
   /** All that will claim a name here. A name that needs a suffix avoids them. */
-  members: { name: string }[];
+  members: (Declared & { name: string })[];
   /** Names that no member may have. */
   reserved: string[];
   inherited?: MemberNames;
@@ -41,15 +41,16 @@ export class MemberNames {
     private readonly naming: Naming,
   ) {
     this.members = new Map(side.inherited?.members);
-    this.wanted = new Set(side.members.map(({ name }) => naming.member(side.typeKey, name)));
+    this.wanted = new Set(side.members.map((member) => naming.member(member)));
   }
 
   /** A redeclared member keeps the name that it has in the ancestor. */
   claim(
     kind: MemberKind,
-    { name: registered, location }: Declared & { name: string },
-    wanted = this.naming.member(this.side.typeKey, registered),
+    declared: Declared & { name: string },
+    wanted = this.naming.member(declared),
   ): Named {
+    const { name: registered, location } = declared;
     for (const member of this.members.values()) {
       if (member.registered === registered && member.kind === kind) {
         return { registered, name: member.name };

@@ -1,7 +1,8 @@
 import type { Diagnostic, SourceLocation } from "../../model/diagnostic.js";
+import type { Declared } from "../../model/model.js";
+import { camelCase, splitName } from "../../model/names.js";
 import type { EmitOptions } from "../options.js";
 import { stringLiteral } from "../text/escape.js";
-import { camelCase } from "../text/identifiers.js";
 
 /** The C++ declaration that a name in the SDK belongs to. */
 export interface Owner {
@@ -14,32 +15,22 @@ export function ownerOf(kind: string, name: string, location?: SourceLocation): 
   return { label: `${kind} ${stringLiteral(name)}`, location };
 }
 
-/** Applies `naming` and `renames`, and collects what there is to say about names. */
+/** Applies `naming`, and collects what there is to say about names. */
 export class Naming {
   readonly diagnostics: Diagnostic[] = [];
-  private readonly renames: Map<string, string>;
   private readonly convert: (name: string) => string;
 
-  constructor({ naming, renames }: Pick<EmitOptions, "naming" | "renames">) {
-    this.renames = new Map(Object.entries(renames));
+  constructor({ naming }: Pick<EmitOptions, "naming">) {
     this.convert = naming === "camel" ? camelCase : (name) => name;
   }
 
-  /** Where something goes: where `key` is renamed to, or else to `segments`. */
-  path(key: string, segments: string[]): string[] {
-    const renamed = this.renames.get(key);
-    return renamed === undefined ? segments.map(this.convert) : splitName(renamed);
+  /** Where a declaration goes: where the config has renamed it to, or else to `segments`. */
+  path({ sdkName }: Declared, segments: string[]): string[] {
+    return sdkName === undefined ? segments.map(this.convert) : splitName(sdkName);
   }
 
-  /** An exported symbol. Among several libraries it is scoped by its own, unless renamed with it. */
-  symbol(name: string, library: string, scoped: boolean): string[] {
-    const scope = scoped ? [this.convert(library)] : [];
-    const renamed = this.renames.get(`${library}.${name}`);
-    return renamed === undefined ? [...scope, ...this.path(name, [name])] : splitName(renamed);
-  }
-
-  member(owner: string, name: string): string {
-    return this.path(`${owner}.${name}`, [name]).at(-1) ?? name;
+  member(member: Declared & { name: string }): string {
+    return this.path(member, [member.name]).at(-1) ?? member.name;
   }
 
   /** Two things that the user named want the same place. Only the user can choose. */
@@ -63,10 +54,4 @@ export class Naming {
       remedy: "To choose its name, list it under `renames` in the config.",
     });
   }
-}
-
-/** Dots separate namespaces, unless that would leave an empty name. */
-export function splitName(name: string): string[] {
-  const segments = name.split(".");
-  return segments.includes("") ? [name] : segments;
 }

@@ -1,10 +1,11 @@
 import { compareText, sortedBy } from "../../model/collections.js";
 import type { Diagnostic } from "../../model/diagnostic.js";
 import type { EnumModel, LibraryModel, Model, UnboundRegistration } from "../../model/model.js";
+import { splitCppName, splitName } from "../../model/names.js";
 import type { EmitOptions } from "../options.js";
 import { planClasses, type ClassPlan, type PlacedClass } from "./classes.js";
 import { MemberNames } from "./members.js";
-import { ownerOf, Naming, splitName, type Owner } from "./naming.js";
+import { ownerOf, Naming, type Owner } from "./naming.js";
 import {
   createRoot,
   displayName,
@@ -71,10 +72,8 @@ function placeFunctions(root: SdkNode, libraries: LibraryModel[], naming: Naming
       const { name, linkage, location } = model;
       const who = ownerOf(linkage === "global" ? "function" : "exported symbol", name, location);
       if (several) who.label += ` of ${library}`;
-      const path =
-        linkage === "global"
-          ? naming.path(name, splitName(name))
-          : naming.symbol(name, library, several);
+      const scope = several ? [library] : [];
+      const path = naming.path(model, linkage === "global" ? splitName(name) : [...scope, name]);
       place(path, who).function = { model, library };
     }
   }
@@ -98,7 +97,7 @@ function placeClasses(
   for (const { model, library } of candidates) {
     const { typeKey, location } = model;
     if (placed.has(typeKey)) continue;
-    const path = naming.path(typeKey, splitName(typeKey));
+    const path = naming.path(model, splitName(typeKey));
     const node = place(path, ownerOf("class", typeKey, location));
     node.isClass = true;
     placed.set(typeKey, { model, library, node });
@@ -115,8 +114,7 @@ function placeEnums(
   const nodes = new Map<string, SdkNode>();
   for (const model of libraries.flatMap(({ enums }) => enums)) {
     if (nodes.has(model.name)) continue;
-    const segments = model.name.split("::").filter((name) => !/^(\(anonymous.*)?$/.test(name));
-    const path = naming.path(model.name, segments.length > 0 ? segments : [model.name]);
+    const path = naming.path(model, splitCppName(model.name));
     const node = unusedNodeAt(root, path, ownerOf("enum", model.name, model.location), naming);
     node.enum = withExactValues(model, diagnostics);
     nodes.set(model.name, node);
@@ -146,7 +144,7 @@ function placeModules(root: SdkNode, libraries: LibraryModel[], naming: Naming):
     const identity = JSON.stringify([kind, functions.map(({ name }) => name)]);
     if (seen.has(identity)) continue;
     seen.add(identity);
-    const path = naming.path(kind, ["modules", kind]);
+    const path = naming.path(model, ["modules", kind]);
     const node = unusedNodeAt(root, path, ownerOf("module", kind, location), naming);
     const names = new MemberNames({ typeKey: kind, members: functions, reserved: [] }, naming);
     node.module = { model, methods: names.claimMethods(functions) };

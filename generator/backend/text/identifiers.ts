@@ -70,9 +70,3 @@ export function accessPath(path: string[]): string {
   const steps = path.map((name) => (isIdentifier(name) ? `.${name}` : `[${stringLiteral(name)}]`));
   return isValueName(path[0] ?? "") ? steps.join("").slice(1) : `sdk${steps.join("")}`;
 }
-
-/** `rms_norm` becomes `rmsNorm`. Constants and outer underscores stay as they are. */
-export function camelCase(name: string): string {
-  if (!/[a-z]/.test(name)) return name;
-  return name.replace(/(?<=[a-z\d])_+([a-z\d])/gi, (_, next: string) => next.toUpperCase());
-}
