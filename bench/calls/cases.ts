@@ -67,16 +67,47 @@ export const CASES: Case[] = [
     speedUp: 2.5,
     calls: [ATTENTION],
   },
+  { title: "three typed arrays", statement: "bench.tensors(x, y, z)", speedUp: 3 },
+  {
+    title: "a tuple of three tensors",
+    statement: "bench.tuple([a, b, c])",
+    python: "bench.tuple((a, b, c))",
+    speedUp: 3,
+  },
+  {
+    title: "a tensor, null, a shape, a dtype",
+    statement: 'bench.layout(a, null, [2, 3], "float32")',
+    python: "bench.layout(a, None, (2, 3), float32)",
+    speedUp: 3,
+  },
   { title: "a 4-byte string", statement: 'bench.text("relu")', speedUp: 1 },
   { title: "a 20-byte string", statement: 'bench.text("fused_add_rmsnorm_v2")', speedUp: 1 },
-  { title: "an array of 100 integers", statement: "bench.count(integers)", speedUp: 1 },
-  { title: "a callback", statement: "bench.apply(increment, 1)", speedUp: 1 },
+  { title: "an array of 100 integers", statement: "bench.count(integers)", speedUp: 3 },
+  { title: "a callback", statement: "bench.apply(increment, 1)", speedUp: 2.5 },
   { title: "a method", statement: "counter.plus(1)", speedUp: 1 },
   {
     title: "a returned tensor, disposed of",
     statement: "bench.make().dispose()",
     python: "bench.make()",
     speedUp: 1,
+  },
+];
+
+/** Two of our own statements, and the greatest ratio of the first one's time to the second's. */
+export const PAIRS: { title: string; statements: [string, string]; atMost: number }[] = [
+  {
+    title: "11 arguments: by name / positional",
+    statements: [
+      "bench.attention({ query: a, keys: b, values: c, tables: a, lengths: b, block_size: 16, " +
+        "longest: c, sums: a, logits: b, partial: c, out: a })",
+      statementOf([ATTENTION]),
+    ],
+    atMost: 1.2,
+  },
+  {
+    title: "a live Dict: 20,000 entries / 1 entry",
+    statements: ["bench.size(largeDict)", "bench.size(smallDict)"],
+    atMost: 1.2,
   },
 ];
 

@@ -1,6 +1,8 @@
 // Callees that do next to nothing, so that the binding is what is measured.
 #include <tvm/ffi/container/array.h>
+#include <tvm/ffi/container/dict.h>
 #include <tvm/ffi/container/tensor.h>
+#include <tvm/ffi/container/tuple.h>
 #include <tvm/ffi/reflection/registry.h>
 
 #include <chrono>
@@ -79,6 +81,10 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       .def("bench.attention", [](Tensor query, Tensor keys, Tensor values, Tensor tables,
                                  Tensor lengths, int block_size, Tensor longest, Tensor sums,
                                  Tensor logits, Tensor partial, Tensor out) {})
+      .def("bench.tuple", [](Tuple<Tensor, Tensor, Tensor> tensors) {})
+      .def("bench.layout",
+           [](TensorView x, Optional<Tensor> mask, Shape shape, DLDataType dtype) {})
+      .def("bench.size", [](Dict<String, Any> entries) { return static_cast<int>(entries.size()); })
       .def("bench.scale", [](TensorView x, double factor, int axis, bool flag) { return axis; })
       .def("bench.text", [](String text) { return text; })
       .def("bench.count", [](Array<int64_t> values) { return static_cast<int>(values.size()); })

@@ -3,19 +3,20 @@ import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { getGlobalFunction, type Tensor } from "@ffi-gen/runtime";
+import { Dict, getGlobalFunction, type Tensor } from "@ffi-gen/runtime";
 import { median, printRows, ratioRow, repeat, type Row } from "../measure.js";
 import { build } from "./build.js";
-import { ALLOCATION_FREE, type Case, CASES } from "./cases.js";
+import { ALLOCATION_FREE, type Case, CASES, PAIRS } from "./cases.js";
 import { chartOf } from "./chart.js";
 import { loadPeers } from "./peers.js";
-import { allocationOf, evaluate, samplePython, timerOf } from "./timers.js";
+import { allocationOf, evaluate, samplePython, sampleRoundTrip, timerOf } from "./timers.js";
 
 const ROUNDS = 15;
 
 interface Sdk {
   mixed: object;
   bench: {
+    nop: { async: () => Promise<void> };
     make(): Tensor;
     address_of(object: unknown): bigint;
     Counter: new (count: number) => object;
@@ -27,6 +28,8 @@ const built = build();
 const { bench, mixed } = createRequire(import.meta.url)(built.sdk) as Sdk;
 const tensors = repeat(3, () => bench.make());
 const [a, b, c] = tensors;
+const [x, y, z] = repeat(3, () => new Float32Array(256));
+const dictOf = (size: number): Dict => Dict.from(new Map(repeat(size, (key) => [`${key}`, key])));
 const scope = {
   bench,
   mixed,
@@ -34,12 +37,17 @@ const scope = {
   a,
   b,
   c,
+  x,
+  y,
+  z,
+  smallDict: dictOf(1),
+  largeDict: dictOf(20_000),
   counter: new bench.Counter(1),
   integers: repeat(100, Number),
   increment: (value: number) => value + 1,
 };
 const addressOf = (name: string): bigint => bench.address_of(getGlobalFunction(`bench.${name}`));
-const { empty, peers } = loadPeers(built, {
+const { empty, nopAsync, peers } = loadPeers(built, {
   functions: { nop: addressOf("nop"), add: addressOf("add"), tensors: addressOf("tensors") },
   tensors: tensors.map((tensor) => bench.address_of(tensor)),
 });
@@ -111,6 +119,22 @@ const rows = timed.flatMap(({ title, speedUp, calls, aboveFloor, rivals, samples
     ),
   ),
 ]);
+for (const { title, statements, atMost } of PAIRS) {
+  const [first, second] = [timerOf(statements[0], scope), timerOf(statements[1], scope)];
+  rows.push(
+    ratioRow(
+      title,
+      { atMost },
+      repeat(ROUNDS, () => [first.sample(), second.sample()]),
+    ),
+  );
+}
+const roundTrips: [number, number][] = [];
+for (let round = -1; round < ROUNDS; round++) {
+  const [ours, plain] = [await sampleRoundTrip(bench.nop.async), await sampleRoundTrip(nopAsync)];
+  if (round >= 0) roundTrips.push([ours, plain]);
+}
+rows.push(ratioRow("an .async round trip: ffi-gen / napi_async_work", { atMost: 1 }, roundTrips));
 const allocating = timerOf(ALLOCATION_FREE, scope);
 rows.push({
   title: "JS heap bytes a call of scalars and tensors",

@@ -5,6 +5,7 @@ import sys
 import timeit
 import types
 
+import numpy
 import tvm_ffi
 
 UNROLL = 10
@@ -27,12 +28,14 @@ def namespace(prefix):
 SETUP = """
 bench, mixed, yes = namespace("bench."), namespace("mixed."), True
 a, b, c = bench.make(), bench.make(), bench.make()
+x, y, z = (numpy.zeros(256, "float32") for _ in range(3))
+float32 = tvm_ffi.dtype("float32")
 counter = Counter(1)
 integers = list(range(100))
 increment = lambda value: value + 1
 """
 
-scope = {"namespace": namespace, "Counter": Counter}
+scope = {"namespace": namespace, "Counter": Counter, "numpy": numpy, "tvm_ffi": tvm_ffi}
 times = []
 for statement, count in json.load(sys.stdin):
     timer = timeit.Timer("\n".join([statement] * UNROLL), SETUP, globals=scope)

@@ -73,8 +73,12 @@ function loadNodeFfi(): NodeFfi | undefined {
 export function loadPeers(
   { addon, tvmFfi }: Built,
   addresses: Addresses,
-): { empty: () => void; peers: Map<string, Scope> } {
-  const plain = require(addon) as { empty: () => void; wrap: (address: bigint) => object };
+): { empty: () => void; nopAsync: () => Promise<void>; peers: Map<string, Scope> } {
+  const plain = require(addon) as {
+    empty: () => void;
+    nopAsync: () => Promise<void>;
+    wrap: (address: bigint) => object;
+  };
   const [a, b, c] = addresses.tensors.map(plain.wrap);
   const library = join(tvmFfi, "lib/libtvm_ffi.so");
   const viaKoffi = koffi
@@ -94,5 +98,5 @@ export function loadPeers(
       overFunctionCall(functions.TVMFFIFunctionCall, addresses, nodeFfi.getRawPointer),
     );
   }
-  return { empty: plain.empty, peers };
+  return { empty: plain.empty, nopAsync: plain.nopAsync, peers };
 }

@@ -9,7 +9,7 @@ namespace {
 
 napi_value Empty(napi_env, napi_callback_info) { return nullptr; }
 
-napi_value Refuse(napi_env env) {
+napi_value Fail(napi_env env) {
   napi_throw_error(env, nullptr, "The call failed.");
   return nullptr;
 }
@@ -32,9 +32,9 @@ napi_value Call(napi_env env, napi_callback_info info) {
   napi_get_cb_info(env, info, &count, values, nullptr, &function);
   TVMFFIAny cells[kCount + 1]{}, result{};
   for (size_t i = 0; i != kCount; ++i) {
-    if (!Read(env, values[i], &cells[i])) return Refuse(env);
+    if (!Read(env, values[i], &cells[i])) return Fail(env);
   }
-  if (TVMFFIFunctionCall(function, cells, kCount, &result) != 0) return Refuse(env);
+  if (TVMFFIFunctionCall(function, cells, kCount, &result) != 0) return Fail(env);
   napi_value integer = nullptr;
   if (result.type_index == kTVMFFIInt) napi_create_bigint_int64(env, result.v_int64, &integer);
   return integer;
@@ -78,7 +78,37 @@ napi_value Prepare(napi_env env, napi_callback_info info) {
 napi_value CallPrepared(napi_env env, napi_callback_info) {
   TVMFFIAny result{};
   auto call = TVMFFIFunctionGetCellPtr(prepared_function)->safe_call;
-  return call(prepared_function, prepared, 3, &result) == 0 ? nullptr : Refuse(env);
+  return call(prepared_function, prepared, 3, &result) == 0 ? nullptr : Fail(env);
+}
+
+// Calls a function without arguments on libuv's pool, and gives a promise.
+napi_value CallAsync(napi_env env, napi_callback_info info) {
+  struct Work {
+    void* function;
+    napi_deferred deferred;
+    napi_async_work handle;
+    TVMFFIAny result;
+  };
+  auto* work = new Work{};
+  napi_value promise, name;
+  napi_get_cb_info(env, info, nullptr, nullptr, nullptr, &work->function);
+  napi_create_promise(env, &work->deferred, &promise);
+  napi_create_string_utf8(env, "call", NAPI_AUTO_LENGTH, &name);
+  auto run = [](napi_env, void* data) {
+    auto* work = static_cast<Work*>(data);
+    TVMFFIFunctionCall(work->function, nullptr, 0, &work->result);
+  };
+  auto finish = [](napi_env env, napi_status, void* data) {
+    auto* work = static_cast<Work*>(data);
+    napi_value undefined;
+    napi_get_undefined(env, &undefined);
+    napi_resolve_deferred(env, work->deferred, undefined);
+    napi_delete_async_work(env, work->handle);
+    delete work;
+  };
+  napi_create_async_work(env, nullptr, name, run, finish, work, &work->handle);
+  napi_queue_async_work(env, work->handle);
+  return promise;
 }
 
 void* Global(const char* name) {
@@ -101,6 +131,7 @@ NAPI_MODULE_INIT() {
   define("callPrepared", CallPrepared, nullptr);
   define("wrap", Wrap, nullptr);
   define("nop", Call<0, ReadInteger>, Global("bench.nop"));
+  define("nopAsync", CallAsync, Global("bench.nop"));
   define("add", Call<2, ReadInteger>, Global("bench.add"));
   define("tensors", Call<3, ReadTensor>, Global("bench.tensors"));
   return exports;

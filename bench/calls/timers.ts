@@ -47,6 +47,14 @@ export function timerOf(statement: string, scope: Scope): Timer {
   return { count, sample: () => timeOf(count) };
 }
 
+/** The seconds from making an asynchronous call until its result is back. */
+export async function sampleRoundTrip(call: () => Promise<unknown>): Promise<number> {
+  const count = 2000;
+  const started = performance.now();
+  for (let done = 0; done < count; done++) await call();
+  return (performance.now() - started) / 1000 / count;
+}
+
 /** The seconds that each statement takes in the official Python binding. */
 export function samplePython(
   { library, tvmFfi }: Built,

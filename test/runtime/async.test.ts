@@ -132,7 +132,7 @@ describe("calls that share an object", () => {
       () => server.append(log),
       () => probe.echo([log]),
       () => dict.get("a"),
-      () => JSON.stringify(dict),
+      () => dict.toMap(),
     ];
     for (const touch of touches) expect(touch).toThrow("in use by an asynchronous call");
     expect(inspect(log)).toBe("ffi.List (in use by an asynchronous call)");

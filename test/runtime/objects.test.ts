@@ -1,5 +1,5 @@
 import assert from "node:assert";
-import { cpSync, mkdirSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Dict, List, liveNativeObjects, Scalar } from "@ffi-gen/runtime";
 import { describe, expect, test } from "vitest";
@@ -123,4 +123,13 @@ test("a second installed copy of the runtime shares the first one's classes and 
     import * as second from ${JSON.stringify(join(copy, "dist/index.mjs"))};
     console.log(first.Tensor === second.Tensor, second.withSignal(AbortSignal.abort(), server.checkSignals));`);
   expect(stdout + stderr).toBe("true true\n");
+});
+
+test("a CPU profile shows a call's time under the function's name", async () => {
+  const folder = temporaryFolder();
+  const flags = ["--cpu-prof", `--cpu-prof-dir=${folder}`, "--cpu-prof-name=profile"];
+  await runWithServer("server.chain(300_000);", {}, flags);
+  const { nodes } = JSON.parse(readFileSync(join(folder, "profile"), "utf8"));
+  const own = nodes.filter(({ callFrame }) => callFrame.functionName === "server.chain");
+  expect(own.reduce((sum, { hitCount }) => sum + hitCount, 0)).toBeGreaterThan(0);
 });

@@ -18,10 +18,10 @@ export async function untilReached(gate, count = 1) {
 }
 
 /** Runs a module that has `server` in a new process. */
-export function runWithServer(program, env = {}) {
+export function runWithServer(program, env = {}, flags = []) {
   const prelude = `
     import { bindServer } from ${JSON.stringify(fixture("bind-server.mjs"))};
     const server = bindServer(${JSON.stringify(library)});`;
-  const args = ["--input-type=module", "-e", prelude + program];
+  const args = [...flags, "--input-type=module", "-e", prelude + program];
   return run(process.execPath, args, { cwd: PROJECT_ROOT, env });
 }

@@ -18,6 +18,7 @@ import type { Handle } from "../core/handle.js";
 import { namedArguments, orderByName } from "./by-name.js";
 import { type ClassRegistry, type Codec, Encoding, type Signature } from "./codec.js";
 import { readError, wasThrownInJavaScript } from "./native-errors.js";
+import { entryOf } from "./profiling.js";
 import { currentSignals, isStopped, reasonToStop, type Signals } from "./signals.js";
 import { askForeignTensor, putStreams } from "./stream-choice.js";
 import { releaseTrampoline } from "./trampoline.js";
@@ -179,7 +180,7 @@ export function attempt(target: Target, args: readonly unknown[]): unknown {
     const rejection = prepare(target, args, new Encoding(target.registry, frame));
     if (rejection) return rejection;
     words[TOP] = frame;
-    native.call();
+    entryOf(target.label)();
     return takeResult(target, frame + RESULT, args);
   } finally {
     mark.unwind();

@@ -1,7 +1,6 @@
 // Writes a wrapper for one signature: its checks, its stores into the shared frame, one crossing.
 // Functions of one signature share it, which saves compile time and instruction cache.
 // The text holds only numbers and our own snippets; names and types go in as constants.
-import { native } from "../core/addon.js";
 import {
   ARGUMENTS,
   CELL,
@@ -17,7 +16,9 @@ import {
 } from "../core/frame.js";
 import { memo } from "../core/memo.js";
 import { type Code, giveUpIf } from "./codec.js";
+import { fromText } from "./from-text.js";
 import { invoke, takeResult, type Target } from "./invoke.js";
+import { entryOf } from "./profiling.js";
 import { putCurrentStreams, scopesInUse } from "./stream-choice.js";
 import { releaseTrampoline } from "./trampoline.js";
 
@@ -74,21 +75,6 @@ export function specialize(target: Target, isOutermost = true): Wrapper {
   return wrapper;
 }
 
-/** Evaluates an expression over named constants. Undefined under `--disallow-code-generation-from-strings`. */
-export function fromText(constants: Map<unknown, string>, expression: string): unknown {
-  try {
-    // The serial number keeps V8 from sharing code between equal texts.
-    const make = new Function(
-      ...constants.values(),
-      `"use strict"; ${serial++}; return ${expression}`,
-    );
-    return (make as Call)(...constants.keys());
-  } catch (error) {
-    if (error instanceof EvalError) return undefined;
-    throw error;
-  }
-}
-
 function wrapperSource(
   target: Target,
   isOutermost: boolean,
@@ -139,7 +125,7 @@ function wrapperSource(
     `${code.word(COUNTS)} = ${parameters.length | (cells << 16)}`,
     `${code.word(STREAM_COUNT)} = device | ${use(scopesInUse)}[0] && ${streams}`,
     passive ? `${code.word(STREAM_COUNT)} |= ${PASSIVE}` : "",
-    callOf(native.call),
+    callOf(entryOf(target.label)),
     takesCallback ? callOf(releaseTrampoline, "top") : "",
     `const tag = ${code.word(RESULT)}`,
     result.inlineRead?.(code),

@@ -2,7 +2,8 @@
 // forwards. Closures of one source would share V8's type feedback, and with many functions in use
 // no stub could inline its wrapper. So each has a source of its own, made in batches to keep a
 // large SDK quick to import.
-import { type Call, type Callee, fromText, specialize } from "./specialize.js";
+import { fromText } from "./from-text.js";
+import { type Call, type Callee, specialize } from "./specialize.js";
 
 const BATCH = 64;
 

@@ -2,6 +2,7 @@
 import { targetOf } from "../call/binding.js";
 import { builtinBinder } from "../call/builtins.js";
 import { any } from "../call/codecs/any.js";
+import { isHeld } from "../call/held.js";
 import { CONTENTS, disposed } from "../core/contents.js";
 import { Tag } from "../core/frame.js";
 import { isMap, isUint8Array } from "../core/guards.js";
@@ -71,9 +72,10 @@ export function snapshotOf(root: HandleOwner): unknown {
 export function jsonOf(root: HandleOwner): unknown {
   const ancestors = new Set<bigint>();
   const visitObject = (object: HandleOwner): unknown => {
-    const { address } = handleOf(object);
+    const { address, isReleased } = handleOf(object);
     // No error, since test runners use JSON to show the values of a failed comparison.
     if (ancestors.has(address)) return "[Circular]";
+    if (isReleased || isHeld(handleOf(object))) return String(object);
     const read = (name: string): [string, unknown] => [name, Reflect.get(object, name)];
     const names = fieldNamesOf(object);
     const data = elementsOf(object) ?? (names.length > 0 ? new Map(names.map(read)) : undefined);
