@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "call/function_names.h"
 #include "os/crash_report.h"
 #include "os/symbols.h"
 #include "tensor/tensor.h"
@@ -66,8 +67,7 @@ bool OpenTvmFfi(const std::string& path) {
   if (!library) library = os::OpenLibrary(path, /*global=*/true);
   if (!library) throw Failure{"Error", "Cannot open TVM-FFI: " + os::LastLoadError()};
   BindTvmFfi(library, path);
-  os::InstallCrashReport([]() -> const char* { return nullptr; });
-  os::PrepareThreadForCrashReport();
+  os::InstallCrashReport(RunningFunctionName);
   return bound = true;
 }
 

@@ -73,7 +73,7 @@ test("reads fields, constructors, and methods without their self", () => {
 test("says what is lost, and which export has no metadata", () => {
   expect(shop.diagnostics).toMatchObject([
     { severity: "note", message: expect.stringMatching(/parameter names.*widths.*stream.*null/) },
-    { severity: "warning", code: "no-metadata", message: expect.stringMatching(/: plain$/) },
+    { severity: "warning", code: "no-metadata", subject: "plain" },
   ]);
 });
 
@@ -85,9 +85,9 @@ test("warns of each type that it has to weaken", async () => {
     signature(int, { kind: "any" }),
   ]);
   expect(diagnostics.slice(1).map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^odd\.bare .*no metadata/),
     expect.stringMatching(/^odd\.damaged .*not valid JSON/),
     expect.stringMatching(/^odd\.future .*Quaternion/),
-    expect.stringMatching(/odd\.bare$/),
   ]);
 });
 

@@ -46,7 +46,7 @@ test("needs no section headers", () => {
   expect(readBytes(withoutSections).functions.sort()).toEqual(["one", "two"]);
 });
 
-describe("refuses", () => {
+describe("rejects", () => {
   test.each([
     ["missing.so", /cannot read the library .*missing\.so.*no such file/],
     [".", /cannot read the library .*directory/],
@@ -66,7 +66,7 @@ describe("refuses", () => {
   });
 });
 
-test("a damaged library is read or refused, and nothing else is thrown", () => {
+test("a damaged library is read or rejected, and nothing else is thrown", () => {
   const original = readFileSync(oddLibrary("STRANGE_METADATA"));
   // The headers and symbol tables lie at the start; the dynamic section lies further on.
   const place = fc.oneof(fc.nat(2047), fc.nat(original.length - 1));
@@ -81,9 +81,9 @@ test("a damaged library is read or refused, and nothing else is thrown", () => {
       outcomes.add("read");
     } catch (error) {
       expect(error).toBeInstanceOf(InputError);
-      outcomes.add("refused");
+      outcomes.add("rejected");
     }
   });
   fc.assert(property, { seed: 20_260_101, numRuns: 3000 });
-  expect([...outcomes].sort()).toEqual(["read", "refused"]);
+  expect([...outcomes].sort()).toEqual(["read", "rejected"]);
 });

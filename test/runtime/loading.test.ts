@@ -216,8 +216,15 @@ describe("a crash", () => {
   ])("by $way is reported, and ends the process", async ({ way, signal, frame }) => {
     const result = await inFolder({ "k.so": loading }, `get("k.so", "crash")("${way}");`);
     expect(result.signal).toBe(signal);
-    expect(result.stderr).toContain(`ffi-gen: ${signal}`);
+    const place = way === "thread" ? "a library" : "crash";
+    expect(result.stderr).toMatch(new RegExp(`ffi-gen: ${signal} .* in ${place}`));
     expect(result.stderr).toMatch(frame);
+  });
+
+  test("in an asynchronous call names the function", async () => {
+    const result = await inFolder({ "k.so": loading }, `get("k.so", "crash").async("overflow");`);
+    expect(result.signal).toBe("SIGSEGV");
+    expect(result.stderr).toMatch(/ffi-gen: SIGSEGV .* in crash/);
   });
 
   test("in an initialiser names the file", async () => {

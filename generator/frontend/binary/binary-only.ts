@@ -5,35 +5,57 @@ import { inputError, type Diagnostic } from "../../model/diagnostic.js";
 import type { Bindings, Callable, ClassModel, Declared, FunctionModel } from "../../model/model.js";
 import type { UserMetadata } from "../../model/model.js";
 import type { FfiType } from "../../model/types.js";
+import { readCompiledKernels } from "./compiled-code.js";
 import { listLibrary, type OpenOptions } from "./list-library.js";
 import type { Added, ListedType, Listing } from "./listing.js";
 import { fieldTraits, isStatic, splitMethods } from "./members.js";
 import { METADATA_REMEDY } from "./report.js";
 import { typeOfSchema } from "./schema-types.js";
 
+type Offered = Pick<Listing, "globals" | "types" | "symbols">;
+
 export interface CompiledLibrary {
   bindings: Bindings;
   diagnostics: Diagnostic[];
 }
 
+const EMPTY_LISTING: Offered = { globals: [], types: [], symbols: [] };
+const COMPILER_RUNTIME = /^lib(tvm_runtime|cute_dsl_runtime)/;
+
 /**
- * Binds a library from its own metadata: the globals and classes that any of `files` adds, and the
- * exported functions of the last.
+ * Binds a library from what it records: the globals and classes that any of `files` adds, and the
+ * exported functions of the last. Of a compiler's runtime under its kernels, nothing is bound.
  */
 export async function readCompiledLibrary(
   files: string[],
   options?: OpenOptions,
 ): Promise<CompiledLibrary> {
-  const { bindings, diagnostics } = new ListingBinder(await listLibrary(files, options)).bind();
+  const kernels = await readCompiledKernels(files, options);
+  const { functions, executable } = kernels;
+  const isRuntime = (file: string): boolean => COMPILER_RUNTIME.test(basename(file));
+  const hasMetadata = !kernels.isWholeLibrary || !files.slice(0, -1).every(isRuntime);
+  const listing = hasMetadata ? await listLibrary(files, options) : EMPTY_LISTING;
+  const symbols = listing.symbols.filter(
+    ({ name }) => !executable && !functions.some((each) => each.name === name),
+  );
+  const { bindings, diagnostics } = new ListingBinder({ ...listing, symbols }).bind();
   const name = files.map((file) => basename(file)).join(", ");
-  if (bindings.functions.length + bindings.classes.length === 0) {
+  const isEmpty = bindings.functions.length + bindings.classes.length === 0;
+  if (isEmpty && functions.length === 0 && !executable) {
     throw inputError({
       code: "nothing-registered",
       message: `${name} registers no function or class with TVM-FFI, and exports no function`,
       remedy: "Check that this is the right library, and that the linker kept its registrations.",
     });
   }
-  return { bindings, diagnostics: [lossNote(name), ...diagnostics] };
+  return {
+    bindings: {
+      ...bindings,
+      functions: sortedBy([...bindings.functions, ...functions], (each) => each.name),
+      ...(executable && { executable }),
+    },
+    diagnostics: [...(isEmpty ? [] : [lossNote(name)]), ...diagnostics, ...kernels.diagnostics],
+  };
 }
 
 function lossNote(name: string): Diagnostic {
@@ -50,14 +72,13 @@ function lossNote(name: string): Diagnostic {
 }
 
 class ListingBinder {
-  private readonly listing: Listing;
+  private readonly listing: Offered;
   private readonly types: Map<string, ListedType>;
   /** Grows while it is walked, as classes mention further classes. */
   private readonly neededClasses: Set<string>;
   private readonly diagnostics: Diagnostic[] = [];
-  private readonly withoutMetadata: string[] = [];
 
-  constructor(listing: Listing) {
+  constructor(listing: Offered) {
     this.listing = listing;
     this.types = new Map(listing.types.map((type) => [type.typeKey, type]));
     const described = listing.types.filter((type) => isAdded(type) && type.reflected);
@@ -84,7 +105,6 @@ class ListingBinder {
       const type = this.types.get(typeKey);
       if (type) classes.push(this.bindClass(type));
     }
-    this.warnOfMissingMetadata();
     return {
       bindings: {
         functions,
@@ -144,30 +164,34 @@ class ListingBinder {
   private readType(name: string, text: string): { type: FfiType; metadata?: UserMetadata } {
     const metadata = parseMetadata(text);
     if (!metadata.schema) {
-      if (!metadata.damaged) this.withoutMetadata.push(name);
-      else this.warn("damaged-metadata", `${name} is left untyped, as ${metadata.problem}`);
+      const message = `${name} is left untyped, as ${metadata.problem}`;
+      if (metadata.damaged) this.warn("damaged-metadata", name, message);
+      else
+        this.warn(
+          "no-metadata",
+          name,
+          message,
+          `${METADATA_REMEDY} Or declare its signature under \`types\` in the config.`,
+        );
       return { type: { kind: "any" } };
     }
     const { type, unknown, classes } = typeOfSchema(metadata.schema, (key) => this.types.has(key));
     for (const typeKey of classes) this.neededClasses.add(typeKey);
     if (unknown.length > 0) {
       const names = unknown.join(", ");
-      this.warn("unknown-type", `${name} uses the unknown type ${names}, bound as any value`);
+      this.warn("unknown-type", name, `${name} uses the unknown type ${names}, bound as any value`);
     }
     return { type, ...(metadata.user && { metadata: metadata.user }) };
   }
 
-  private warnOfMissingMetadata(): void {
-    if (this.withoutMetadata.length === 0) return;
-    this.warn(
-      "no-metadata",
-      `left untyped, as the library has no metadata for: ${this.withoutMetadata.join(", ")}`,
-      METADATA_REMEDY,
-    );
-  }
-
-  private warn(code: string, message: string, remedy?: string): void {
-    this.diagnostics.push({ severity: "warning", code, message, ...(remedy && { remedy }) });
+  private warn(code: string, subject: string, message: string, remedy?: string): void {
+    this.diagnostics.push({
+      severity: "warning",
+      code,
+      subject,
+      message,
+      ...(remedy && { remedy }),
+    });
   }
 }
 

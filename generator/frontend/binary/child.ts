@@ -1,6 +1,7 @@
 // The process that opens a library. Its initialisers may crash or hang, and cannot be undone.
 import { getGlobalFunction, listGlobalFunctions, Module } from "@ffi-gen/runtime";
 import { describeType, listTypeKeys } from "@ffi-gen/runtime/internal";
+import { runProbe } from "./kernels/probe.js";
 import type { ChildMessage, Listing, ListingRequest, SetUp } from "./listing.js";
 import { isBuiltIn } from "./schema-types.js";
 
@@ -33,7 +34,7 @@ async function callSetUps(setUps: SetUp[], library: Module | undefined): Promise
   return called;
 }
 
-async function list({ files, symbols, setUps }: ListingRequest): Promise<Listing> {
+async function list({ files, symbols, setUps, probes }: ListingRequest): Promise<Listing> {
   const globals = new Map<string, number | undefined>();
   const types = new Map<string, number | undefined>();
   const creditNewNames = (file: number | undefined): void => {
@@ -56,6 +57,7 @@ async function list({ files, symbols, setUps }: ListingRequest): Promise<Listing
     last ? askText(question, last, name, false) : "";
   return {
     calledSetUps,
+    rejections: probes.map((probe) => (last ? runProbe(probe, last.getFunction(probe.name)) : [])),
     globals: [...globals].map(([name, file]) => ({
       name,
       file,

@@ -4,8 +4,22 @@ import { InputError, inputError } from "../../model/diagnostic.js";
 /** What the dynamic loader knows of a shared library. */
 export interface SharedLibrary {
   soname?: string;
+  /** The libraries that it names as dependencies. */
+  needed: string[];
   /** The functions that it defines and exports. */
   functions: string[];
+  /** The variables and constants that it defines and exports. */
+  variables: Map<string, Region>;
+  /** The symbols that other libraries must define. */
+  imports: string[];
+  /** What the loader maps read-only: code and constants. */
+  readOnly: Region[];
+}
+
+/** A range of the file. */
+export interface Region {
+  offset: number;
+  size: number;
 }
 
 const ELF_MAGIC = 0x7f454c46;
@@ -15,6 +29,7 @@ const SIZE = { header: 64, segment: 56, dynamicEntry: 16, symbol: 24 };
 const SEGMENT = { load: 1, dynamic: 2 };
 const TAG = {
   end: 0,
+  needed: 1,
   hash: 4,
   strings: 5,
   symbols: 6,
@@ -24,13 +39,14 @@ const TAG = {
 };
 /** STT_FUNC and STT_GNU_IFUNC. */
 const FUNCTION_TYPES = [2, 10];
+const OBJECT_TYPE = 1;
+const WRITABLE = 2;
 const MAX_TABLE_MIB = 512;
 
-interface Segment {
+interface Segment extends Region {
   type: number;
-  offset: number;
+  flags: number;
   address: number;
-  size: number;
 }
 
 /**
@@ -69,21 +85,39 @@ class ElfReader {
   }
 
   read(): SharedLibrary {
-    const tags = this.readDynamicTags();
+    const entries = this.readDynamicEntries();
+    const tags = new Map(entries);
     const required = (tag: number): number =>
       tags.get(tag) ?? this.reject("it has no dynamic symbol table");
     const strings = this.mapped(required(TAG.strings), required(TAG.stringsSize));
     const symbols = this.mapped(required(TAG.symbols), this.countSymbols(tags) * SIZE.symbol);
-    const functions: string[] = [];
+    const soname = tags.get(TAG.soname);
+    const library: SharedLibrary = {
+      ...(soname !== undefined && { soname: this.stringAt(strings, soname) }),
+      needed: entries.flatMap(([tag, at]) =>
+        tag === TAG.needed ? this.stringAt(strings, at) : [],
+      ),
+      functions: [],
+      variables: new Map(),
+      imports: [],
+      readOnly: this.segments.filter(
+        ({ type, flags }) => type === SEGMENT.load && !(flags & WRITABLE),
+      ),
+    };
     for (let at = 0; at < symbols.length; at += SIZE.symbol) {
       const info = symbols.readUInt8(at + 4);
-      const isExported = info >> 4 !== 0 && symbols.readUInt16LE(at + 6) !== 0;
-      if (isExported && FUNCTION_TYPES.includes(info & 0xf)) {
-        functions.push(this.stringAt(strings, symbols.readUInt32LE(at)));
+      const isLocal = info >> 4 === 0;
+      if (isLocal) continue;
+      const name = this.stringAt(strings, symbols.readUInt32LE(at));
+      if (symbols.readUInt16LE(at + 6) === 0) library.imports.push(name);
+      else if (FUNCTION_TYPES.includes(info & 0xf)) library.functions.push(name);
+      else if ((info & 0xf) === OBJECT_TYPE) {
+        const region = this.regionAt(readWord(symbols, at + 8), readWord(symbols, at + 16));
+        // A variable that starts as zeros has no bytes in the file.
+        library.variables.set(name, region ?? { offset: 0, size: 0 });
       }
     }
-    const soname = tags.get(TAG.soname);
-    return { ...(soname !== undefined && { soname: this.stringAt(strings, soname) }), functions };
+    return library;
   }
 
   private readHeader(): Buffer {
@@ -105,6 +139,7 @@ class ElfReader {
       const entry = table.subarray(index * SIZE.segment);
       const segment = {
         type: entry.readUInt32LE(0),
+        flags: entry.readUInt32LE(4),
         offset: readWord(entry, 8),
         address: readWord(entry, 16),
         size: readWord(entry, 32),
@@ -115,18 +150,18 @@ class ElfReader {
     });
   }
 
-  private readDynamicTags(): Map<number, number> {
+  private readDynamicEntries(): [tag: number, value: number][] {
     const segment =
       this.segments.find(({ type }) => type === SEGMENT.dynamic) ??
       this.reject("it has no dynamic section");
     const table = this.bytes(segment.offset, segment.size);
-    const tags = new Map<number, number>();
+    const entries: [number, number][] = [];
     for (let at = 0; at + SIZE.dynamicEntry <= table.length; at += SIZE.dynamicEntry) {
       const tag = readWord(table, at);
       if (tag === TAG.end) break;
-      tags.set(tag, readWord(table, at + 8));
+      entries.push([tag, readWord(table, at + 8)]);
     }
-    return tags;
+    return entries;
   }
 
   /** ELF states the number of symbols only through its hash tables. */
@@ -153,13 +188,19 @@ class ElfReader {
     return strings.toString("utf8", start, end);
   }
 
+  private regionAt(address: number, size: number): Region | undefined {
+    const segment = this.segments.find(
+      (each) =>
+        each.type === SEGMENT.load &&
+        address >= each.address &&
+        address + size <= each.address + each.size,
+    );
+    return segment && { offset: segment.offset + (address - segment.address), size };
+  }
+
   private mapped(address: number, length: number): Buffer {
-    const holdsTable = (segment: Segment): boolean =>
-      segment.type === SEGMENT.load &&
-      address >= segment.address &&
-      address + length <= segment.address + segment.size;
-    const segment = this.segments.find(holdsTable) ?? this.reject("a table lies in no segment");
-    return this.bytes(segment.offset + (address - segment.address), length);
+    const region = this.regionAt(address, length) ?? this.reject("a table lies in no segment");
+    return this.bytes(region.offset, length);
   }
 
   private bytes(offset: number, length: number): Buffer {

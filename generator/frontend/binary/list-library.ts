@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { inputError, type InputError } from "../../model/diagnostic.js";
 import { readSharedLibrary } from "./elf.js";
+import type { Probe } from "./kernels/probe.js";
 import type { ChildMessage, Listing, ListingRequest, SetUp } from "./listing.js";
 
 export interface OpenOptions {
@@ -11,6 +12,7 @@ export interface OpenOptions {
   timeLimitSeconds?: number;
   /** Functions without parameters to call once the libraries are open. */
   setUps?: SetUp[];
+  probes?: Probe[];
 }
 
 const CHILD = new URL("../../../dist/frontend/binary/child.js", import.meta.url);
@@ -19,6 +21,11 @@ const TVM_FFI_SONAME = "libtvm_ffi.so";
 /** The metadata and the doc of an export are functions with this prefix too. */
 const EXPORT_SYMBOL = /^__tvm_ffi_(?!_metadata_|_doc_)(.+)$/s;
 const KEPT_OUTPUT_CHARACTERS = 4000;
+
+/** The names of the TVM-FFI exports among a library's functions. */
+export function exportNames(functions: string[]): string[] {
+  return [...new Set(functions.flatMap((symbol) => EXPORT_SYMBOL.exec(symbol)?.[1] ?? []))];
+}
 
 /** Opens `files` in order in a child process, and lists what they offer. */
 export async function listLibrary(files: string[], options: OpenOptions = {}): Promise<Listing> {
@@ -29,8 +36,9 @@ export async function listLibrary(files: string[], options: OpenOptions = {}): P
       path,
       isTvmFfi: soname?.startsWith(TVM_FFI_SONAME) ?? false,
     })),
+    probes: options.probes ?? [],
     setUps: options.setUps ?? [],
-    symbols: [...new Set(functions.flatMap((symbol) => EXPORT_SYMBOL.exec(symbol)?.[1] ?? []))],
+    symbols: exportNames(functions),
   };
   const seconds = options.timeLimitSeconds ?? DEFAULT_TIME_LIMIT_SECONDS;
   const tvmFfi = request.files.find(({ isTvmFfi }) => isTvmFfi);

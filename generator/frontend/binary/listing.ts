@@ -1,5 +1,6 @@
 import type { MemberInfo, TypeInfo } from "@ffi-gen/runtime/internal";
 import type { FunctionModel } from "../../model/model.js";
+import type { Probe } from "./kernels/probe.js";
 
 /** What the child process reports. `metadata` is always the library's raw text, or "". */
 export interface Listing {
@@ -10,6 +11,8 @@ export interface Listing {
   symbols: ListedSymbol[];
   /** The set-up functions that were called and returned. */
   calledSetUps: string[];
+  /** For each probe of the request, the messages of the errors that it provoked. */
+  rejections: string[][];
 }
 
 export interface Added {
@@ -40,6 +43,7 @@ export interface ListingRequest {
   symbols: string[];
   /** Functions without parameters to call once the files are open, for what they register. */
   setUps: SetUp[];
+  probes: Probe[];
 }
 
 export type SetUp = Pick<FunctionModel, "name" | "linkage">;

@@ -4,7 +4,9 @@
 #include "../builtins.h"
 #include "../os/loader.h"
 #include "../os/symbols.h"
+#include "alignment.h"
 #include "registrations.h"
+#include "tvm_runtime.h"
 
 namespace ffi_gen {
 namespace {
@@ -28,24 +30,36 @@ void* LoadKernelLibrary(const std::string& path, bool global, const std::vector<
     RejectSecondRuntime(library);
     RunInitialisers(run, is_rebuilt);
   };
+  return os::LoadLibrary({path, global, earlier, tvm.library, QuietRegistrars(), initialise});
+}
+
+void LoadRuntimePart(const std::string& path) {
   try {
-    return os::LoadLibrary({path, global, earlier, tvm.library, QuietRegistrars(), initialise});
+    LoadKernelLibrary(path, /*global=*/true, {});
   } catch (const os::LoadError& error) {
-    throw Failure{"LibraryError", "Cannot open " + path + ": " + error.what()};
+    throw os::LoadError("it needs " + path + ": " + error.what());
   }
 }
 
-Value ModuleOf(void* library, const std::string& path) {
-  // Loading twice would overwrite the library's context pointer.
-  Value& module = Modules()[library];
-  if (module->tag != kNone) return module;
+// Gives the library, whose module is then in Modules().
+void* OpenModule(const std::string& path, bool global, const std::vector<void*>& earlier) {
+  void* library;
   try {
-    module = Invoke(tvm.load_library, {*MakeString(os::LoadedName(library)), *MakeString("so")});
-    return module;
-  } catch (const AlreadyRaised&) {
-    const std::string reason(TextOf(CellOf<ErrorCell>(TakeRaised()->object).message));
-    throw Failure{"LibraryError", "Cannot open " + path + ": " + reason};
+    library = LoadKernelLibrary(path, global, earlier);
+  } catch (const os::LoadError& error) {
+    if (!LoadTvmRuntimeAfterError(path, error.what(), LoadRuntimePart)) throw;
+    library = LoadKernelLibrary(path, global, earlier);
   }
+  // Loading twice would overwrite the library's context pointer.
+  if (Modules().count(library) > 0) return library;
+  LoadTvmRuntimeFor(library, path, LoadRuntimePart);
+  try {
+    Modules()[library] =
+        Invoke(tvm.load_library, {*MakeString(os::LoadedName(library)), *MakeString("so")});
+  } catch (const AlreadyRaised&) {
+    throw os::LoadError(std::string(TextOf(CellOf<ErrorCell>(TakeRaised()->object).message)));
+  }
+  return library;
 }
 
 // In order. The symbols of all but the last are offered to later ones.
@@ -56,8 +70,12 @@ Value OpenLibraries(const Any* args) {
   std::vector<Value> modules;
   for (int64_t i = 0; i < paths.size; ++i) {
     const std::string path(TextOf(paths.data[i]));
-    libraries.push_back(LoadKernelLibrary(path, /*global=*/i + 1 < paths.size, libraries));
-    modules.push_back(ModuleOf(libraries.back(), path));
+    try {
+      libraries.push_back(OpenModule(path, /*global=*/i + 1 < paths.size, libraries));
+    } catch (const os::LoadError& error) {
+      throw Failure{"LibraryError", "Cannot open " + path + ": " + error.what()};
+    }
+    modules.push_back(Modules()[libraries.back()]);
   }
   return MakeArray(modules);
 }
@@ -73,12 +91,42 @@ Value InterfaceChecksums(const Any* args) {
   return {};
 }
 
+Value Aligned(const Any* args) {
+  const SequenceCell& names = CellOf<SequenceCell>(args[2].object);
+  std::vector<std::string> subjects;
+  for (int64_t i = 0; i < names.size; ++i) subjects.emplace_back(TextOf(names.data[i]));
+  return AlignArguments(args[0], args[1].integer, std::move(subjects));
+}
+
+Value CreateLock(const Any*) { return MakeResource(std::make_shared<std::recursive_mutex>()); }
+
+// A function of a Relax VM, called as a method. Its first argument is an array of a tensor that
+// stands for the VM, and then the weights, which the VM takes after the inputs. A VM is not
+// thread-safe, and a plain call can come while an asynchronous one runs.
+Value ModelMethod(const Any* args) {
+  auto& mutex = ResourceOf<std::recursive_mutex>(args[1]);
+  return MakeFunction(
+      [function = Value(args[0]), owner = Value(args[1]), &mutex](const Any* args, int32_t count) {
+        const SequenceCell& self = CellOf<SequenceCell>(args[0].object);
+        std::vector<Any> all(args + 1, args + count);
+        all.insert(all.end(), self.data + 1, self.data + self.size);
+        std::lock_guard lock(mutex);
+        return Invoke(function->object, all.data(), all.size());
+      });
+}
+
 }  // namespace
 
 void AddLibraryBuiltins(Builtins& builtins) {
   builtins.insert({
       {"openLibraries", {OpenLibraries, "load(paths): permanentHandles"}},
       {"interfaceChecksums", {InterfaceChecksums, "load(module): any"}},
+      {"alignedKernel",
+       {Aligned, "load(fn: handle, alignment: int32, subjects: strings): permanentHandle"}},
+      {"alignedMethod",
+       {Aligned, "createModel(fn: handle, alignment: int32, subjects: strings): handle"}},
+      {"createLock", {CreateLock, "createModel(): handle"}},
+      {"modelMethod", {ModelMethod, "createModel(fn: handle, lock: handle): handle"}},
   });
 }
 

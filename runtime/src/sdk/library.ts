@@ -1,14 +1,19 @@
 import { Binding, functionOf } from "../call/binding.js";
-import type { Signature } from "../call/codec.js";
+import type { Codec, Signature } from "../call/codec.js";
+import { any } from "../call/codecs/any.js";
+import { none } from "../call/codecs/scalars.js";
 import { FfiError } from "../core/errors.js";
 import type { Handle } from "../core/handle.js";
 import { builtins } from "../objects/builtins.js";
 import type { SdkClasses } from "../objects/class-registry.js";
 import { ClassDefinition, type Origin } from "../objects/classes.js";
 import type { ClassDescription } from "../objects/description.js";
+import type { Module } from "../objects/module.js";
 import type { BoundFunction } from "../objects/values.js";
+import { sdkBuiltins, subjectsOf } from "./builtins.js";
 import { findMismatch } from "./compare-schema.js";
 import type { LibraryFiles } from "./library-files.js";
+import { type Executable, EXECUTABLE_KIND, loadModel, type ModelOptions } from "./model.js";
 
 /** What an SDK knows of how a function or class is registered. */
 export interface Registration {
@@ -18,17 +23,24 @@ export interface Registration {
   readonly registeredBy?: readonly string[];
 }
 
+export interface FunctionOptions extends Registration {
+  /** It is a compiled kernel, which assumes that its tensors start at multiples of this. */
+  readonly alignment?: number;
+}
+
 type RegisteredClass = ClassDescription & Registration;
 
 /** Where an SDK's descriptors come from. The SDK's declarations supply the type arguments. */
 export interface Library {
   /** A function from `GlobalDef`. */
-  global<F = BoundFunction>(name: string, signature: () => Signature, options?: Registration): F;
+  global<F = BoundFunction>(name: string, signature: () => Signature, options?: FunctionOptions): F;
   /** A function that the library exports as `__tvm_ffi_<name>`. */
-  symbol<F = BoundFunction>(name: string, signature: () => Signature, options?: Registration): F;
+  symbol<F = BoundFunction>(name: string, signature: () => Signature, options?: FunctionOptions): F;
   class<C = object>(typeKey: string, description?: RegisteredClass): C;
   /** As `class`, but made when the class is asked for or native code gives one of its objects. */
   lazyClass(typeKey: string, describe: () => RegisteredClass): () => object;
+  /** The `createModel` of a Relax executable. */
+  executable<F = (options?: ModelOptions) => Promise<object>>(describe: () => Executable): F;
 }
 
 type Linkage = "global" | "symbol";
@@ -48,11 +60,11 @@ export class SdkLibrary implements Library {
     private readonly registry: SdkClasses,
   ) {}
 
-  global<F>(name: string, signature: () => Signature, options: Registration = {}): F {
+  global<F>(name: string, signature: () => Signature, options: FunctionOptions = {}): F {
     return this.#function("global", name, signature, options) as F;
   }
 
-  symbol<F>(name: string, signature: () => Signature, options: Registration = {}): F {
+  symbol<F>(name: string, signature: () => Signature, options: FunctionOptions = {}): F {
     return this.#function("symbol", name, signature, options) as F;
   }
 
@@ -84,6 +96,21 @@ export class SdkLibrary implements Library {
     return get;
   }
 
+  executable<F>(describe: () => Executable): F {
+    const find = (): Module => {
+      const [module] = this.files.opened.modules;
+      if (module?.kind !== EXECUTABLE_KIND) throw this.#stale("the Relax executable is missing");
+      return module;
+    };
+    this.#checks.push(find);
+    const stale = (mismatch: string): Error => this.#stale(mismatch);
+    const use = (): Module => this.#use(find());
+    const { registry } = this;
+    return async function createModel(options: ModelOptions = {}): Promise<object> {
+      return loadModel({ module: use(), description: describe(), registry, stale }, options);
+    } as F;
+  }
+
   /** Opens the library now, from `path` if one is given, and checks all that the SDK declares. */
   load(path?: string): void {
     this.files.load(path);
@@ -106,9 +133,9 @@ export class SdkLibrary implements Library {
     linkage: Linkage,
     name: string,
     describe: () => Signature,
-    options: Registration,
+    options: FunctionOptions,
   ): unknown {
-    const { registeredBy } = options;
+    const { registeredBy, alignment } = options;
     /** Undefined while a set-up function has yet to register it. */
     const resolve = (signature: Signature): Handle | undefined => {
       const found = this.#locate(linkage, name);
@@ -121,11 +148,18 @@ export class SdkLibrary implements Library {
     };
     this.#checks.push(() => resolve(describe()));
     return functionOf(
-      new Binding(name, this.registry, describe, (signature) => {
-        const handle = resolve(signature);
-        if (!handle) throw notRegisteredYet(name, registeredBy ?? []);
-        return this.#use(handle);
-      }),
+      new Binding(
+        name,
+        this.registry,
+        alignment ? () => keepingResult(describe()) : describe,
+        (signature) => {
+          const handle = resolve(signature);
+          if (!handle) throw notRegisteredYet(name, registeredBy ?? []);
+          this.#use(handle);
+          if (!alignment) return handle;
+          return sdkBuiltins.alignedKernel(handle, alignment, subjectsOf(name, signature));
+        },
+      ),
     );
   }
 
@@ -171,6 +205,13 @@ export class SdkLibrary implements Library {
     mismatches.set(error, mismatch);
     return error;
   }
+}
+
+/** TVM does not record whether a kernel returns a value, so one that is typed void may. */
+function keepingResult(signature: Signature): Signature {
+  if (signature.result !== none) return signature;
+  const read: Codec["read"] = (cell, registry) => any.read(cell, registry) ?? undefined;
+  return { ...signature, result: { ...none, read } };
 }
 
 function notRegisteredYet(name: string, registeredBy: readonly string[]): FfiError {

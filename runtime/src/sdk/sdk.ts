@@ -48,7 +48,7 @@ export function defineSdk(options: SdkOptions): Sdk {
   const sdkFile = url === undefined ? fileOfCaller(defineSdk) : toPath(url);
   if (isNewerThanRuntime(options.runtime)) {
     throw new Error(
-      `The SDK in ${dirname(sdkFile)} needs @ffi-gen/runtime ${options.runtime} or newer, but ${RUNTIME_VERSION} is installed.`,
+      `The SDK in ${dirname(sdkFile)} needs @ffi-gen/runtime ${options.runtime} or newer, but ${RUNTIME_VERSION} is in use. The first copy that a thread loads serves all its SDKs: update that one, or run "npm dedupe".`,
     );
   }
   const locate = (file: string): string => {
