@@ -6,3 +6,4 @@ export type { Library } from "./sdk/library.js";
 export { moduleView } from "./objects/module-view.js";
 export { enumeration, withMembers } from "./sdk/members.js";
 export { defineSdk, type Sdk, type SdkOptions } from "./sdk/sdk.js";
+export type { ModelOptions } from "./sdk/model.js";
