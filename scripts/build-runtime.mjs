@@ -198,6 +198,8 @@ async function buildJavaScript() {
       `import { createRequire } from "node:module";\n` +
         `export const ${names} = createRequire(import.meta.url)(${source});\n`,
     );
+    // Bundlers, which cannot follow createRequire, get this through the "module" condition.
+    emit(`${entry}.bundler.mjs`, `import all from ${source};\nexport const ${names} = all;\n`);
     emit(`${entry}.d.mts`, `export * from "./${entry}.js";\n`);
   }
 }

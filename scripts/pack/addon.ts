@@ -23,9 +23,14 @@ export function oldestGlibc(architecture: Architecture): string {
   return join(compilers(), `${MACHINES[architecture]}-conda-linux-gnu`, "sysroot", "lib64");
 }
 
-/** The folder of GCC 8's libstdc++, the oldest that Node 20 supports. */
+/** The folder of GCC 8's libstdc++ and libgcc, the oldest that Node 20 supports. */
 export function oldestLibstdcxx(architecture: Architecture): string {
-  const packages = ["--no-deps", "libstdcxx-ng=8.5", "libstdcxx-devel_linux-aarch64=8.5"];
+  const packages = [
+    "--no-deps",
+    "libgcc-ng=8.5",
+    "libstdcxx-ng=8.5",
+    "libstdcxx-devel_linux-aarch64=8.5",
+  ];
   const prefix = condaEnvironment("release/libstdcxx", packages);
   return join(prefix, architecture === "x64" ? "lib" : "aarch64-conda-linux-gnu/lib");
 }

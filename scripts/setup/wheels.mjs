@@ -22,6 +22,14 @@ const NEWEST_CUDA_WHEELS = [
 ];
 /** The reference implementations of the file formats. */
 const FORMAT_WHEELS = ["numpy==2.2.6", "safetensors==0.8.0", "ml_dtypes==0.5.3"];
+/** TVM 0.27 needs a newer TVM-FFI than the pinned one, so it gets its own. */
+const TVM_WHEELS = [
+  "apache-tvm==0.27.0.post1",
+  "apache-tvm-ffi==0.1.16",
+  "numpy==2.2.6",
+  "ml_dtypes==0.5.3",
+  "typing_extensions==4.16.0",
+];
 const VENV = join(ROOT, ".venv");
 const VENV_PYTHON = join(VENV, "bin", "python");
 
@@ -50,6 +58,7 @@ export function installCuda() {
 
 export function installTestWheels() {
   unpackWheels("formats", FORMAT_WHEELS);
+  unpackWheels("tvm", TVM_WHEELS);
   // One folder deeper than the pinned toolkit, where the search for tools does not look.
   unpackWheels("corpus/cuda-newest", NEWEST_CUDA_WHEELS);
 }

@@ -18,7 +18,7 @@ const ARCHITECTURES: Record<number, string> = {
 
 export function manifest(
   libraries: string[],
-  options: PackageOptions & { fields?: Fields },
+  options: PackageOptions,
   copies: CopiedFile[],
 ): string {
   const generated = {

@@ -43,12 +43,3 @@ export function withTracedFiles(javaScript: TextFile[], copies: CopiedFile[]): T
     text: path === "index.js" ? `${text}\n${traced}` : text,
   }));
 }
-
-export function packageFiles(
-  plan: SdkPlan,
-  _: string,
-  options: PackageOptions,
-  copies: CopiedFile[],
-): TextFile[] {
-  return packageMetadata(plan, options, copies);
-}
