@@ -3,7 +3,11 @@ import type { DeviceType } from "../core/device.js";
 import type { DType } from "../core/dtype.js";
 import type { Tensor } from "./tensor.js";
 
+/** `never` unless the user's `lib` declares `Float16Array`. */
+type HalfArray = typeof globalThis extends { Float16Array: { prototype: infer A } } ? A : never;
+
 interface ArrayByDType {
+  float16: HalfArray;
   float32: Float32Array;
   float64: Float64Array;
   int8: Int8Array;
@@ -24,44 +28,72 @@ export type DTypeOf<A extends TypedArray> = {
 
 type ArrayOfScalar<D> = D extends "uint8"
   ? Uint8Array
-  : D extends keyof ArrayByDType
-    ? ArrayByDType[D]
-    : D extends "float16" | "bfloat16" | "complex32" | "complex64"
-      ? Float32Array
+  : D extends "float16" | "bfloat16" | "complex32" | "bcomplex32" | "complex64"
+    ? Float32Array
+    : D extends keyof ArrayByDType
+      ? ArrayByDType[D]
       : D extends "complex128"
         ? Float64Array
         : Uint8Array;
 
 /** What `toTypedArray` gives. A dtype that JavaScript has no numbers for comes as raw bytes. */
 export type ArrayOf<D extends DType> = ArrayOfScalar<
-  D extends `${infer Lane extends keyof ArrayByDType | "float16" | "bfloat16"}x${number}` ? Lane : D
+  D extends `${infer Lane extends keyof ArrayByDType | "bfloat16"}x${number}` ? Lane : D
 >;
 
 export type Shape = readonly (number | bigint)[];
 
-/** Exists in types only. */
-export declare const facts: unique symbol;
-
-/** A tensor of another library. */
-export type ForeignTensor = ({ __tvm_ffi_object__(): Tensor } | { __dlpack__(): bigint }) & {
+type DLPackTensor = ({ __tvm_ffi_object__(): Tensor } | { __dlpack__(): bigint }) & {
   /** The stream that its producer works on. */
   __tvm_ffi_env_stream__?(): bigint;
 };
 
-/**
- * A method's parameters are compared both ways. So a tensor fits when its type is narrower than
- * the contract, or wider, as that of a tensor known only at run time is; only a conflict fails.
- */
-export interface TensorFacts<D, R, V> {
-  [facts](dtype: D, rank: R, device: V): void;
+/** A tensor in host memory, shaped like onnxruntime's and transformers.js's. */
+interface HostTensor {
+  readonly type: string;
+  readonly dims: readonly number[];
+  readonly data: ArrayLike<unknown>;
+}
+
+/** A tensor of another library. */
+export type ForeignTensor = DLPackTensor | HostTensor | TensorFacts<DType, number, DeviceType>;
+
+/** The members of a `Tensor` that exist in types only. Editors offer neither in completion. */
+export declare class TensorFacts<D, R, V> {
+  /**
+   * A method's parameters are compared both ways. So a tensor fits when its type is narrower than
+   * the contract, or wider, as that of a tensor known only at run time is; only a conflict fails.
+   */
+  protected tensorFacts(dtype: D, rank: R, device: V): void;
+  /** `__dlpack__()` gives the address of a `DLManagedTensorVersioned`, which the caller then owns. */
+  readonly [protocol: `__dlpack_${string}`]: () => bigint;
 }
 
 /** What a tensor parameter takes, given the dtypes, ranks and device types that it allows. */
+// NoInfer keeps an argument's type from being inferred from the parameter's. It also keeps the
+// compiler from explaining a mismatch against one member, so the error is a single line.
 export type TensorLike<
   D extends DType = DType,
   R extends number = number,
   V extends DeviceType = DeviceType,
 > =
-  | TensorFacts<D, R, V>
-  | (ForeignTensor & { [facts]?: undefined })
-  | (1 extends R ? ("cpu" extends V ? ArrayByDType[D & keyof ArrayByDType] : never) : never);
+  | NoInfer<TensorFacts<D, R, V>>
+  | NoInfer<
+      | ((DLPackTensor | HostTensor) & { tensorFacts?: undefined })
+      | (1 extends R ? ("cpu" extends V ? ArrayByDType[D & keyof ArrayByDType] : never) : never)
+    >;
+
+/** The dtypes `D` with any number of lanes, such as `float32` and `float32x4`. */
+export type AnyLanes<D extends DType> = D | Extract<`${D}x${number}`, DType>;
+
+/** The dtypes among `Allowed` that the tensor argument `T` may have. */
+export type SameDType<T, Allowed extends DType = DType> =
+  T extends Tensor<infer D> ? D & Allowed : T extends TypedArray ? DTypeOf<T> & Allowed : Allowed;
+
+/** The device types among `Allowed` that the tensor argument `T` may have. */
+export type SameDevice<T, Allowed extends DeviceType = DeviceType> =
+  T extends Tensor<DType, number, infer V>
+    ? V & Allowed
+    : T extends TypedArray
+      ? "cpu" & Allowed
+      : Allowed;
