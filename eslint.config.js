@@ -14,6 +14,8 @@ const MAY_IMPORT = {
   passes: ["config"],
   backend: [],
   commands: ["toolchain", "config", "frontend", "passes", "backend"],
+  bundlers: ["toolchain", "frontend", "backend"],
+  loaders: ["toolchain", "config", "frontend", "passes", "backend", "commands", "bundlers"],
 };
 
 function forbidImports(files, patterns) {
