@@ -53,11 +53,6 @@ napi_value SetNames(const Operands& in) {
   return nullptr;
 }
 
-// Until the codec reads device names in JavaScript.
-napi_value DeviceName(const Operands& in) {
-  return in.String(NameOf(Device{in.Int(0), in.Int(1)}));
-}
-
 }  // namespace
 
 std::string NameOf(DataType dtype) {
@@ -87,7 +82,6 @@ std::string NameOf(const TensorCell& tensor) {
 
 void ExportNames(napi_env env, napi_value exports) {
   Export<SetNames>(env, exports, "setNames");
-  Export<DeviceName>(env, exports, "deviceName");
 }
 
 }  // namespace ffi_gen

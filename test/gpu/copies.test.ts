@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Stream, Tensor, withStream } from "@ffi-gen/runtime";
 import { expect, it } from "vitest";
-import { describeGpu, stall, tools, valuesOf, zeros } from "./gpu.js";
+import { describeGpu, itOnHardware, stall, tools, valuesOf, zeros } from "./gpu.js";
 
 const SHAPE = [12, 20, 30];
 const SIZE = 12 * 20 * 30;
@@ -49,7 +49,7 @@ describeGpu("copies", () => {
     }
   });
 
-  it("transpose a matrix with more elements than a grid has threads", () => {
+  itOnHardware("transpose a matrix with more elements than a grid has threads", () => {
     const side = 4200;
     const values = new Int32Array(side * side).map((_, i) => i);
     using matrix = Tensor.from(values, [side, side]).to("cuda");
@@ -61,6 +61,20 @@ describeGpu("copies", () => {
   it("between overlapping views read before they write", () => {
     const square = Tensor.from(Float32Array.of(1, 2, 3, 4), [2, 2]).to("cuda");
     expect(valuesOf(square.copyFrom(square.transpose()))).toEqual([1, 3, 2, 4]);
+  });
+
+  it.for(routes)("from %s to %s leave the rest of a last byte alone", ([from, to]) => {
+    for (const [dtype, count] of [
+      ["uint4", 1],
+      ["uint4", 3],
+      ["uint2", 7],
+      ["uint1", 13],
+    ]) {
+      const target = Tensor.from(Array(16).fill(1), dtype).to(to);
+      // Its own last byte has zeros to the end.
+      target.slice(0, 0, count).copyFrom(Tensor.zeros([count], dtype, from));
+      expect(target.toArray()).toEqual(Array(16).fill(1).fill(0, 0, count));
+    }
   });
 
   it("take empty and 0-D tensors", () => {
@@ -92,19 +106,17 @@ describeGpu("copies", () => {
     using stream = new Stream();
     const [source, middle, target] = [zeros(4, "cuda_host"), zeros(), zeros(4, "cuda_host")];
     source.copyFrom(new Float32Array(4).fill(9));
-    const open = stall(stream);
+    const [open, seen] = [stall(stream), target.asTypedArray()];
     withStream(stream, () => target.enqueueCopyFrom(middle.enqueueCopyFrom(source)));
     for (const tensor of [source, middle]) tensor.dispose();
     using _overwriter = zeros(4, "cuda_host");
-    expect(valuesOf(target)).toEqual([0]);
+    expect([...seen]).toEqual([0, 0, 0, 0]);
     open();
     await stream.synchronize();
     expect(valuesOf(target)).toEqual([9]);
   });
-});
 
-describeGpu("pinned memory", () => {
-  it("is pinned, and shared between JavaScript and kernels", () => {
+  itOnHardware("are not needed for pinned memory, which JavaScript and kernels share", () => {
     const pinned = zeros(4, "cuda_host");
     expect([tools.is_pinned(pinned), tools.is_pinned(zeros(4, "cpu"))]).toEqual([true, false]);
     const values = pinned.toTypedArray();

@@ -1,8 +1,9 @@
 import { Stream, Tensor, withStream } from "@ffi-gen/runtime";
+import { assertClose } from "@ffi-gen/runtime/testing";
 import { beforeAll, expect, it } from "vitest";
-import { expectClose, randomTensor } from "../samples/numbers.js";
+import { input as randomInput, TOLERANCE } from "../samples/numbers.js";
 import { rmsnormReference } from "../samples/references.js";
-import { describeGpu, stall, valuesOf } from "./gpu.js";
+import { describeGpu, peek, stall } from "./gpu.js";
 import { buildFlashInferNorm } from "./libraries.js";
 
 describeGpu("FlashInfer's own rmsnorm", () => {
@@ -15,8 +16,8 @@ describeGpu("FlashInfer's own rmsnorm", () => {
     ["float16", [7, 8, 128]],
   ])("agrees with float64 in %s for %j, on the stream it is given", async ([dtype, shape]) => {
     using stream = new Stream();
-    const input = randomTensor(shape, dtype, "cuda");
-    const weight = randomTensor(shape.slice(-1), dtype, "cuda");
+    const input = randomInput(shape, dtype, "cuda");
+    const weight = randomInput(shape.slice(-1), dtype, "cuda");
     const run = () => {
       const output = Tensor.zeros(shape, dtype, "cuda");
       withStream(stream, () => rmsnorm(output, input.tensor, weight.tensor, 1e-6, false));
@@ -26,10 +27,10 @@ describeGpu("FlashInfer's own rmsnorm", () => {
     run();
     const open = stall(stream);
     const output = run();
-    expect(valuesOf(output)).toEqual([0]);
+    expect(peek(output)).toEqual([0]);
     open();
     await stream.synchronize();
-    expectClose(output, rmsnormReference(input.values, weight.values, 1e-6));
+    assertClose(output, rmsnormReference(input.values, weight.values, 1e-6), TOLERANCE[dtype]);
   });
 
   it("reports its own checks as errors", () => {

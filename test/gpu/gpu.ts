@@ -1,57 +1,75 @@
-// What the GPU tests share.
+// What the GPU tests share. test/runtime/mock-gpu.test.ts runs most of them without a GPU too.
+import { join } from "node:path";
 import { cuda, Stream, Tensor, withStream } from "@ffi-gen/runtime";
-import { afterEach, beforeAll, describe } from "vitest";
-import { buildSample, buildTools } from "./libraries.js";
+import { afterEach, beforeAll, describe, it } from "vitest";
+import { compileFixture } from "../support/compile.js";
+import { bindTools } from "./tools.js";
 
-/** The functions of fixtures/tools.cu, and their SDK's entry. Set before a GPU suite's tests run. */
-export let tools, toolsEntry;
+/** The functions of fixtures/tools.inc, and their library. Set before a GPU suite's tests run. */
+export let tools, toolsLibrary;
+export let isMock = false;
 
 const gates = [];
+const fixture = (name) => join(import.meta.dirname, "fixtures", name);
+
+/** Call it before anything uses CUDA. */
+export function useMockDriver() {
+  const flags = [
+    "-Wl,-soname,libcuda.so.1",
+    ...(process.env.FFI_GEN_SANITIZER_FLAGS?.split(" ") ?? []),
+  ];
+  tools = bindTools((toolsLibrary = compileFixture(fixture("mock-tools.cc"), { flags })));
+  isMock = true;
+}
 
 /** A suite that is reported as skipped when there is no GPU. */
 export function describeGpu(name, body) {
   describe.skipIf(!cuda.isAvailable())(name, () => {
-    beforeAll(async () => {
-      toolsEntry ??= (await buildTools()).entry;
-      ({ tools } = await import(toolsEntry));
+    beforeAll(() => {
+      // The library checks CUDA as it loads, which must work once CUDA is in use.
+      zeros().dispose();
+      tools ??= bindTools((toolsLibrary = compileFixture(fixture("tools.cu"))));
     });
     afterEach(() => {
-      for (const open of gates.splice(0)) open();
+      for (const open of gates) open();
       tools.synchronize_device();
+      gates.length = 0;
     });
     body();
   });
 }
 
-/** Points a sample's SDK in generated/ at a build that has its kernels. */
-export async function loadSample(sample) {
-  const { load } = await import(`../../generated/${sample}/index.ts`);
-  load((await buildSample(sample)).library);
+/** A test of what the mock driver does not model. */
+export function itOnHardware(name, body) {
+  if (!isMock) it(name, body);
 }
 
 /** Holds up all later work on a stream, until the function that this returns is called. */
 export function stall(stream = Stream.default()) {
   const gate = Tensor.zeros([1], "int32", "cuda_host");
-  const flag = gate.toTypedArray();
+  const flag = gate.asTypedArray();
   withStream(stream, () => tools.stall_until(gate.data));
   const open = () => void (flag[0] = 1);
   gates.push(open);
   return open;
 }
 
-/** A stream that the runtime did not make. */
+/** A non-blocking stream that the runtime did not make. */
 export function foreignStream() {
   const handle = tools.create_stream();
   return { handle, __cuda_stream__: () => [0, handle] };
 }
+
+export const unorderedStream = () => new Stream("cuda", { ordered: false });
 
 export const zeros = (length = 4, device = "cuda") => Tensor.zeros([length], "float32", device);
 
 /** The distinct values in a tensor. */
 export const valuesOf = (tensor) => [...new Set(tensor.toTypedArray())];
 
-/** For a look at memory that does not wait for the default stream. */
-export function onIdleStream(body) {
-  using stream = new Stream();
-  return withStream(stream, body);
+/** The distinct values in a device tensor right now, whatever work on it is queued. */
+export function peek(tensor) {
+  using stream = unorderedStream();
+  const { data, shape, dtype, device } = tensor;
+  return withStream(stream, () => valuesOf(Tensor.fromPointer({ data, shape, dtype, device })));
 }

@@ -3,14 +3,15 @@ import { join } from "node:path";
 import { sourcesOf, WITH_CUDA } from "../../cuda-samples/samples.js";
 import { FLASHINFER, flashinferFlags, getRelease } from "../../scripts/corpus/releases.js";
 import { buildSdk } from "../support/build-sdk.js";
-import { PROJECT_ROOT } from "../support/paths.js";
-
-export function buildTools() {
-  return buildSdk("tools", [join(PROJECT_ROOT, "test/gpu/fixtures/tools.cu")]);
-}
 
 export function buildSample(sample) {
   return buildSdk(sample, [...sourcesOf(sample, true), WITH_CUDA]);
+}
+
+/** Points a sample's SDK in generated/ at a build that has its kernels. */
+export async function loadSample(sample) {
+  const { load } = await import(`../../generated/${sample}/index.ts`);
+  load((await buildSample(sample)).library);
 }
 
 export function buildFlashInferNorm() {

@@ -1,6 +1,15 @@
 import { cuda, liveNativeObjects, Stream, Tensor, withStream } from "@ffi-gen/runtime";
 import { beforeEach, expect, it } from "vitest";
-import { describeGpu, foreignStream, onIdleStream, stall, tools, valuesOf, zeros } from "./gpu.js";
+import {
+  describeGpu,
+  foreignStream,
+  isMock,
+  stall,
+  tools,
+  unorderedStream,
+  valuesOf,
+  zeros,
+} from "./gpu.js";
 
 const LENGTH = 1 << 16;
 const MIB = 2 ** 20;
@@ -41,7 +50,42 @@ describeGpu("device memory", () => {
     const stream = makeStream();
     const open = stall(stream);
     const address = abandon((tensor) => withStream(stream, () => tools.fill(tensor, 7)), device);
-    expectNoReuse(address, open, device);
+    withStream(unorderedStream(), () => expectNoReuse(address, open, device));
+  });
+
+  it.for([
+    ["our own stream", () => new Stream()],
+    ["an unordered stream", unorderedStream],
+    ["the default stream", () => Stream.default()],
+  ])("is reused at once on %s, if no other has used it", ([, makeStream]) => {
+    const stream = makeStream();
+    const [open, result] = [stall(stream), zeros(LENGTH)];
+    withStream(stream, () => {
+      const address = abandon((tensor) => tools.fill(tensor, 7));
+      using next = zeros(LENGTH);
+      tools.mix(result, next);
+      expect([next.data, stream.isIdle()]).toEqual([address, false]);
+      open();
+      expect(valuesOf(result)).toEqual([0]);
+    });
+  });
+
+  it.for([
+    ["another stream", () => new Stream()],
+    ["an unordered stream", unorderedStream],
+  ])("that is reused at once is still safe on %s", ([, makeStream]) => {
+    const next = withStream(new Stream(), () => {
+      tools.stall_for(30);
+      const address = abandon((tensor) => tools.fill(tensor, 7));
+      const reused = Tensor.empty([LENGTH], "float32", "cuda");
+      expect(reused.data).toBe(address);
+      return reused;
+    });
+    const other = makeStream();
+    withStream(other, () => tools.fill(next, 1));
+    other.synchronizeSync();
+    tools.synchronize_device();
+    expect(valuesOf(next)).toEqual([1]);
   });
 
   it("waits for a stream that was given as a parameter, and then destroyed", () => {
@@ -55,11 +99,11 @@ describeGpu("device memory", () => {
   });
 
   it("waits for the slower of two streams", () => {
-    using slow = new Stream();
+    using slow = unorderedStream();
     const open = stall(slow);
     const address = abandon((tensor) => {
       tools.fill_on(tensor, 7, slow);
-      onIdleStream(() => expect(valuesOf(tensor)).toEqual([0]));
+      withStream(new Stream(), () => expect(valuesOf(tensor)).toEqual([0]));
     });
     expectNoReuse(address, open);
   });
@@ -146,8 +190,8 @@ describeGpu("device memory", () => {
       tools.synchronize_device();
       return { ...cuda.memoryInfo(), objects: liveNativeObjects() };
     };
-    const warm = run(1000);
-    const after = run(100_000);
+    const warm = run(isMock ? 100 : 1000);
+    const after = run(isMock ? 2000 : 100_000);
     expect(after).toMatchObject({ used: warm.used, objects: warm.objects });
     // Leaking would take a gigabyte.
     expect(after.reserved - warm.reserved).toBeLessThanOrEqual(32 * MIB);

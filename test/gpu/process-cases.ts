@@ -1,10 +1,12 @@
-// Programs that need a process of their own: `process-cases.ts <case> <the tools SDK's entry>`.
+// Programs that need a process of their own: `process-cases.ts <case> <the tools' library>`.
 import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { cuda, Graph, Stream, Tensor, withStream } from "@ffi-gen/runtime";
+import { bindTools } from "./tools.js";
 
-const [name, entry] = process.argv.slice(2);
-const { tools } = await import(entry);
+const [name, library] = process.argv.slice(2);
+const tools = bindTools(library);
 
 function leaveWorkInFlight() {
   const stream = new Stream();
@@ -28,7 +30,7 @@ function inWorker(body) {
 }
 
 const cases = {
-  async fault() {
+  async "illegal access"() {
     const stream = new Stream();
     const tensor = Tensor.zeros([4], "float32", "cuda");
     withStream(stream, () => tools.fill_address(16n, 4, 1));
@@ -51,6 +53,24 @@ const cases = {
   "exit in a capture"() {
     const { stream } = leaveWorkInFlight();
     Graph.capture(stream, () => process.exit(3));
+  },
+  async "capture beside a worker"() {
+    const [stream, tensor] = [new Stream(), Tensor.zeros([4], "float32", "cuda")];
+    const worker = inWorker(`
+      const tensor = Tensor.zeros([4], "float32", "cuda");
+      let wrong = 0;
+      for (let round = 0; round < 2000; round++) {
+        fill(tensor, round);
+        wrong += tensor.toTypedArray()[0] !== round;
+      }
+      report(wrong);`);
+    let wrong;
+    worker.on("message", (count) => (wrong = count));
+    while (wrong === undefined) {
+      Graph.capture(stream, () => tools.fill(tensor, 1)).dispose();
+      await setTimeout(1);
+    }
+    console.log(wrong);
   },
   async workers() {
     tools.stall_for(0);

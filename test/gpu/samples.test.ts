@@ -5,11 +5,12 @@ import { adam } from "../../generated/adam/index.js";
 import { axpy } from "../../generated/axpy/index.js";
 import { AGREEMENTS } from "../samples/agreement.js";
 import { PRINTED, printedBy } from "../samples/programs.js";
-import { describeGpu, loadSample, stall, tools, valuesOf, zeros } from "./gpu.js";
+import { describeGpu, stall, tools, unorderedStream, valuesOf, zeros } from "./gpu.js";
+import { loadSample } from "./libraries.js";
 
 /** Whether `kernel(input, output)`, run by `launch`, sees what a stalled stream has yet to write. */
 async function seesEarlierWork(kernel, launch) {
-  using stream = new Stream();
+  using stream = unorderedStream();
   const [input, output] = [zeros(), zeros()];
   // A kernel's first launch can wait for the whole device.
   await kernel(input, output);

@@ -1,17 +1,27 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { cuda, Stream, Tensor, withStream } from "@ffi-gen/runtime";
 import { expect, it } from "vitest";
-import { describeGpu, foreignStream, onIdleStream, stall, tools, valuesOf, zeros } from "./gpu.js";
+import {
+  describeGpu,
+  foreignStream,
+  itOnHardware,
+  peek,
+  stall,
+  tools,
+  unorderedStream,
+  valuesOf,
+  zeros,
+} from "./gpu.js";
 
 describeGpu("devices", () => {
-  it("are listed as cudart sees them", () => {
+  itOnHardware("are listed as cudart sees them", () => {
     const [name, totalMemory, major, minor, multiprocessors] = tools.describe_device();
     const computeCapability = [major, minor];
     const expected = { device: "cuda:0", name, totalMemory, computeCapability, multiprocessors };
     expect(cuda.devices()[0]).toEqual(expected);
   });
 
-  it("that do not exist are refused by name", () => {
+  it("that do not exist are rejected by name", () => {
     const absent = `cuda:${cuda.devices().length}`;
     expect(() => new Stream(absent)).toThrow(`there is no ${absent}`);
     expect(() => Tensor.empty([1], "float32", absent)).toThrow(`there is no ${absent}`);
@@ -42,10 +52,10 @@ describeGpu("streams", () => {
       });
     await Promise.all([task(stalled, late), task(free, early)]);
     await free.synchronize();
-    expect([valuesOf(late), valuesOf(early)]).toEqual([[0], [1]]);
+    expect([peek(late), peek(early)]).toEqual([[0], [1]]);
     open();
     await stalled.synchronize();
-    expect(valuesOf(late)).toEqual([1]);
+    expect(peek(late)).toEqual([1]);
   });
 
   it("are not handed out again while they have work", () => {
@@ -76,16 +86,16 @@ describeGpu("streams", () => {
     const [foreign, tensor] = [foreignStream(), zeros()];
     const open = stall(foreign);
     fill(tensor, foreign);
-    expect(valuesOf(tensor)).toEqual([0]);
+    expect(peek(tensor)).toEqual([0]);
     open();
     await Stream.from(foreign).synchronize();
-    expect(valuesOf(tensor)).toEqual([1]);
+    expect(peek(tensor)).toEqual([1]);
     tools.destroy_stream(foreign.handle);
   });
 });
 
 describeGpu("events", () => {
-  it("time the work between them", async () => {
+  itOnHardware("time the work between them", async () => {
     using stream = new Stream();
     using start = stream.record();
     withStream(stream, () => tools.stall_for(40));
@@ -95,7 +105,7 @@ describeGpu("events", () => {
     expect(start.millisecondsSince(end)).toBe(-end.millisecondsSince(start));
   });
 
-  it("say when they have not been reached", async () => {
+  itOnHardware("say when they have not been reached", async () => {
     using stream = new Stream();
     using start = stream.record();
     const open = stall(stream);
@@ -111,8 +121,8 @@ describeGpu("events", () => {
     ["an event", (producer) => producer.record({ timing: false })],
     ["another stream", (producer) => producer],
   ])("let a stream wait for %s", async ([, awaited]) => {
-    using producer = new Stream();
-    using consumer = new Stream();
+    using producer = unorderedStream();
+    using consumer = unorderedStream();
     const number = zeros(1);
     const open = stall(producer);
     withStream(producer, () => tools.append_later(number, 1, 0));
@@ -121,7 +131,7 @@ describeGpu("events", () => {
     await sleep(20);
     open();
     await consumer.synchronize();
-    expect(valuesOf(number)).toEqual([12]);
+    expect(peek(number)).toEqual([12]);
   });
 });
 
@@ -133,7 +143,7 @@ describeGpu("asynchronous calls", () => {
       [60, 30, 0].map((delay, index) => tools.append_later.async(number, index + 1, delay)),
     );
     await stream.synchronize();
-    expect(valuesOf(number)).toEqual([123]);
+    expect(peek(number)).toEqual([123]);
     await Promise.all(calls);
   });
 
@@ -142,7 +152,7 @@ describeGpu("asynchronous calls", () => {
     const tensor = zeros();
     const open = stall(stalled);
     const waiting = stalled.synchronize();
-    await onIdleStream(() => tools.fill.async(tensor, 1));
+    await withStream(new Stream(), () => tools.fill.async(tensor, 1));
     expect(stalled.isIdle()).toBe(false);
     open();
     await waiting;

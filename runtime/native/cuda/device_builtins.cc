@@ -40,8 +40,8 @@ Value MemoryInfo(const Any* args) {
   MemoryUse use = MeasureMemory(OrdinalOf(args[0]));
   return MakeRecord({{"free", Real(use.free)},
                      {"total", Real(use.total)},
-                     {"reserved", Real(use.pool_reserved)},
-                     {"used", Real(use.pool_used)}});
+                     {"reserved", Real(use.reserved)},
+                     {"used", Real(use.used)}});
 }
 
 Value TrimMemory(const Any* args) {
@@ -54,7 +54,7 @@ Value TrimMemory(const Any* args) {
 void AddDeviceBuiltins(Builtins& builtins) {
   builtins.insert({
       {"listDevices", {ListDevices, "cuda.devices(): any"}},
-      {"driverVersion", {DriverVersion, "cuda(): int32"}},
+      {"driverVersion", {DriverVersion, "cuda.driverVersion(): int32"}},
       {"memoryInfo", {MemoryInfo, "cuda.memoryInfo(device): any"}},
       {"trimMemory", {TrimMemory, "cuda.trimMemory(device): void"}},
   });

@@ -1,12 +1,12 @@
 #include "driver.h"
 
-#include <dlfcn.h>
-
+#include <algorithm>
 #include <atomic>
 #include <string>
 #include <vector>
 
 #include "../names.h"
+#include "../os/symbols.h"
 #include "../tvm_ffi.h"
 
 namespace ffi_gen::cuda {
@@ -15,7 +15,7 @@ namespace {
 struct Installation {
   Driver driver{};
   // Empty when the driver works.
-  std::string fault;
+  std::string error;
   std::vector<std::atomic<void*>> primary_contexts;
 };
 
@@ -31,12 +31,12 @@ std::string Explain(const Driver& driver, int status) {
 }
 
 std::string Load(Installation& installation) {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NODELETE);
-  if (!library) return std::string("no CUDA driver is installed (") + dlerror() + ")";
+  void* library = os::OpenLibrary("libcuda.so.1");
+  if (!library) return "no CUDA driver is installed (" + os::LastLoadError() + ")";
   Driver& driver = installation.driver;
-#define FFI_GEN_BIND(name, ...)                                                 \
-  driver.name = reinterpret_cast<decltype(driver.name)>(dlsym(library, #name)); \
-  if (!driver.name)                                                             \
+#define FFI_GEN_BIND(name, ...)                                                          \
+  driver.name = reinterpret_cast<decltype(driver.name)>(os::FindSymbol(library, #name)); \
+  if (!driver.name)                                                                      \
     return "the CUDA driver lacks " #name "; ffi-gen needs one for CUDA 11.4 or newer";
   FFI_GEN_CUDA_FUNCTIONS(FFI_GEN_BIND)
 #undef FFI_GEN_BIND
@@ -52,11 +52,13 @@ std::string Load(Installation& installation) {
 Installation& Installed() {
   static Installation* installation = [] {
     auto* loaded = new Installation;
-    loaded->fault = Load(*loaded);
+    loaded->error = Load(*loaded);
     return loaded;
   }();
   return *installation;
 }
+
+}  // namespace
 
 void* PrimaryContext(int ordinal) {
   const Driver& driver = RequireDriver();
@@ -74,12 +76,10 @@ void* PrimaryContext(int ordinal) {
   return context;
 }
 
-}  // namespace
-
 const Driver& RequireDriver() {
   const Installation& installation = Installed();
-  if (!installation.fault.empty()) {
-    throw Failure{"CudaError", "This needs an NVIDIA GPU, but " + installation.fault + "."};
+  if (!installation.error.empty()) {
+    throw Failure{"CudaError", "This needs an NVIDIA GPU, but " + installation.error + "."};
   }
   return installation.driver;
 }
@@ -90,6 +90,26 @@ bool IsDriverOpen() { return driver_open; }
 
 void Check(int status) {
   if (status != kSuccess) throw Failure{"CudaError", Explain(RequireDriver(), status)};
+}
+
+bool IsFatal(int status) {
+  // The driver has shut down or lost its context, or a kernel has left a sticky error.
+  constexpr int kFatal[] = {4,   214, 220, 226, 700, 702, 709, 710,
+                            714, 715, 716, 717, 718, 719, 721};
+  return std::count(std::begin(kFatal), std::end(kFatal), status) > 0;
+}
+
+bool IsCaptured(void* stream) {
+  constexpr int kCaptureImplicit = 906;
+  int state = 0;
+  const int status = RequireDriver().cuStreamIsCapturing(stream, &state);
+  return status == kCaptureImplicit || (status == kSuccess && state != 0);
+}
+
+void* CurrentStream(Device device) {
+  void* stream = tvm.EnvGetStream(device.type, device.id);
+  // Managed memory belongs to the CUDA device of the same index.
+  return stream || device.type != kCudaManaged ? stream : tvm.EnvGetStream(kCuda, device.id);
 }
 
 int OrdinalOf(const Any& argument) {
@@ -108,7 +128,7 @@ int OrdinalOf(const Any& argument) {
   driver.cuCtxGetCurrent(&earlier_);
   if (earlier_ == wanted) return;
   Check(driver.cuCtxSetCurrent(wanted));
-  // To cudart, no context means device 0, so that one can stay and spare later calls the switch.
+  // To cudart, no context means device 0, so that one can stay and later calls need no switch.
   restores_ = earlier_ || ordinal != 0;
 }
 

@@ -9,8 +9,21 @@
 
 namespace ffi_gen::cuda {
 
-enum Status : int { kSuccess = 0, kOutOfMemory = 2, kNotReady = 600 };
+enum Status : int {
+  kSuccess = 0,
+  kOutOfMemory = 2,
+  kInvalidContext = 201,
+  kNotReady = 600,
+  kCaptureUnsupported = 900,
+  kCaptureInvalidated = 901,
+};
 
+// The handles that mean a default stream of whichever device is current. Null is the legacy one.
+inline void* const kLegacyStream = reinterpret_cast<void*>(1);
+inline void* const kPerThreadStream = reinterpret_cast<void*>(2);
+
+constexpr int kRelaxedCapture = 2;
+constexpr unsigned kBlockingStream = 0;
 constexpr unsigned kNonBlockingStream = 1;
 constexpr unsigned kEventWithoutTiming = 2;
 
@@ -65,9 +78,12 @@ struct Copy2D {
   X(cuMemPoolTrimTo, void*, size_t)                                                              \
   X(cuMemAllocFromPoolAsync, void**, size_t, void*, void*)                                       \
   X(cuMemFreeAsync, void*, void*)                                                                \
+  X(cuMemAlloc_v2, void**, size_t)                                                               \
+  X(cuMemFree_v2, void*)                                                                         \
   X(cuMemHostAlloc, void**, size_t, unsigned)                                                    \
   X(cuMemFreeHost, void*)                                                                        \
   X(cuMemcpyAsync, void*, const void*, size_t, void*)                                            \
+  X(cuMemcpyPeerAsync, void*, void*, const void*, void*, size_t, void*)                          \
   X(cuMemcpy2DAsync_v2, const Copy2D*, void*)                                                    \
   X(cuMemsetD8Async, void*, unsigned char, size_t, void*)                                        \
   X(cuPointerGetAttribute, void*, int, const void*)                                              \
@@ -81,6 +97,10 @@ struct Copy2D {
   X(cuStreamWaitEvent, void*, void*, unsigned)                                                   \
   X(cuStreamGetCtx, void*, void**)                                                               \
   X(cuStreamIsCapturing, void*, int*)                                                            \
+  X(cuStreamGetCaptureInfo_v2, void*, int*, uint64_t*, void**, const void**, size_t*)            \
+  X(cuThreadExchangeStreamCaptureMode, int*)                                                     \
+  X(cuUserObjectCreate, void**, void*, void (*)(void*), unsigned, unsigned)                      \
+  X(cuGraphRetainUserObject, void*, void*, unsigned, unsigned)                                   \
   X(cuStreamBeginCapture_v2, void*, int)                                                         \
   X(cuStreamEndCapture, void*, void**)                                                           \
   X(cuGraphInstantiateWithFlags, void**, void*, uint64_t)                                        \
@@ -112,9 +132,35 @@ bool IsDriverOpen();
 // Throws an error that carries CUDA's name for the status.
 void Check(int status);
 
+// Whether the status means that the device runs nothing more, as after a kernel's bad access.
+bool IsFatal(int status);
+
+// Whether the stream's work is being recorded into a graph, by us or by a library. Also true of the
+// legacy stream while any blocking stream is captured. The stream's device must be current.
+bool IsCaptured(void* stream);
+
+void* PrimaryContext(int ordinal);
+
+// Lets this thread query, wait and allocate without invalidating a library's graph capture.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { RequireDriver().cuThreadExchangeStreamCaptureMode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { RequireDriver().cuThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  int mode_ = kRelaxedCapture;
+};
+
 inline bool IsCudaMemory(Device device) {
   return device.type == kCuda || device.type == kCudaManaged;
 }
+
+// Whether it is one of the driver's devices. Tensors and streams can name any.
+inline bool IsPresent(Device device) { return IsCudaMemory(device) && device.id < DeviceCount(); }
+
+// The stream that TVMFFIEnvGetStream gives on this thread.
+void* CurrentStream(Device device);
 
 // The index of a builtin's device argument, which must be a CUDA device.
 int OrdinalOf(const Any& device);

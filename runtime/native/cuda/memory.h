@@ -1,32 +1,37 @@
-// Device memory from a stream-ordered pool, and pinned host memory.
+// Device memory and pinned host memory for tensors.
 #pragma once
 
 #include <memory>
 
-#include "../abi.h"
+#include "../tensor/tensor.h"
 
 namespace ffi_gen::cuda {
 
-// The memory is ready for every stream at once. Dropping it retires it.
-std::shared_ptr<void> Allocate(Device device, size_t bytes);
+struct Allocation {
+  void* data;
+  Storage storage;
+};
 
-// Puts off dropping the owner of another library's memory until the work queued on it has run.
-std::shared_ptr<void> OutlastQueuedWork(std::shared_ptr<void> owner, Device device,
-                                        const void* data);
+// The memory is ready for the device's current stream, and for any stream that accesses it through
+// a StreamWork. Dropping the storage gives it back.
+Allocation Allocate(Device device, size_t bytes);
 
-// Zeroes memory that no stream has used yet.
-void Zero(int ordinal, void* data, size_t bytes);
+// Delays dropping the owner of another library's memory until the work queued on it has run.
+std::shared_ptr<void> OutlastQueuedWork(std::shared_ptr<void> owner, const TensorCell& tensor);
+
+// Zeroes a device tensor that has just been allocated.
+void Zero(const Any& tensor);
 
 struct MemoryUse {
   size_t free;
   size_t total;
-  uint64_t pool_reserved;
-  uint64_t pool_used;
+  size_t reserved;
+  size_t used;
 };
 
 MemoryUse MeasureMemory(int ordinal);
 
-// Waits for retired memory, then gives all that the pool does not use back to the driver.
+// Waits for retired memory, then gives all that no tensor holds back to the driver.
 void Trim(int ordinal);
 
 }  // namespace ffi_gen::cuda

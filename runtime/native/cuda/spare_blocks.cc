@@ -2,35 +2,31 @@
 
 namespace ffi_gen::cuda {
 
-std::pair<size_t, void*> SpareBlocks::Take(size_t bytes) {
+void SpareBlocks::Put(Block block, const TrackedStream* stream) {
   std::lock_guard lock(mutex_);
-  auto best = blocks_.lower_bound(bytes);
+  const std::pair key{stream, block.bytes};
+  bytes_ += block.bytes;
+  blocks_.emplace(key, std::move(block));
+}
+
+std::optional<Block> SpareBlocks::Take(size_t bytes, const TrackedStream* stream) {
+  std::lock_guard lock(mutex_);
+  const auto best = blocks_.lower_bound({stream, bytes});
+  if (best == blocks_.end() || best->first.first != stream) return std::nullopt;
   // A block may be up to a quarter larger than was asked for.
-  if (best == blocks_.end() || best->first - bytes > bytes / 4) return {bytes, nullptr};
-  const std::pair<size_t, void*> block = *best;
-  blocks_.erase(best);
-  bytes_ -= block.first;
-  return block;
+  if (best->second.bytes - bytes > bytes / 4) return std::nullopt;
+  bytes_ -= best->second.bytes;
+  return std::move(blocks_.extract(best).mapped());
 }
 
-void SpareBlocks::Put(size_t bytes, void* data) {
-  {
-    std::lock_guard lock(mutex_);
-    blocks_.emplace(bytes, data);
-    bytes_ += bytes;
-  }
-  Shrink(most_bytes_);
-}
-
-void SpareBlocks::Shrink(size_t bytes) {
-  std::unique_lock lock(mutex_);
+std::vector<Block> SpareBlocks::TakeExcess(size_t bytes) {
+  std::vector<Block> taken;
+  std::lock_guard lock(mutex_);
   while (bytes_ > bytes) {
-    auto block = blocks_.extract(std::prev(blocks_.end()));
-    bytes_ -= block.key();
-    lock.unlock();
-    release_(block.mapped());
-    lock.lock();
+    taken.push_back(std::move(blocks_.extract(std::prev(blocks_.end())).mapped()));
+    bytes_ -= taken.back().bytes;
   }
+  return taken;
 }
 
 size_t SpareBlocks::bytes() {

@@ -1,7 +1,10 @@
 // What the Stream and Event classes ask of the driver.
+#include <optional>
+
 #include "../builtins.h"
 #include "driver.h"
-#include "stream_use.h"
+#include "retirement.h"
+#include "streams.h"
 
 namespace ffi_gen::cuda {
 namespace {
@@ -9,14 +12,17 @@ namespace {
 // The address behind a stream's lease, or behind an event.
 void* AddressOf(const Any& resource) { return Invoke(resource.object, {})->pointer; }
 
-Value CreateStream(const Any* args) { return MakeResource(LeaseStream(OrdinalOf(args[0]))); }
+Value CreateStream(const Any* args) {
+  const auto kind = args[1].integer ? TrackedStream::kOrdered : TrackedStream::kUnordered;
+  return MakeResource(TrackedStream::Lease(OrdinalOf(args[0]), kind));
+}
+
+Value GetCurrentStream(const Any* args) { return Pointer(CurrentStream(args[0].device)); }
 
 Value LeasedStream(const Any* args) { return Pointer(AddressOf(args[0])); }
 
 Value StreamDevice(const Any* args) {
-  // The handles 0, 1 and 2 mean a default stream of whichever device is current.
-  constexpr uintptr_t kLastDefault = 2;
-  if (DeviceCount() == 0 || reinterpret_cast<uintptr_t>(args[0].pointer) <= kLastDefault) {
+  if (DeviceCount() == 0 || args[0].pointer <= kPerThreadStream) {
     const std::string reason =
         DeviceCount() ? "every device has such a default stream" : "there is no CUDA driver to ask";
     throw Failure{kTypeError, "Cannot tell the device of this foreign stream: " + reason +
@@ -39,16 +45,30 @@ Value IsDone(int status) {
   return Boolean(status == kSuccess);
 }
 
+Value SynchronizeStream(const Any* args) {
+  const int ordinal = OrdinalOf(args[0]);
+  DeviceScope device(ordinal);
+  Synchronize(ordinal, args[1].pointer);
+  Collect();
+  return {};
+}
+
 // The rest take a device first.
 template <BuiltinBody Body>
 Value OnDevice(const Any* args) {
   DeviceScope device(OrdinalOf(args[0]));
+  RelaxedCapture relaxed;
   return Body(args + 1);
 }
 
-Value SynchronizeStream(const Any* args) {
-  Synchronize(args[0].pointer);
-  return {};
+// For a body that puts something into the stream, which is its first argument.
+template <BuiltinBody Body>
+Value InStream(const Any* args) {
+  DeviceScope device(OrdinalOf(args[0]));
+  // Joins the per-thread streams of this thread and of asynchronous calls.
+  std::optional<StreamUse> use;
+  if (args[1].pointer == kPerThreadStream) use.emplace(args[0].device.id, args[1].pointer);
+  return Body(args + 1);
 }
 
 Value QueryStream(const Any* args) {
@@ -88,16 +108,16 @@ Value ElapsedTime(const Any* args) {
 
 void AddStreamBuiltins(Builtins& builtins) {
   builtins.insert({
-      {"createStream", {CreateStream, "new Stream(device): handle"}},
+      {"createStream", {CreateStream, "new Stream(device, ordered: bool): handle"}},
+      {"currentStream", {GetCurrentStream, "Stream.current(device): pointer"}},
       {"leasedStream", {LeasedStream, "new Stream(lease: handle): pointer"}},
       {"streamDevice", {StreamDevice, "Stream.from(stream: pointer): device"}},
-      {"synchronizeStream",
-       {OnDevice<SynchronizeStream>, "Stream.synchronize(device, this: stream): void"}},
+      {"synchronizeStream", {SynchronizeStream, "Stream.synchronize(device, this: stream): void"}},
       {"queryStream", {OnDevice<QueryStream>, "Stream.isIdle(device, this: stream): bool"}},
       {"recordEvent",
-       {OnDevice<RecordEvent>, "Stream.record(device, this: stream, timing: bool): handle"}},
+       {InStream<RecordEvent>, "Stream.record(device, this: stream, timing: bool): handle"}},
       {"waitForEvent",
-       {OnDevice<WaitForEvent>, "Stream.waitFor(device, this: stream, event: handle): void"}},
+       {InStream<WaitForEvent>, "Stream.waitFor(device, this: stream, event: handle): void"}},
       {"synchronizeEvent",
        {OnDevice<SynchronizeEvent>, "Event.synchronize(device, this: handle): void"}},
       {"queryEvent", {OnDevice<QueryEvent>, "Event.isDone(device, this: handle): bool"}},

@@ -1,36 +1,103 @@
 #include "stream_scope.h"
 
+#include <algorithm>
+
+#include "../tensor/walk.h"
+
 namespace ffi_gen {
 namespace {
 
-int CudaOrdinalToEnter(const StreamCell& first) {
-  Device device = first.device();
-  bool exists = cuda::IsCudaMemory(device) && device.id < cuda::DeviceCount();
-  return exists ? device.id : cuda::DeviceScope::kStay;
+int OrdinalToEnter(const StreamCell* cells, int count) {
+  const bool has_gpu = count > 0 && cuda::IsPresent(cells[0].device());
+  return has_gpu ? cells[0].device().id : cuda::DeviceScope::kStay;
 }
 
 }  // namespace
 
 [[gnu::hot]] StreamScope::StreamScope(StreamCell* cells, int count, bool on_main)
-    : cells_(cells),
-      count_(count),
-      device_(CudaOrdinalToEnter(cells[0])),
-      first_use_(cells[0].device(), cells[0].stream, on_main) {
-  for (int i = 1; i < count; ++i) other_uses_.emplace_front(cells[i].device(), cells[i].stream);
+    : cells_(cells), count_(count), device_(OrdinalToEnter(cells, count)), work_(on_main) {
   for (StreamCell* cell = cells; cell != cells + count; ++cell) {
-    Device device = cell->device();
-    if (cell->role != kArgumentStream) {
-      tvm.EnvSetStream(device.type, device.id, cell->stream, &cell->stream);
-    }
+    if (cell->role != kCurrentStream) continue;
+    tvm.EnvSetStream(cell->device().type, cell->device().id, cell->stream, &cell->stream);
   }
 }
 
 [[gnu::hot]] StreamScope::~StreamScope() {
+  if (has_entered_ && count_ == 0) cuda::NoteCallWithoutStream();
+  if (has_entered_ && (work_.NeedsSecondPass() || has_mutable_argument_))
+    AccessAgain(args_, argument_count_);
   for (StreamCell* cell = cells_ + count_; cell-- != cells_;) {
-    Device device = cell->device();
-    if (cell->role != kArgumentStream)
-      tvm.EnvSetStream(device.type, device.id, cell->stream, nullptr);
+    if (cell->role != kCurrentStream) continue;
+    tvm.EnvSetStream(cell->device().type, cell->device().id, cell->stream, nullptr);
   }
+}
+
+void StreamScope::AddStreams() {
+  for (const StreamCell* cell = cells_; cell != cells_ + count_; ++cell) {
+    const Device device = cell->device();
+    if (!cuda::IsPresent(device)) continue;
+    void* stream = cell->role == kArgumentStream ? cell->stream : cuda::CurrentStream(device);
+    // A function that is given a stream has no use for the default one, which would be a barrier.
+    const bool follows_argument = cell != cells_ && cells_->role == kArgumentStream &&
+                                  cells_->packed_device == cell->packed_device;
+    if (stream || cell->role == kArgumentStream || !follows_argument) {
+      work_.AddStream(device.id, stream);
+    }
+  }
+}
+
+[[gnu::hot]] void StreamScope::Enter(const Any* args, int32_t count) {
+  AddStreams();
+  if (!cuda::IsDriverOpen()) return;
+  if (cuda::IsCapturing()) cuda::KeepForGraph(args, count);
+  std::vector<Value> pinned;
+  ForEachTensor(args, count, Walk::kIntoObjects, [&](const Any& tensor) {
+    const TensorCell& cell = TensorOf(tensor);
+    if (!IsHost(cell.device)) {
+      work_.Access(tensor, !IsReadOnly(tensor));
+    } else if (cuda::MayHaveRegions(cell)) {
+      pinned.emplace_back(tensor);
+    }
+  });
+  // The function may use pinned memory on the host, in a kernel, or both.
+  for (const Value& tensor : pinned) {
+    if (work_.IsOrdered()) cuda::AwaitOnHost(TensorOf(*tensor), !IsReadOnly(*tensor));
+  }
+  for (const Value& tensor : pinned) work_.Access(*tensor, !IsReadOnly(*tensor));
+  args_ = args;
+  has_entered_ = true;
+  argument_count_ = count;
+  has_mutable_argument_ =
+      std::any_of(args, args + count, [](const Any& value) { return value.tag >= kList; });
+}
+
+[[gnu::hot]] void StreamScope::Leave(const Any& result) noexcept {
+  if (!has_entered_ || result.tag < kTensor) return;
+  work_.NeedsSecondPass();
+  AccessAgain(&result, 1);
+}
+
+[[gnu::noinline]] void StreamScope::AccessAgain(const Any* values, int32_t count) noexcept {
+  try {
+    ForEachTensor(values, count, Walk::kIntoObjects,
+                  [&](const Any& tensor) { work_.Access(tensor, !IsReadOnly(tensor)); });
+  } catch (...) {
+    // The call itself has happened. A failed device is reported by the next wait.
+  }
+}
+
+void OrderCallbackValues(const Any* values, int32_t count) {
+  cuda::StreamWork work;
+  ForEachTensor(values, count, Walk::kIntoContainers, [&](const Any& tensor) {
+    if (!IsHost(TensorOf(tensor).device)) work.Access(tensor, !IsReadOnly(tensor));
+  });
+}
+
+CallersStream::CallersStream(const Any* args, int32_t count) {
+  const int32_t packed = FirstDevice(args, count);
+  if (packed == 0) return;
+  cell_.packed_device = packed;
+  cell_.stream = cuda::CurrentStream(cell_.device());
 }
 
 }  // namespace ffi_gen

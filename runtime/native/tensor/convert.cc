@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "../builtins.h"
+#include "../cuda/ordering.h"
 #include "../names.h"
 #include "small_float.h"
 #include "tensor.h"
@@ -175,6 +176,7 @@ Value Convert(const Any* args) {
   if (room != count && !adds_imaginary) {
     throw Failure{kTypeError, "Cannot convert between tensors of different sizes."};
   }
+  cuda::AwaitOnHost(TensorOf(args[1]), /*writes=*/false);
   if (!adds_imaginary && ConvertHalves(target, source, count)) return Real(-1);
   for (int64_t i = 0; i < count; ++i) {
     if (!target.Set(adds_imaginary ? 2 * i : i, source.Get(i))) return Real(i);
@@ -185,8 +187,11 @@ Value Convert(const Any* args) {
 
 }  // namespace
 
-void AddHalfBuiltins(Builtins& builtins) {
+void AddConversionBuiltins(Builtins& builtins) {
   builtins.insert({"convert", {Convert, "Tensor.astype(target: tensor, this: tensor): float64"}});
 }
+
+// Until the addon calls it by its new name.
+void AddHalfBuiltins(Builtins& builtins) { AddConversionBuiltins(builtins); }
 
 }  // namespace ffi_gen

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "../cuda/memory.h"
+#include "../cuda/ordering.h"
 #include "../names.h"
 
 namespace ffi_gen {
@@ -28,6 +29,12 @@ int64_t TimesExtents(int64_t product, const TensorCell& tensor) {
     }
   }
   return product;
+}
+
+// Calls are not followed until memory is tracked, so the one that made this tensor was not.
+void NoteFirstDeviceTensor(const Any& tensor) {
+  has_seen_device_tensor = true;
+  if (!TensorObject::Of(tensor)) cuda::StreamWork().Access(tensor, /*writes=*/true);
 }
 
 }  // namespace
@@ -89,6 +96,18 @@ bool IsContiguous(const TensorCell& tensor) {
   return true;
 }
 
+std::pair<int64_t, int64_t> ReachOf(const TensorCell& tensor) {
+  if (IsContiguous(tensor)) return {0, ByteSize(tensor)};
+  const int64_t bits = ElementBits(tensor.dtype);
+  __int128 lowest = 0, highest = 0;
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    const __int128 step = __int128{tensor.shape[axis] - 1} * tensor.strides[axis];
+    (step < 0 ? lowest : highest) += step;
+    if (highest - lowest >= INT64_MAX / bits) throw Failure{"ValueError", kOutsideMemory};
+  }
+  return {(lowest * bits - 7) / 8, ((highest + 1) * bits + 7) / 8};
+}
+
 int64_t OwnedBytes(Object* tensor) {
   // Bounded, since a view's shape can claim any size.
   constexpr int64_t kLargest = int64_t{1} << 32;
@@ -130,7 +149,9 @@ int32_t NormalizeTensor(Any& owned) {
     Value view = MakeTensor(tensor, StorageOf(owned));
     Value::Adopt(std::exchange(owned, view.Release()));
   }
-  return PackDevice(TensorOf(owned).device);
+  const int32_t device = PackDevice(TensorOf(owned).device);
+  if (device != 0 && !cuda::IsInUse()) NoteFirstDeviceTensor(owned);
+  return device;
 }
 
 Value AllocateTensor(const TensorCell& prototype) {
@@ -139,9 +160,9 @@ Value AllocateTensor(const TensorCell& prototype) {
   layout.byte_offset = 0;
   const size_t size = ByteSize(layout);
   if (layout.device.type == kCuda || layout.device.type == kCudaHost) {
-    std::shared_ptr<void> memory = cuda::Allocate(layout.device, size);
-    layout.data = memory.get();
-    return MakeTensor(layout, std::move(memory));
+    cuda::Allocation memory = cuda::Allocate(layout.device, size);
+    layout.data = memory.data;
+    return MakeTensor(layout, std::move(memory.storage));
   }
   if (layout.device.type != kCpu) {
     throw Failure{"ValueError", "ffi-gen allocates on cpu, cuda and cuda_host only, not on " +

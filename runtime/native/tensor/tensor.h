@@ -1,6 +1,7 @@
 // Making tensors, and reading their layout.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "../call/frame.h"
@@ -13,6 +14,7 @@ class Region;
 }
 
 constexpr size_t kHostAlignment = 64;
+constexpr char kOutsideMemory[] = "The view reaches outside the memory of its tensor.";
 
 // What a tensor and its views share.
 struct Storage {
@@ -61,10 +63,7 @@ inline char* FirstByte(const TensorCell& tensor) {
   return reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset);
 }
 
-inline bool IsComplex(DataType dtype) {
-  constexpr uint8_t kBcomplex = 18;
-  return dtype.code == kComplex || dtype.code == kBcomplex;
-}
+inline bool IsComplex(DataType dtype) { return dtype.code == kComplex || dtype.code == kBcomplex; }
 
 inline int64_t ElementBits(DataType dtype) { return int64_t{dtype.bits} * dtype.lanes; }
 
@@ -74,6 +73,10 @@ int64_t ElementCount(const TensorCell& tensor);
 int64_t ByteSize(const TensorCell& tensor);
 
 bool IsContiguous(const TensorCell& tensor);
+
+// The bytes that a tensor can touch, relative to its first element: [first, second). Throws if that
+// is more than an address can span.
+std::pair<int64_t, int64_t> ReachOf(const TensorCell& tensor);
 
 // Checks a builtin's shape and optional strides, and points into them. Has no data and no device.
 TensorCell LayoutOf(const Any& shape, const Any& strides, DataType dtype);
@@ -89,6 +92,14 @@ inline Value MakeTensor(const TensorCell& layout, std::shared_ptr<void> owner) {
 }
 
 inline Value BorrowTensor(const TensorCell& layout) { return MakeTensor(layout, Storage{}); }
+
+// The tensor itself, or an object for a bare DLTensor*.
+inline Value AsTensorObject(const Any& tensor) {
+  return tensor.tag == kTensor ? Value(tensor) : BorrowTensor(TensorOf(tensor));
+}
+
+// Whether JavaScript has ever been given a tensor that is not in host memory.
+inline std::atomic<bool> has_seen_device_tensor{false};
 
 // Replaces an owned tensor that has an offset with a view that has none, since kernels read
 // `data_ptr()` alone. Gives its packed device.

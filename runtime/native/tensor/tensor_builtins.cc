@@ -1,15 +1,15 @@
 // What the Tensor class asks of native code.
 #include <cstring>
-#include <unordered_set>
 
 #include "../builtins.h"
+#include "../cuda/driver.h"
 #include "../cuda/memory.h"
+#include "../cuda/ordering.h"
 #include "tensor.h"
+#include "walk.h"
 
 namespace ffi_gen {
 namespace {
-
-constexpr uint64_t kReadOnlyFlag = 1;
 
 Value FromPointer(const Any* args) {
   TensorCell layout = LayoutOf(args[1], args[2], args[3].dtype);
@@ -27,7 +27,7 @@ Value AllocateBuiltin(const Any* args) {
     if (IsHost(cell.device)) {
       std::memset(cell.data, 0, ByteSize(cell));
     } else {
-      cuda::Zero(cell.device.id, cell.data, ByteSize(cell));
+      cuda::Zero(*tensor);
     }
   }
   return tensor;
@@ -64,38 +64,41 @@ Value FromDlpack(const Any* args) {
     throw Failure{"ValueError", "TVM-FFI cannot represent a padded sub-byte DLPack tensor."};
   }
   ByteSize(managed->tensor);
-  Storage storage{cuda::OutlastQueuedWork(owner, managed->tensor.device, managed->tensor.data)};
-  storage.is_read_only = managed->flags & kReadOnlyFlag;
+  Storage storage{cuda::OutlastQueuedWork(owner, managed->tensor)};
+  storage.is_read_only = managed->flags & kReadOnlyTensorFlag;
   return MakeTensor(managed->tensor, std::move(storage));
 }
 
 Value ToDlpack(const Any* args) {
   ManagedTensor* managed;
   Check(tvm.TensorToDLPackVersioned(args[0].object, &managed));
-  if (IsReadOnly(args[0])) managed->flags |= kReadOnlyFlag;
+  if (IsReadOnly(args[0])) managed->flags |= kReadOnlyTensorFlag;
   return Pointer(managed);
 }
 
-// The packed device of the first tensor off the host, depth first. Lists can be cyclic or deep.
-Value FirstDevice(const Any* args) {
-  std::vector<Value> pending{args[0]};
-  std::unordered_set<Object*> seen;
-  while (!pending.empty()) {
-    Value value = std::move(pending.back());
-    pending.pop_back();
-    if (value->tag == kTensor) {
-      if (int32_t device = PackDevice(TensorOf(*value).device)) return Integer(device);
-    } else if ((value->tag == kArray || value->tag == kList) && seen.insert(value->object).second) {
-      const SequenceCell& sequence = CellOf<SequenceCell>(value->object);
-      for (int64_t i = sequence.size; i-- > 0;) {
-        if (sequence.data[i].tag >= kTensor) pending.emplace_back(sequence.data[i]);
-      }
-    } else if ((value->tag == kMap || value->tag == kDict) && seen.insert(value->object).second) {
-      std::vector<Value> entries = EntriesOf(*value);
-      pending.insert(pending.end(), entries.rbegin(), entries.rend());
-    }
-  }
-  return Integer(0);
+Value DeviceInContainer(const Any* args) {
+  // A program that has only host tensors should not pay for the size of its containers.
+  const bool uses_devices = has_seen_device_tensor || cuda::IsDriverOpen();
+  return Integer(uses_devices ? FirstDevice(args, 1) : 0);
+}
+
+Value AwaitQueuedWork(const Any* args) {
+  cuda::AwaitOnHost(TensorOf(args[0]), /*writes=*/true);
+  return {};
+}
+
+Value IsOnGpu(const Any* args) {
+  const TensorCell& tensor = TensorOf(args[0]);
+  return Boolean(cuda::IsCudaMemory(tensor.device) && !cuda::RegionsOf(tensor).empty());
+}
+
+// Notes that the producer of a foreign GPU tensor may still be writing to it on that stream.
+Value NoteProducer(const Any* args) {
+  const TensorCell& tensor = TensorOf(args[0]);
+  cuda::StreamWork work;
+  work.AddStream(tensor.device.id, args[1].pointer);
+  work.Access(args[0], /*writes=*/true);
+  return {};
 }
 
 }  // namespace
@@ -108,8 +111,11 @@ void AddTensorBuiltins(Builtins& builtins) {
       {"allocate", {AllocateBuiltin, "Tensor.empty(shape, dtype, device, zeroed: bool): tensor"}},
       {"describe", {Describe, "Tensor(this: handle): any"}},
       {"fromDlpack", {FromDlpack, "__dlpack__(address: pointer): tensor"}},
+      {"awaitQueuedWork", {AwaitQueuedWork, "Reading a Tensor(this: handle): void"}},
+      {"isOnGpu", {IsOnGpu, "A foreign tensor(this: handle): bool"}},
+      {"noteProducer", {NoteProducer, "A foreign tensor(this: handle, stream: pointer): void"}},
       {"toDlpack", {ToDlpack, "Tensor.__dlpack__(this: keptTensor): pointer"}},
-      {"firstDevice", {FirstDevice, "Choosing a stream(container: handle): int32"}},
+      {"firstDevice", {DeviceInContainer, "Choosing a stream(container: handle): int32"}},
   });
 }
 

@@ -10,27 +10,12 @@ namespace {
 
 using Wide = __int128;
 
-constexpr char kOutside[] = "The view reaches outside the memory of its tensor.";
-
-// The bytes that a tensor can touch, relative to its first element: [first, second).
-std::pair<Wide, Wide> ReachOf(const TensorCell& tensor) {
-  if (IsContiguous(tensor)) return {0, ByteSize(tensor)};
-  Wide lowest = 0, highest = 0;
-  for (int axis = 0; axis < tensor.ndim; ++axis) {
-    const Wide step = Wide{tensor.shape[axis] - 1} * tensor.strides[axis];
-    (step < 0 ? lowest : highest) += step;
-    if (highest - lowest > INT64_MAX) throw Failure{"ValueError", kOutside};
-  }
-  const int64_t bits = ElementBits(tensor.dtype);
-  return {(lowest * bits - 7) / 8, ((highest + 1) * bits + 7) / 8};
-}
-
 Value MakeView(const Any& base_value, TensorCell view, Wide byte_offset) {
   const TensorCell& base = TensorOf(base_value);
   auto [base_begin, base_end] = ReachOf(base);
   auto [begin, end] = ReachOf(view);
   if (byte_offset + begin < base_begin || byte_offset + end > base_end) {
-    if (begin != end) throw Failure{"ValueError", kOutside};
+    if (begin != end) throw Failure{"ValueError", kOutsideMemory};
     // An empty view may start anywhere, but its address must stay valid.
     byte_offset = 0;
   }

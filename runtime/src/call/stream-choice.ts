@@ -9,6 +9,7 @@ import type { Encoding } from "./codec.js";
 
 const CURRENT = 0;
 const ARGUMENT = 1;
+const INHERITED = 2;
 
 /** Each has a cell in every call, and a specialised call has room for only so many. */
 const MOST_SCOPED_DEVICES = 64;
@@ -30,7 +31,8 @@ export class StreamState {
   }
 }
 
-const DEFAULT_STREAM = new StreamState(0n, 0);
+/** Stands for the stream that native code has set, which is usually the default one. */
+const NATIVE_STREAM = new StreamState(0n, 0);
 
 /** The innermost stream of each device, innermost first. */
 export type Scope = readonly StreamState[];
@@ -94,11 +96,7 @@ function putStream(cell: number, device: number, role: number, stream: StreamSta
 }
 
 /** Writes the stream cells of a call whose first tensor off the host is on `device`, and counts them. */
-export function putCurrentStreams(
-  first: number,
-  device: number,
-  fallback = DEFAULT_STREAM,
-): number {
+export function putCurrentStreams(first: number, device: number, fallback = NATIVE_STREAM): number {
   const scope = currentScope();
   const only = scope.length === 1 ? scope[0] : undefined;
   if (only?.device === device) {
@@ -107,7 +105,8 @@ export function putCurrentStreams(
   }
   let count = 0;
   if (device !== 0) {
-    putStream(first, device, CURRENT, scopedStream(scope, device) ?? fallback);
+    const stream = scopedStream(scope, device) ?? fallback;
+    putStream(first, device, stream === NATIVE_STREAM ? INHERITED : CURRENT, stream);
     count = 1;
   }
   for (const stream of scope) {
@@ -119,17 +118,23 @@ export function putCurrentStreams(
 /** The stream that the call's foreign tensor names, if no scope outranks it. Runs user code. */
 export function askForeignTensor({ foreignTensor, device }: Encoding): StreamState | undefined {
   if (!foreignTensor || scopedStream(currentScope(), device)) return undefined;
+  const handle = streamNamedBy(foreignTensor);
+  return handle === undefined ? undefined : new StreamState(handle, device);
+}
+
+/** What the tensor's `__tvm_ffi_env_stream__` gives, if it has one. */
+export function streamNamedBy(foreignTensor: object): bigint | undefined {
   const ask: unknown = Reflect.get(foreignTensor, "__tvm_ffi_env_stream__");
   if (!isFunction(ask)) return undefined;
   const answer: unknown = ask.call(foreignTensor);
   const handle = addressOf(answer);
-  if (handle !== undefined) return new StreamState(handle, device);
+  if (handle !== undefined) return handle;
   throw new TypeError(
     `__tvm_ffi_env_stream__() must return a bigint address, got ${describeValue(answer)}`,
   );
 }
 
-/** Writes all of a call's stream cells, and counts them. The first decides its device and lane. */
+/** Writes all of a call's stream cells, and counts them. The first decides its device and queue. */
 export function putStreams(
   first: number,
   call: Encoding,

@@ -47,18 +47,23 @@ function foreignHandle(stream: ForeignStream): bigint {
 export let streamStateOf: (value: unknown) => StreamState | undefined;
 export let stateOf: (stream: Stream) => StreamState;
 
-/** A queue of work on one device. It does not synchronise with the default stream. */
+export interface StreamOptions {
+  /** False gives CUDA's raw semantics: a non-blocking stream, which you order yourself. */
+  ordered?: boolean | undefined;
+}
+
+/** A queue of work on one device. Work on the same memory runs in program order, on any stream. */
 export class Stream {
   readonly #state: StreamState;
   readonly #lease: Handle | undefined;
 
-  constructor(device: DeviceLike<"cuda"> = "cuda") {
+  constructor(device: DeviceLike<"cuda"> = "cuda", { ordered = true }: StreamOptions = {}) {
     if (device instanceof StreamState) {
       this.#state = device;
       return;
     }
     const packed = checking("new Stream", "parameter device", () => packDevice(device));
-    const lease = (this.#lease = builtins.createStream(unpackDevice(packed)));
+    const lease = (this.#lease = builtins.createStream(unpackDevice(packed), ordered));
     this.#state = new StreamState(builtins.leasedStream(lease), packed, lease);
   }
 
@@ -101,11 +106,12 @@ export class Stream {
     return Stream.fromHandle(0n, device);
   }
 
-  /** The stream of the innermost `withStream` for the device, or else its default stream. */
+  /** The stream of the innermost `withStream` for the device, or else native code's, or the default. */
   static current(device: DeviceLike = "cuda"): Stream {
     const fallback = Stream.default(device);
     const scoped = scopedStream(currentScope(), fallback.#state.device);
-    return scoped ? viewOf(scoped) : fallback;
+    if (scoped) return viewOf(scoped);
+    return Stream.fromHandle(builtins.currentStream(fallback.device), device);
   }
 
   get handle(): bigint {

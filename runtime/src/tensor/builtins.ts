@@ -43,6 +43,7 @@ export const builtins = {
       "fromPointer",
     ),
   describe: bind<(tensor: Handle) => unknown[]>("describe"),
+  awaitQueuedWork: bind<(tensor: Handle) => void>("awaitQueuedWork"),
   toDlpack: bind<(tensor: Base) => bigint>("toDlpack"),
   convert: bind<(target: Base, source: Base) => number>("convert"),
   readOnly: bind<(base: Base) => Handle>("readOnly"),

@@ -2,6 +2,7 @@
 import { builtinBinder } from "../call/builtins.js";
 import { handle } from "../call/codecs/handles.js";
 import { shape } from "../call/codecs/containers.js";
+import { streamNamedBy } from "../call/stream-choice.js";
 import { type DType, dtypeName, packDType } from "../core/dtype.js";
 import { reject, rejectValue } from "../core/errors.js";
 import { Tag } from "../core/frame.js";
@@ -22,6 +23,8 @@ const bind = builtinBinder({
   },
 });
 const fromDlpack = bind<(address: bigint) => Handle>("fromDlpack");
+const isOnGpu = bind<(tensor: Handle) => boolean>("isOnGpu");
+const noteProducer = bind<(tensor: Handle, stream: bigint) => void>("noteProducer");
 const reinterpret = bind<(data: TypedArray, dims: unknown, dtype: DType) => Handle>(
   "reinterpret",
   "A tensor of { type, data, dims }",
@@ -57,8 +60,28 @@ export function inheritStream<T extends object>(tensor: T, origin: object): T {
   return Object.defineProperty(tensor, "__tvm_ffi_env_stream__", { value, writable: true });
 }
 
-/** `isNew` says that the handle was made for this import, so the caller must release it. */
-export function importTensor(foreign: ForeignTensor): { handle: Handle; isNew: boolean } {
+interface Imported {
+  handle: Handle;
+  /** Whether the handle was made for this import, so that the caller must release it. */
+  isNew: boolean;
+}
+
+export function importTensor(foreign: ForeignTensor): Imported {
+  const imported = importHandle(foreign);
+  if (imported.handle.device === 0 || imported.handle.isReleased) return imported;
+  if (!("__tvm_ffi_env_stream__" in foreign) || !isOnGpu(imported.handle)) return imported;
+  try {
+    // Work on any other stream must wait for what the producer has queued.
+    const stream = streamNamedBy(foreign);
+    if (stream !== undefined) noteProducer(imported.handle, stream);
+    return imported;
+  } catch (error) {
+    if (imported.isNew) imported.handle.release();
+    throw error;
+  }
+}
+
+function importHandle(foreign: ForeignTensor): Imported {
   const members = foreign as Record<string, unknown>;
   const unwrap = members["__tvm_ffi_object__"];
   if (isFunction(unwrap)) {

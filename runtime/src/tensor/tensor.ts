@@ -348,7 +348,7 @@ export class Tensor<
     return nestedOf(this, this.#describeLive()) as NestedOf<D, R>;
   }
 
-  /** The address of a `DLManagedTensorVersioned`, which the caller then owns. */
+  /** @internal `TensorFacts` declares it, in a form that completion does not list. */
   __dlpack__(): bigint {
     this.#describeLive();
     return builtins.toDlpack(this);

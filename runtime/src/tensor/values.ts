@@ -42,6 +42,7 @@ function stored(tensor: object, layout: TensorDescription, Class: ArrayClass): T
     return copy;
   }
   const handle = tensorHandle(tensor);
+  if (layout.deviceType === "cuda_host") builtins.awaitQueuedWork(handle);
   const [buffer, offset] = isBorrowed(handle)
     ? mirrorOf(handle)
     : sharedMemoryOf(handle, layout.data);

@@ -1,9 +1,10 @@
-#include "strided_copy.h"
+#include "copy_kernels.h"
 
 #include <algorithm>
 #include <map>
 #include <mutex>
 
+#include "../tvm_ffi.h"
 #include "driver.h"
 
 namespace ffi_gen::cuda {
@@ -24,7 +25,7 @@ struct StridedCopy {
 static_assert(sizeof(StridedCopy) == 424);
 
 // PTX, which the driver compiles, so that building the addon needs nothing of CUDA.
-constexpr char kStridedCopyPtx[] = R"(
+constexpr char kKernels[] = R"(
 .version 6.0
 .target sm_50
 .address_size 64
@@ -78,19 +79,34 @@ next_axis:
   add.u64 index, index, grid;
   bra next_unit;
 }
+.visible .entry merge_bits(.param .u64 target, .param .u64 source, .param .u32 mask) {
+  .reg .u64 to, from;
+  .reg .u32 bits, old, new;
+  ld.param.u64 to, [target];
+  ld.param.u64 from, [source];
+  ld.param.u32 bits, [mask];
+  ld.global.u8 old, [to];
+  ld.global.u8 new, [from];
+  xor.b32 new, new, old;
+  and.b32 new, new, bits;
+  xor.b32 old, old, new;
+  st.global.u8 [to], old;
+  ret;
+}
 )";
 
-void* StridedCopyKernel(int ordinal) {
+// Null if the driver cannot compile PTX.
+void* Kernel(int ordinal, const char* name) {
   static auto* mutex = new std::mutex;
-  static auto* kernels = new std::map<int, void*>;
+  static auto* modules = new std::map<int, void*>;
+  RelaxedCapture relaxed;
   std::lock_guard lock(*mutex);
-  auto [entry, is_new] = kernels->try_emplace(ordinal, nullptr);
+  const auto [entry, is_new] = modules->try_emplace(ordinal, nullptr);
   const Driver& driver = RequireDriver();
-  void* module;
-  if (is_new && driver.cuModuleLoadData(&module, kStridedCopyPtx) == kSuccess) {
-    Check(driver.cuModuleGetFunction(&entry->second, module, "strided_copy"));
-  }
-  return entry->second;
+  void *&module = entry->second, *kernel = nullptr;
+  if (is_new && driver.cuModuleLoadData(&module, kKernels) != kSuccess) module = nullptr;
+  if (module) Check(driver.cuModuleGetFunction(&kernel, module, name));
+  return kernel;
 }
 
 // The widest load that is aligned wherever the plan goes.
@@ -105,7 +121,7 @@ int64_t WidestUnit(const CopyPlan& plan) {
 
 bool LaunchStridedCopy(const CopyPlan& plan, int ordinal, void* stream) {
   constexpr int64_t kThreads = 256, kMostBlocks = 1 << 16;
-  void* kernel = plan.axes.size() < kMostCopyAxes ? StridedCopyKernel(ordinal) : nullptr;
+  void* kernel = plan.axes.size() < kMostCopyAxes ? Kernel(ordinal, "strided_copy") : nullptr;
   if (!kernel) return false;
   const int64_t unit = WidestUnit(plan), units = plan.run / unit;
   StridedCopy copy{plan.target, plan.source, unit, units * plan.RunCount(), 0, {}};
@@ -119,6 +135,15 @@ bool LaunchStridedCopy(const CopyPlan& plan, int ordinal, void* stream) {
   Check(RequireDriver().cuLaunchKernel(kernel, blocks, 1, 1, kThreads, 1, 1, 0, stream, parameters,
                                        nullptr));
   return true;
+}
+
+void LaunchMergeBits(char* target, const char* source, uint32_t mask, int ordinal, void* stream) {
+  void* kernel = Kernel(ordinal, "merge_bits");
+  if (!kernel) {
+    throw Failure{"CudaError", "A copy that ends inside a byte needs a driver that compiles PTX."};
+  }
+  void* parameters[] = {&target, &source, &mask};
+  Check(RequireDriver().cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, parameters, nullptr));
 }
 
 }  // namespace ffi_gen::cuda
