@@ -14,7 +14,7 @@ const Builtins& AllBuiltins() {
     auto* builtins = new Builtins;
     AddTensorBuiltins(*builtins);
     AddViewBuiltins(*builtins);
-    AddHalfBuiltins(*builtins);
+    AddConversionBuiltins(*builtins);
     AddCopyBuiltins(*builtins);
     AddRegistryBuiltins(*builtins);
     AddObjectBuiltins(*builtins);

@@ -22,7 +22,7 @@ using Builtins = std::unordered_map<std::string_view, Builtin>;
 
 void AddTensorBuiltins(Builtins& builtins);
 void AddViewBuiltins(Builtins& builtins);
-void AddHalfBuiltins(Builtins& builtins);
+void AddConversionBuiltins(Builtins& builtins);
 void AddCopyBuiltins(Builtins& builtins);
 void AddRegistryBuiltins(Builtins& builtins);
 void AddObjectBuiltins(Builtins& builtins);

@@ -16,10 +16,13 @@ AsyncCall::AsyncCall(Context& context, CallFrame& frame, size_t temporary_mark, 
       streams_(StreamsOf(frame), StreamsOf(frame) + frame.stream_count),
       // The temporaries own what raw strings and byte arrays point to.
       kept_(context.temporaries.begin() + temporary_mark, context.temporaries.end()),
-      on_done_(context.thread, on_done) {
+      on_done_(context.thread, on_done),
+      is_passive_(frame.is_passive) {
   kept_.insert(kept_.end(), arguments_.begin(), arguments_.end());
   kept_.emplace_back(ViewOf(function_));
+  pending_.emplace(arguments_.data(), arguments_.size(), streams_, is_passive_);
   if (!streams_.empty()) resources.emplace_back(streams_[0].packed_device, streams_[0].stream);
+  for (const void* key : pending_->keys()) resources.emplace_back(kDeviceMemory, key);
 }
 
 AsyncCall::~AsyncCall() {
@@ -42,12 +45,13 @@ void AsyncCall::Run() {
   has_run_ = true;
   interrupts_at_start_ = InterruptCount();
   TVMFFIFunctionCallOnStreams(function_, arguments_.data(), arguments_.size(), streams_.data(),
-                              streams_.size(), /*on_main=*/false, &result_);
+                              streams_.size(), /*on_main=*/false, is_passive_, &result_);
 }
 
 void AsyncCall::Complete(std::shared_ptr<Job> self) {
   // If the JavaScript thread has ended, the arguments' destructors run here.
   UnfinishedWork releasing;
+  pending_.reset();
   if (!has_run_) result_ = Raised(StoppedError());
   auto thread = on_done_.thread().shared_from_this();
   thread->Post([this, self = std::move(self)] { Finish(); });

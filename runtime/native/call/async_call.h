@@ -2,8 +2,10 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <vector>
 
+#include "../cuda/pending_call.h"
 #include "context.h"
 #include "scheduler.h"
 
@@ -36,6 +38,8 @@ class AsyncCall final : public Job {
   std::vector<StreamCell> streams_;
   std::vector<Value> kept_;
   JsReference on_done_;
+  bool is_passive_;
+  std::optional<cuda::PendingCall> pending_;
   Any result_{};
   bool has_run_ = false;
   std::atomic<bool> is_aborted_{false};

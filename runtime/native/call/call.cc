@@ -1,9 +1,6 @@
 // Blocking calls from JavaScript into native functions.
 #include "call.h"
 
-#include <optional>
-
-#include "../cuda/graph.h"
 #include "../cuda/stream_scope.h"
 #include "../operation.h"
 #include "../tensor/tensor.h"
@@ -32,12 +29,12 @@ extern "C" {
 [[gnu::noinline, gnu::hot]] void TVMFFIFunctionCallOnStreams(Object* function, const Any* args,
                                                              int32_t count, StreamCell* streams,
                                                              int stream_count, bool on_main,
-                                                             Any* result) {
+                                                             bool is_passive, Any* result) {
   try {
-    std::optional<StreamScope> scope;
-    if (stream_count > 0) scope.emplace(streams, stream_count, on_main);
-    cuda::KeepForCapture(args, count);
+    StreamScope scope(streams, stream_count, on_main);
+    if (!is_passive) scope.Enter(args, count);
     Check(CellOf<FunctionCell>(function).safe_call(function, args, count, result));
+    if (!is_passive) scope.Leave(*result);
   } catch (...) {
     *result = Raised(CurrentError());
   }
@@ -53,10 +50,10 @@ extern "C" {
   frame.result = Any{};
   context.running = frame.function;
   JsThread::Busy busy(*context.thread);
-  if (frame.stream_count != 0) {
+  if (frame.stream_count != 0 || (cuda::IsInUse() && !frame.is_passive)) {
     TVMFFIFunctionCallOnStreams(frame.function, frame.arguments(), frame.argument_count,
                                 StreamsOf(frame), frame.stream_count, context.thread->is_main(),
-                                &frame.result);
+                                frame.is_passive, &frame.result);
   } else {
     try {
       SafeCall call = CellOf<FunctionCell>(frame.function).safe_call;

@@ -18,6 +18,6 @@ void Deliver(Context& context, Any& result);
 // Calls with the streams current. An error ends up in `result`.
 extern "C" void TVMFFIFunctionCallOnStreams(Object* function, const Any* args, int32_t count,
                                             StreamCell* streams, int stream_count, bool on_main,
-                                            Any* result);
+                                            bool is_passive, Any* result);
 
 }  // namespace ffi_gen

@@ -1,6 +1,7 @@
 // JavaScript functions and exceptions as native objects.
 #include <unordered_map>
 
+#include "../cuda/stream_scope.h"
 #include "../operation.h"
 #include "shared_objects.h"
 
@@ -27,15 +28,23 @@ class Callback {
   Value operator()(const Any* args, int32_t count) const {
     JsThread& thread = function_.thread();
     Outcome outcome;
+    if (cuda::IsInUse()) OrderCallbackValues(args, count);
     if (thread.IsCurrent()) {
       outcome = Run(args, count, /*posted=*/false);
     } else {
       const Job* caller = CurrentJob();
+      CallersStream stream(args, count);
       auto run = [&] {
+        StreamScope scope(stream.cells(), stream.count(), /*on_main=*/false);
         CallbackAccess access(caller, args, count);
         outcome = Run(args, count, /*posted=*/true);
       };
       thread.RunAndWait(run, [&] { return context_.IsArgument(object_); });
+    }
+    if (cuda::IsInUse()) {
+      // The callback may have used its arguments on other streams.
+      OrderCallbackValues(args, count);
+      OrderCallbackValues(&*outcome.value, 1);
     }
     if (!outcome.failed) return std::move(outcome.value);
     tvm.ErrorSetRaised(outcome.value->object);

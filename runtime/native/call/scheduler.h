@@ -12,6 +12,8 @@ namespace ffi_gen {
 
 // What only one job may use at a time: a packed device and its stream, or 0 and any address.
 using Resource = std::pair<int32_t, const void*>;
+// In the place of a device: the address is one of a cuda::PendingCall's keys.
+constexpr int32_t kDeviceMemory = -1;
 
 class Job {
  public:
