@@ -20,7 +20,14 @@ export {
 } from "./objects/globals.js";
 export { Scalar } from "./call/scalar.js";
 export { Tensor } from "./tensor/tensor.js";
-export type { ForeignTensor, TensorLike, TypedArray } from "./tensor/tensor-types.js";
+export type {
+  AnyLanes,
+  ForeignTensor,
+  SameDevice,
+  SameDType,
+  TensorLike,
+  TypedArray,
+} from "./tensor/tensor-types.js";
 export type {
   Argument,
   BoundFunction,
