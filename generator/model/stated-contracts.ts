@@ -1,5 +1,5 @@
 import type { Extent, SharedProperties, TensorContract } from "./contract.js";
-import { DEVICE_TYPES, parseDType, SCALAR_DTYPES } from "./dlpack-names.js";
+import { DEVICE_TYPES, parseDType, SCALAR_DTYPES } from "@ffi-gen/runtime/internal";
 import type { Parameter } from "./model.js";
 import type { FfiType } from "./types.js";
 
@@ -226,11 +226,4 @@ function propagate(all: TensorContract[]): void {
       });
     }
   }
-}
-
-/** Until passes/overrides.ts calls `addStatedContract`. */
-export function stateContract(stated: StatedContract, contract?: TensorContract): TensorContract {
-  const parameter: Parameter = { type: { kind: "tensor", view: true }, contract };
-  addStatedContract([parameter], parameter, stated);
-  return parameter.contract ?? {};
 }

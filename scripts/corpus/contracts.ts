@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { globSync } from "tinyglobby";
+import { formatContract } from "../../generator/model/contract.js";
 import type { FunctionModel, Parameter } from "../../generator/model/model.js";
 import {
   readEachSource,
@@ -47,9 +48,9 @@ export async function checkContracts(options: Partial<ReadOptions>): Promise<Out
   }
 
   const readable = exports.filter(hasBody);
-  const gained = readable.filter((each) => tensorsOf(each).some(({ contract }) => contract));
+  const gained = readable.filter(hasContract);
   const tensors = readable.flatMap(tensorsOf);
-  const lines = [...readable.map((each) => describe(each, csrc)), ...warnings];
+  const lines = [...readable.map((each) => describeContracts(each, csrc)), ...warnings];
   writeFileSync(LISTING, `${lines.join("\n")}\n`);
   const figure = `${gained.length} of ${readable.length} exports with readable bodies gain a contract`;
   const isMet = readable.length > 0 && gained.length * 2 >= readable.length;
@@ -107,13 +108,19 @@ function definingFile(model: FunctionModel, binding: string, files: string[]): s
     .sort((a, b) => kinship(b) - kinship(a))[0];
 }
 
-function describe(model: FunctionModel, csrc: string): string {
-  const place = `${relative(csrc, model.definition?.file ?? csrc)}:${model.definition?.line}`;
-  const facts = tensorsOf(model).flatMap(({ name, contract }) => {
-    if (!contract) return [];
-    const { dtypes, ranks, devices, contiguous } = contract;
-    const lists = [dtypes, ranks, devices].flatMap((list) => list?.join("|") ?? []);
-    return `${name}(${[...lists, ...(contiguous ? ["contiguous"] : [])].join(" ")})`;
-  });
-  return `${place} ${model.name}: ${facts.join(" ") || "none"}`;
+export function hasContract({ signature }: FunctionModel): boolean {
+  return signature !== "packed" && signature.parameters.some(({ contract }) => contract);
+}
+
+/** A function's location, then a line for each contract, with the variables that it shares. */
+export function describeContracts(model: FunctionModel, folder: string): string {
+  const { name, definition, signature } = model;
+  const lines = (signature === "packed" ? [] : signature.parameters).flatMap(
+    ({ name, contract }) =>
+      contract
+        ? `  ${name}: ${[formatContract(contract), ...Object.values(contract.same ?? {})].join(" ")}`
+        : [],
+  );
+  const place = `${relative(folder, definition?.file ?? folder)}:${definition?.line}`;
+  return [`${place} ${name}`, ...lines, ""].join("\n");
 }

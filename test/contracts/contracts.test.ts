@@ -1,15 +1,21 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { readSources } from "../../generator/frontend/cpp/parse/index.js";
+import { formatContract } from "../../generator/model/contract.js";
+import { linkUnits } from "../../generator/frontend/cpp/extract/link.js";
+import { extract } from "../extract/reading.js";
+import { MATCHERS } from "./matchers.js";
 
 const fixture = (name) => join(import.meta.dirname, "fixtures", name);
 const OPTIONS = { includeDirectories: [], defines: [], flags: [], cache: false };
 
 let whole;
 let damaged;
+let forms;
 beforeAll(async () => {
   whole = await readSources(["contracts.cc", "elsewhere.cc", "rival.cc"].map(fixture), OPTIONS);
   damaged = await readSources([fixture("damaged.cc")], OPTIONS);
+  forms = linkUnits([extract(fixture("forms.cc"), {}, { matchers: MATCHERS })]);
 }, 120_000);
 
 function contractsOf({ signature }) {
@@ -30,15 +36,15 @@ const READ = {
   },
   dtype_forms: {
     a: { dtypes: ["float16"] },
-    b: { dtypes: ["int64"] },
+    b: { laneDTypes: ["int64"] },
     c: { dtypes: ["float32", "bfloat16"] },
     d: { dtypes: ["float64"] },
     e: { dtypes: ["float4_e2m1fnx2"] },
   },
   aliases: { x: { dtypes: ["float64"], ranks: [0], contiguous: true } },
   equal_to_another: {
-    x: { dtypes: ["float16", "float32"], ranks: [1] },
-    y: { dtypes: ["float16", "float32"], ranks: [2] },
+    x: { dtypes: ["float16", "float32"], ranks: [1], same: { dtype: "T" } },
+    y: { dtypes: ["float16", "float32"], ranks: [2], same: { dtype: "T" } },
   },
   forwarded: { x: rank(3), y: rank(1) },
   moved: { x: rank(4) },
@@ -94,6 +100,50 @@ test("a compiler error that could hide a return ends the reading", () => {
     intact: { x: rank(2) },
     lost_without_a_word: {},
   });
+});
+
+/** Each contract on one line, with the variables that it shares. */
+function shown(model) {
+  const show = (contract) => {
+    if (contract.elements) return `(${contract.elements.map(show).join("; ")})`;
+    return [formatContract(contract), ...Object.values(contract.same ?? {})].join(" ").trim();
+  };
+  return Object.entries(contractsOf(model))
+    .map(([name, contract]) => `${name}: ${show(contract)}`)
+    .join(", ");
+}
+
+test.each(
+  Object.entries({
+    return_if_ok: "x: [_, _]",
+    else_if_chain: "x: float16|float32",
+    throw_after_switch: "x: rank 1|3",
+    both_branches: "x: [..., a] rank 1|2 contiguous, w: [a]",
+    bindings: "x: [_, _] cuda I, y: int32 I",
+    optional: "x: [_, width] float16|float32 T, bias: [width] float16|float32 T",
+    optional_relates_no_others: "a: T, o: T",
+    tuple: "pair: ([a] int32; [a, 4]), plain: ([]; )",
+    relations: "x: T R D I, y: T R D I",
+    through_a_scalar: "x: [a, ...], y: [..., a]",
+    shape_list: "x: [rows, 8], y: [8, rows]",
+    shape_loop: "x: [a, b], y: [a, b]",
+    specialized_member: "x: int32",
+    passed_on_argument: "x: [_, _, _]",
+    checking_constructor: "x: [_] float32",
+    host_read: "length: host memory, out: host memory",
+    host_not_always: "",
+    matcher:
+      "x: [rows, 64] float16|float32 cuda contiguous T I, y: [rows] float16|float32 cuda T I",
+    matcher_replaced_options: "x: [] float32 contiguous",
+    matcher_symbols_per_call: "x: [n, n] contiguous, y: [n2, n2] contiguous",
+    matcher_unknown_method: "",
+    builder: "x: [_, _] int32 contiguous",
+    rivals: "",
+    overridden: "",
+    weak: "",
+  }),
+)("forms.cc: %s", (name, contracts) => {
+  expect(shown(named(name, forms))).toBe(contracts);
 });
 
 describe("stated contracts", () => {

@@ -53,6 +53,11 @@ describe("what runs at load is bound", () => {
       "Outer<Op>()",
     ],
     [
+      "a constructor that a method template runs",
+      'struct R { R() { ADD("a"); } }; struct Maker { template <class T> void Make() { T made; } };',
+      "Maker().Make<R>()",
+    ],
+    [
       "each type of a pack",
       'struct Op { static void Go() { ADD("a"); } }; template <class... T> void All() { (T::Go(), ...); }',
       "All<Op>()",

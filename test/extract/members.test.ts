@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { named, RECENT_RELEASE, show, showType, snippetReader } from "./reading.js";
+import { named, parametersOf, RECENT_RELEASE, show, showType, snippetReader } from "./reading.js";
 
 const snippet = snippetReader();
 const read = (text: string) => snippet(`#include "shapes.h"\nusing namespace geometry;\n${text}`);
@@ -69,6 +69,103 @@ describe("a class", () => {
     ]);
     expect(bindings.functions.map(show)).toEqual(["(cell: Narrow?) => Wide?"]);
   });
+});
+
+describe("a declaration", () => {
+  const registered = (declarations: string) => {
+    const { bindings, diagnostics } = read(`${declarations}
+      TVM_FFI_STATIC_INIT_BLOCK() { reflect::GlobalDef().def("f", F); }`);
+    expect(diagnostics).toEqual([]);
+    return bindings.functions[0]!;
+  };
+
+  test("gives its constant defaults, and marks the others", () => {
+    const defaults = {
+      "ffi::Optional<double> a = 1e-5": 0.00001,
+      "float b = 0.1": Math.fround(0.1),
+      "int64_t c = -kSize * (1ll << 40)": -(2 ** 43),
+      "int d = 2.9": 2,
+      "bool e = kSize": true,
+      'ffi::String f = "é"': "é",
+      "std::string g = {}": "",
+      'ffi::Optional<ffi::String> h = ffi::String("x")': "x",
+      "ffi::Optional<ffi::Tensor> i = std::nullopt": "none",
+      "ffi::Optional<int> j = {}": "none",
+      "Figure k = Figure()": "none",
+      "Mode l = Mode::kFast": 3,
+      "DLDataType m = {kDLBfloat, 16, 1}": "bfloat16",
+      "DLDevice n = DLDevice{kDLCUDA, 1}": "cuda:1",
+      "double o = -std::numeric_limits<double>::infinity()": -Infinity,
+      "ffi::Optional<double> p = 2": 2,
+      "ffi::Optional<int> q = Compute()": "required",
+      "int r = setting": "required",
+      "const char* s = name": "required",
+      "ffi::Array<int> t = {}": "required",
+      "void* stream = nullptr": "no default",
+    };
+    const parameters = parametersOf(
+      registered(`constexpr int kSize = 8; int setting = 1; const char* name = "n"; int Compute();
+        enum class Mode { kFast = 3 };
+        void F(${Object.keys(defaults).join(", ")});`),
+    );
+    const values = parameters.map(({ default: written }) => {
+      const value = written?.value;
+      if (!value) return written ? "required" : "no default";
+      if (value.kind === "none") return "none";
+      return value.kind === "int" || value.kind === "float" ? Number(value.value) : value.value;
+    });
+    expect(values).toEqual(Object.values(defaults));
+    expect(parameters[0]!.default!.text).toBe("1e-5");
+  });
+
+  test("of a template gives its defaults to an instance", () => {
+    const model = registered(
+      "template <class T> void G(T a = T(), double b = 2) {} constexpr auto F = G<int>;",
+    );
+    expect(parametersOf(model).map((each) => each.default)).toEqual([
+      { text: "T()" },
+      { text: "2", value: { kind: "float", value: "2" } },
+    ]);
+  });
+
+  test.each([
+    [
+      '[[deprecated("Use G.")]] void F(); /** Old. */ void F() {}',
+      { text: "Old.", deprecated: "Use G." },
+    ],
+    ["__attribute__((deprecated)) void F();", { text: "", deprecated: "" }],
+  ])("is deprecated by %s", (declarations, doc) => {
+    expect(registered(declarations).doc).toEqual(doc);
+  });
+});
+
+test("a factory's result has the kind of module that it always makes", () => {
+  const module = (name: string, base: string) => `struct ${name} : ${base} {
+    const char* kind() const override { return "${name}"; }
+    ffi::Optional<ffi::Function> GetFunction(const ffi::String& name) override {
+      if (name == "f") return ffi::Function::FromTyped([] {});
+      return std::nullopt;
+    }
+  };`;
+  const shared = `#include "shapes.h"
+    #include <tvm/ffi/extra/module.h>
+    using namespace geometry;
+    ${module("A", "ffi::ModuleObj")} ${module("B", "A")}
+    ffi::Module Far(), Unseen();`;
+  const { bindings } = snippet(
+    `${shared} TVM_FFI_STATIC_INIT_BLOCK() { reflect::GlobalDef()
+      .def("direct", [] { auto made = ffi::make_object<A>(); made->kind(); return ffi::Module(std::move(made)); })
+      .def("either", [](bool b) { return b ? Far() : ffi::Module(ffi::make_object<A>()); })
+      .def("far", Far)
+      .def("maybe", [](bool b) -> ffi::Optional<ffi::Module> { if (b) return std::nullopt; return Far(); })
+      .def("replaced", [] { auto made = ffi::make_object<A>(); made = ffi::make_object<B>(); return ffi::Module(made); })
+      .def("unseen", [] { return Unseen(); }); }`,
+    `${shared} ffi::Module Far() { return ffi::Module(ffi::make_object<B>()); }`,
+  );
+  const kinds = bindings.functions.map(
+    (each) => /"moduleKind":"(\w)"/.exec(JSON.stringify(each))?.[1],
+  );
+  expect(kinds).toEqual(["A", undefined, "B", "B", undefined, undefined]);
 });
 
 describe("a module", () => {

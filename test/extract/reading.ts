@@ -1,8 +1,11 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { openClang, type ParseOptions } from "../../generator/frontend/cpp/clang/index.js";
-import { extractUnit } from "../../generator/frontend/cpp/extract/extract-unit.js";
+import {
+  extractUnit,
+  type ExtractOptions,
+} from "../../generator/frontend/cpp/extract/extract-unit.js";
 import { linkUnits } from "../../generator/frontend/cpp/extract/link.js";
 import type { Callable } from "../../generator/model/model.js";
 import type { FfiType } from "../../generator/model/types.js";
@@ -23,12 +26,16 @@ function argumentsFor(file: string) {
   return planReading([file], options).units[0]!.arguments;
 }
 
-/** The facts of a file of fixtures/. */
-export function extract(name: string, options: ParseOptions = {}) {
-  const file = join(FIXTURES, name);
+/** The facts of a file, by default one of fixtures/. */
+export function extract(
+  name: string,
+  options: ParseOptions = {},
+  extractOptions: ExtractOptions = {},
+) {
+  const file = resolve(FIXTURES, name);
   const unit = clang.parse(file, argumentsFor(file), options);
   try {
-    return extractUnit(unit);
+    return extractUnit(unit, extractOptions);
   } finally {
     unit.dispose();
   }

@@ -105,7 +105,7 @@ export class Cursor {
     return this.#list(this.#c.Cursor_getNumArguments(this.#raw), this.#c.Cursor_getArgument);
   }
 
-  /** Of an instance of a function or class template. Packs and other kinds are `undefined`. */
+  /** Of an instance of a class or of a free function. Packs and other kinds are `undefined`. */
   get templateArguments(): (Type | bigint | undefined)[] {
     const length = this.#c.Cursor_getNumTemplateArguments(this.#raw);
     return Array.from({ length }, (_, index) => {
@@ -116,6 +116,18 @@ export class Cursor {
       if (kind !== TEMPLATE_ARGUMENT.integer) return undefined;
       return BigInt(this.#c.Cursor_getTemplateArgumentValue(this.#raw, index));
     });
+  }
+
+  /** The same as text, also of a method, and with packs expanded: libclang can only print those. */
+  get printedTemplateArguments(): string[] {
+    const { printed, spelling } = this;
+    const start = printed.indexOf(`${spelling}<`);
+    if (start < 0 || this.template?.kind !== "FunctionTemplate") return [];
+    const list = printed.slice(start + spelling.length + 1, printed.indexOf(">(", start));
+    return list
+      .replace(/(?<=^|, )<(.*)>$/, "$1")
+      .split(", ")
+      .filter(Boolean);
   }
 
   /** Of a function definition or a lambda. */

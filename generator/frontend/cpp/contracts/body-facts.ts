@@ -3,8 +3,8 @@ import { substitute, type Term } from "./terms.js";
 
 /** What the analyses found in one function. Plain JSON; its terms may name other files' functions. */
 export interface BodyFacts {
-  /** All true whenever the function returns. */
-  demands?: Term[];
+  /** True whenever the function returns. */
+  precondition?: Term;
   result?: Term;
   /** Only gathered for `lint`. */
   streams?: StreamUse[];

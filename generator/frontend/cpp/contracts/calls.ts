@@ -1,5 +1,6 @@
 import type { Cursor } from "../clang/index.js";
 import { oncePerDeclaration } from "../extract/syntax/cursor-map.js";
+import { hasAttribute, isInTemplate } from "../extract/syntax/kinds.js";
 
 /** A call whose target is fixed when it is compiled. */
 export interface Call {
@@ -70,7 +71,7 @@ function findCall(node: Cursor): Call | undefined {
   const given = node.arguments;
   const named = first?.kind === "MemberRefExpr" && callee.equals(first.referenced);
   const object = named ? objectOf(first) : isMethod && isOperator ? given.shift() : undefined;
-  const isDependent = callee !== referenced;
+  const isDependent = callee !== referenced || isPatternMember(callee);
   const defaults =
     given.some((argument) => argument.isOmittedArgument) || isDependent ? parametersOf(callee) : [];
   const filled = Array.from({ length: Math.max(given.length, defaults.length) }, (_, index) => {
@@ -86,6 +87,8 @@ function findCall(node: Cursor): Call | undefined {
 /** A qualified name costs many calls of libclang, and few functions are called. */
 const nameOf = oncePerDeclaration("", (callee) => callee.qualifiedName);
 
+const isPatternMember = oncePerDeclaration(false, isInTemplate);
+
 /** In a template, a call that depends on its arguments is known if one function has the name. */
 function soleOverload(name: Cursor | undefined): Cursor | undefined {
   if (name?.kind !== "DeclRefExpr") return undefined;
@@ -100,10 +103,11 @@ export function parametersOf(callable: Cursor): Cursor[] {
   return callable.children.filter(({ kind }) => kind === "ParmDecl");
 }
 
-/** The function or lambda with its body. A template stands in for an instance that has none yet. */
+/** The function or lambda with its body. For an instance that has none yet, its template. */
 export function definitionOf(callable: Cursor): Cursor | undefined {
   const own = callable.kind === "LambdaExpr" ? callable : callable.definition;
-  if (own?.body) return own;
+  // The linker may take another definition in place of a weak one.
+  if (own?.body) return hasAttribute(own, "weak") ? undefined : own;
   const template = callable.template;
   const pattern = template?.definition;
   // An explicit specialization is written elsewhere, and the template says nothing about it.
@@ -114,12 +118,16 @@ export function definitionOf(callable: Cursor): Cursor | undefined {
   return isInstance && pattern?.body ? pattern : undefined;
 }
 
-/** The standard library and TVM-FFI: their bodies hold neither checks of ours nor launches. */
+export function isKernel(callee: Cursor): boolean {
+  return callee.hasAttributes && callee.children.some(({ kind }) => kind === "attribute(global)");
+}
+
+/** The standard library and TVM-FFI: their bodies hold neither the project's checks nor launches. */
 export function isLibraryName(qualifiedName: string): boolean {
   return /^(std::|__gnu_cxx::|__builtin_|tvm::ffi::)/.test(qualifiedName);
 }
 
-/** The calls and throws that run whenever an expression does: leftmost and innermost first. */
+/** The nodes that run whenever an expression does: leftmost and innermost first. */
 export function* unconditionalParts(expression: Cursor): Generator<Cursor> {
   const pending = [{ node: expression, entered: false }];
   for (let top = pending.pop(); top; top = pending.pop()) {
@@ -128,7 +136,7 @@ export function* unconditionalParts(expression: Cursor): Generator<Cursor> {
       yield node;
       continue;
     }
-    if (node.kind === "CallExpr") pending.push({ node, entered: true });
+    pending.push({ node, entered: true });
     for (const operand of operandsAlwaysRun(node).toReversed()) {
       pending.push({ node: operand, entered: false });
     }
@@ -143,6 +151,8 @@ function operandsAlwaysRun(node: Cursor): Cursor[] {
       return ["&&", "||"].includes(node.operator ?? "") ? node.children.slice(0, 1) : node.children;
     case "CallExpr":
     case "MemberRefExpr":
+    case "ArraySubscriptExpr":
+    case "CompoundAssignOperator":
     case "UnaryOperator":
     case "InitListExpr":
       return node.children;

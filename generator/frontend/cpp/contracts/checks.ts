@@ -2,137 +2,207 @@ import type { Cursor } from "../clang/index.js";
 import { resolveCall, unconditionalParts, unwrap } from "./calls.js";
 import { mayJumpOut, partsOfIf } from "./control-flow.js";
 import type { Functions } from "./functions.js";
+import { pointerAccessedBy } from "./host-access.js";
 import { Locals } from "./locals.js";
-import { isStraight } from "./parse-damage.js";
-import { exhaustiveSwitch } from "./switches.js";
-import { contains, make, not, type Term } from "./terms.js";
+import { partsOfCountedLoop, partsOfSwitch } from "./statements.js";
+import { isStraight } from "./parse-errors.js";
+import { allOf, anyOf, forEachIndex, make, not, rewrite, type Term } from "./terms.js";
 
-/** Terms that are true whenever a function returns, from the checks that every path passes. */
-export function readChecks(definition: Cursor, functions: Functions): Term[] {
-  const body = definition.body;
-  if (body?.kind !== "CompoundStmt") return [];
-  // Looking for jumps and writes visits every node, and most of a body follows its last check.
-  // So a careless walk from the end finds that check, and the careful one ends there.
-  const careless = new CheckWalk(definition, functions, false);
-  const last = body.children.findLastIndex((statement) => {
-    careless.statement(statement);
-    return careless.demands.length > 0;
-  });
-  const careful = new CheckWalk(definition, functions, true);
-  careful.block(body, last + 1);
-  return careful.demands;
+const EXITS = ["next", "returns", "breaks", "continues"] as const;
+
+/** For each way out of a statement other than a throw: what must be true for it to be taken. */
+type Outcome = Record<(typeof EXITS)[number], Term>;
+
+const NEXT: Outcome = { next: 1, returns: 0, breaks: 0, continues: 0 };
+const THROWS: Outcome = { ...NEXT, next: 0 };
+/** Any jump that is not understood counts as a return, since no later check can be relied on. */
+const RETURNS: Outcome = { ...THROWS, returns: 1 };
+const MAY_RETURN: Outcome = { ...NEXT, returns: 1 };
+
+/** A term that is true whenever the function returns. */
+export function readPrecondition(definition: Cursor, functions: Functions): Term {
+  const { body } = definition;
+  if (body?.kind !== "CompoundStmt") return 1;
+  const statements = new CheckWalk(definition, functions).statementsOf(body);
+  return sequence([...statements, RETURNS]).returns;
 }
 
-/** Each step answers whether every path that has not thrown goes on to the next statement. */
+function outcome(exit: (name: keyof Outcome) => Term): Outcome {
+  return Object.fromEntries(EXITS.map((name) => [name, exit(name)])) as Outcome;
+}
+
+/** Folds from the end, so that each statement's term appears once. */
+function sequence(steps: Outcome[]): Outcome {
+  return steps.reduceRight(
+    (rest, first) =>
+      outcome((exit) => anyOf(exit === "next" ? 0 : first[exit], allOf(first.next, rest[exit]))),
+    NEXT,
+  );
+}
+
+function branch(condition: Term, then: Outcome, otherwise: Outcome): Outcome {
+  return outcome((exit) => {
+    const [a, b] = [then[exit], otherwise[exit]];
+    if (a === b) return a;
+    return anyOf(allOf(b === 1 ? 1 : condition, a), allOf(a === 1 ? 1 : not(condition), b));
+  });
+}
+
+/** Visits each statement once, in source order, which is also how `Locals` must see them. */
 class CheckWalk {
-  readonly demands: Term[] = [];
   readonly #locals: Locals;
+  /** Numbers calls and loops, to keep their symbols apart. */
+  #count = 0;
 
   constructor(
-    definition: Cursor,
+    private readonly definition: Cursor,
     private readonly functions: Functions,
-    private readonly careful: boolean,
   ) {
-    const writes = careful ? functions.writes : undefined;
-    this.#locals = new Locals(definition, functions.resultOf, writes);
+    this.#locals = new Locals(definition, functions);
   }
 
-  block(block: Cursor, end?: number): boolean {
-    return block.children
-      .slice(0, end)
-      .every(
-        (statement, index) =>
-          (!this.careful || this.functions.damage.isIntactUpTo(block, index)) &&
-          this.statement(statement),
-      );
+  statementsOf(block: Cursor): Outcome[] {
+    const { errors } = this.functions;
+    const steps: Outcome[] = [];
+    for (const [index, statement] of block.children.entries()) {
+      steps.push(errors.isIntactUpTo(block, index) ? this.#statement(statement) : RETURNS);
+      if (steps.at(-1)?.next === 0) return steps;
+    }
+    return errors.isIntactUpTo(block, steps.length) ? steps : [...steps, RETURNS];
   }
 
-  statement(statement: Cursor): boolean {
-    switch (statement.kind) {
+  #statement(statement: Cursor): Outcome {
+    const { kind, children } = statement;
+    switch (kind) {
       case "CompoundStmt":
-        return this.block(statement);
+        return sequence(this.statementsOf(statement));
       case "DeclStmt":
-        return statement.children.every((declaration) => this.statement(declaration));
-      case "VarDecl":
-        return this.#variable(statement);
+        return sequence(children.map((declaration) => this.#declaration(declaration)));
       case "IfStmt":
         return this.#if(statement);
       case "SwitchStmt":
         return this.#switch(statement);
       case "DoStmt":
         return this.#do(statement);
+      case "ForStmt":
+        return this.#for(statement);
       case "ReturnStmt":
-        statement.children.forEach((value) => this.statement(value));
-        return false;
-      default:
-        if (unwrap(statement).kind === "ConditionalOperator") return this.#if(unwrap(statement));
-        if (!this.#pass(statement)) return false;
-        if (statement.isExpression) this.#followCalls(statement);
-        return true;
+        return sequence([...children.map((value) => this.#statement(value)), RETURNS]);
+      case "BreakStmt":
+        return { ...THROWS, breaks: 1 };
+      case "ContinueStmt":
+        return { ...THROWS, continues: 1 };
     }
+    // `[[likely]]` and other attributes wrap their statement.
+    if (kind === "UnexposedStmt" && children[0] && !children[1])
+      return this.#statement(children[0]);
+    if (unwrap(statement).kind === "ConditionalOperator") return this.#if(unwrap(statement));
+    const skipped = this.#skip(statement);
+    return statement.isExpression && skipped === NEXT ? this.#expression(statement) : skipped;
   }
 
   /** Steps over code whose checks, if it has any, do not count. */
-  #pass(node: Cursor): boolean {
-    if (!this.careful) return true;
+  #skip(node: Cursor): Outcome {
     this.#locals.pass(node);
-    const mayHaveLostAJump =
-      this.functions.damage.exists && !isStraight(node) && !node.isDeclaration;
-    return !mayHaveLostAJump && !mayJumpOut(node);
+    const mayHaveLostAJump = this.functions.errors.exist && !isStraight(node);
+    return mayHaveLostAJump || mayJumpOut(node) ? MAY_RETURN : NEXT;
   }
 
-  #variable(variable: Cursor): boolean {
-    if (this.careful && mayJumpOut(variable)) return false;
+  #declaration(variable: Cursor): Outcome {
     this.#locals.declare(variable);
-    const initializer = variable.initializer;
-    if (initializer && !variable.hasGlobalStorage) this.#followCalls(initializer);
-    return true;
+    const { initializer } = variable;
+    if (!initializer) return NEXT;
+    if (mayJumpOut(initializer)) return MAY_RETURN;
+    return variable.hasGlobalStorage ? NEXT : this.#expression(initializer);
   }
 
-  #if(statement: Cursor): boolean {
+  #if(statement: Cursor): Outcome {
     const parts = partsOfIf(statement);
-    const { throws } = this.functions;
-    const thenThrows = throws.always(parts?.then);
-    if (!parts || !(thenThrows || throws.always(parts.otherwise)) || isDebugCheck(statement)) {
-      return this.#pass(statement);
-    }
-    if (![...parts.setup, parts.condition].every((part) => this.statement(part))) return false;
+    if (!parts) return this.#skip(statement);
+    const setup = parts.setup.map((part) =>
+      part.isDeclaration ? this.#declaration(part) : this.#statement(part),
+    );
+    setup.push(this.#statement(parts.condition));
     const condition = this.#locals.expressions.read(parts.condition);
-    this.#demand(thenThrows ? not(condition) : condition);
-    const survivor = thenThrows ? parts.otherwise : parts.then;
-    return !survivor || this.statement(survivor);
-  }
-
-  #switch(statement: Cursor): boolean {
-    const parts = exhaustiveSwitch(statement, this.functions.throws);
-    if (parts && !this.functions.damage.exists && this.statement(parts.tested)) {
-      const { expressions } = this.#locals;
-      const tested = expressions.read(parts.tested);
-      const matches = parts.cases.map((value) => make("==", [tested, expressions.read(value)]));
-      this.#demand(matches.reduce((any, match) => make("||", [any, match]), 0));
+    const then = this.#statement(parts.then);
+    const otherwise = parts.otherwise ? this.#statement(parts.otherwise) : NEXT;
+    if (this.functions.errors.exist) {
+      // The compiler leaves an empty statement, or in a macro no trace, for one that it drops.
+      const hasEmptyBranch = [parts.then, parts.otherwise].some((b) => b?.kind === "NullStmt");
+      if (hasEmptyBranch || (then.next !== 0 && otherwise.next !== 0)) return MAY_RETURN;
     }
-    return this.#pass(statement);
+    const whole = sequence([...setup, branch(condition, then, otherwise)]);
+    return whole.next !== 1 && isDebugCheck(statement) ? this.#skip(statement) : whole;
   }
 
-  /** The first round always runs, up to a `break` or `continue`. */
-  #do(statement: Cursor): boolean {
+  #switch(statement: Cursor): Outcome {
+    const parts = this.functions.errors.exist ? undefined : partsOfSwitch(statement);
+    if (!parts) return this.#skip(statement);
+    const setup = this.#statement(parts.tested);
+    const { expressions } = this.#locals;
+    const tested = expressions.read(parts.tested);
+    const matches = (values: Cursor[]): Term =>
+      values.reduce<Term>(
+        (any, v) => make("||", [any, make("==", [tested, expressions.read(v)])]),
+        0,
+      );
+    const noMatch = not(matches(parts.items.flatMap(({ cases }) => cases)));
+    const steps = parts.items.map((each) => this.#statement(each.statement));
+    const entries = parts.items.flatMap(({ cases, isDefault }, index) => {
+      const entered = anyOf(matches(cases), isDefault ? noMatch : 0);
+      return entered === 0 ? [] : sequence([{ ...NEXT, next: entered }, ...steps.slice(index)]);
+    });
+    if (!parts.items.some(({ isDefault }) => isDefault)) entries.push({ ...NEXT, next: noMatch });
+    const all = outcome((exit) => anyOf(...entries.map((entry) => entry[exit])));
+    return sequence([setup, { ...all, next: anyOf(all.next, all.breaks), breaks: 0 }]);
+  }
+
+  /** The first round always runs. */
+  #do(statement: Cursor): Outcome {
     const [body, condition] = statement.children;
+    if (!body) return this.#skip(statement);
     const runsOnce = condition?.evaluate() === 0n;
-    return (body !== undefined && this.statement(body) && runsOnce) || this.#pass(statement);
+    if (!runsOnce && this.#skip(statement) !== NEXT) return MAY_RETURN;
+    const { next, returns, breaks, continues } = this.#statement(body);
+    return { ...NEXT, next: anyOf(next, breaks, continues), returns };
   }
 
-  #followCalls(expression: Cursor): void {
+  /** `for (int i = 0; i < end; ++i)` without a jump out: each round's checks hold. */
+  #for(statement: Cursor): Outcome {
+    const skipped = this.#skip(statement);
+    const parts =
+      skipped === NEXT ? partsOfCountedLoop(statement, this.functions.writes) : undefined;
+    const end = parts ? this.#locals.expressions.read(parts.end) : null;
+    if (!parts || end === null) return skipped;
+    const counter = `#${this.#count++}`;
+    this.#locals.define(parts.counter, make("symbol", [], counter));
+    const { next, breaks, continues } = this.#statement(parts.body);
+    const round = anyOf(next, continues);
+    if (breaks !== 0 || round === 1) return NEXT;
+    // A symbol that is declared in the body is a new one in each round.
+    const inRound = (index: number): Term =>
+      rewrite(round, ({ op, name }) =>
+        op !== "symbol" ? undefined : name === counter ? index : null,
+      );
+    return { ...NEXT, next: allOf(forEachIndex(end, inRound)) };
+  }
+
+  #expression(expression: Cursor): Outcome {
+    const { functions } = this;
+    const { expressions } = this.#locals;
+    const conditions: Term[] = [];
     for (const node of unconditionalParts(expression)) {
+      if (functions.throws.raises(node)) return THROWS;
+      const pointer = pointerAccessedBy(node);
+      if (pointer) conditions.push(make("readable", [expressions.read(pointer)]));
       const call = node.kind === "CallExpr" ? resolveCall(node) : undefined;
       if (!call) continue;
-      for (const term of this.functions.preconditionsOfCall(call, this.#locals.expressions)) {
-        this.#demand(term);
-      }
+      conditions.push(
+        functions.matchers.conditionOf(call, expressions, this.definition) ??
+          functions.preconditionOfCall(call, expressions, this.#count++),
+      );
     }
-  }
-
-  #demand(term: Term): void {
-    if (term === 0 || contains(term, "parameter")) this.demands.push(term);
+    return { ...NEXT, next: allOf(...conditions) };
   }
 }
 

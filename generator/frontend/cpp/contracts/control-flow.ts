@@ -1,6 +1,8 @@
 import type { Cursor } from "../clang/index.js";
-import { definitionOf, isLibraryName, resolveCall, unconditionalParts } from "./calls.js";
+import { definitionOf, isKernel, isLibraryName, resolveCall, unconditionalParts } from "./calls.js";
 import { CursorMap } from "../extract/syntax/cursor-map.js";
+import { hasAttribute } from "../extract/syntax/kinds.js";
+import { RecordView } from "../extract/syntax/records.js";
 import { pathsBelow, type Path } from "../extract/syntax/paths.js";
 
 export interface IfParts {
@@ -24,10 +26,14 @@ export function partsOfIf(statement: Cursor): IfParts | undefined {
 }
 
 const LOOPS = ["ForStmt", "CXXForRangeStmt", "WhileStmt", "DoStmt"];
+const ANY_JUMP = /(Return|Goto|Break|Continue)Stmt$/;
 const JUMPS = ["ReturnStmt", "GotoStmt", "IndirectGotoStmt"];
 
 /** Whether control may leave a statement other than by its end or by a throw. */
 export function mayJumpOut(statement: Cursor): boolean {
+  // One call of libclang settles most cases; the search below makes one for each node.
+  if (![statement, ...statement.descendants()].some(({ kind }) => ANY_JUMP.test(kind)))
+    return false;
   const isOwnCode = ({ kind }: Cursor): boolean =>
     !/^(LambdaExpr|StructDecl|ClassDecl)$/.test(kind);
   for (const path of pathsBelow(statement, isOwnCode)) {
@@ -43,7 +49,7 @@ function isInside({ up }: Path, kinds: string[]): boolean {
   return up !== undefined && (kinds.includes(up.node.kind) || isInside(up, kinds));
 }
 
-/** They do not return, yet reject nothing: asserts leave release builds, the rest are jumps. */
+/** These do not return, but reject nothing: release builds drop asserts, and the rest are jumps. */
 const NOT_REJECTIONS = /^(_|(std::)?(unreachable|(sig)?longjmp)$)/;
 
 /** Recognises code that always ends in an exception. */
@@ -55,35 +61,36 @@ export class Throws {
   always(statement: Cursor | undefined): boolean {
     if (!statement) return false;
     if (statement.isExpression) {
-      for (const part of unconditionalParts(statement)) if (this.#raises(part)) return true;
+      for (const part of unconditionalParts(statement)) if (this.raises(part)) return true;
       return false;
     }
     // The first round of a `do` loop always runs.
     if (statement.kind === "DoStmt") return this.always(statement.children[0]);
     if (statement.kind !== "CompoundStmt") return false;
-    return this.inSequence(statement.children) && this.isIntact(statement);
+    const first = statement.children.findIndex((child) => this.always(child));
+    return (
+      first >= 0 && !statement.children.slice(0, first).some(mayJumpOut) && this.isIntact(statement)
+    );
   }
 
-  inSequence(statements: Cursor[]): boolean {
-    const first = statements.findIndex((statement) => this.always(statement));
-    return first >= 0 && !statements.slice(0, first).some(mayJumpOut);
-  }
-
-  #raises(part: Cursor): boolean {
+  /** Of one node of an expression, without its operands. */
+  raises(part: Cursor): boolean {
     if (part.kind === "CXXThrowExpr") return true;
+    if (part.kind !== "CallExpr") return false;
     const call = resolveCall(part);
-    if (call && call.callee.kind !== "CXXConstructor") {
-      return (
-        !call.isDependent && !NOT_REJECTIONS.test(call.name) && this.#neverReturns(call.callee)
-      );
+    if (call && !call.isDependent && !NOT_REJECTIONS.test(call.name) && !isKernel(call.callee)) {
+      if (this.#neverReturns(call.callee)) return true;
     }
+    if (call && call.callee.kind !== "CXXConstructor") return false;
     // Streaming macros, TVM_FFI_THROW among them, make a temporary whose destructor throws.
     const type = part.type.canonical;
     const record = type.kind === "Record" ? type.declaration : undefined;
     if (!record) return false;
     return this.#known.remember(record, false, () => {
       if (record.qualifiedName.startsWith("std::")) return false;
-      const destructor = record.children.find(({ kind }) => kind === "CXXDestructor");
+      const destructor = RecordView.ofDeclaration(record)?.members.find(
+        ({ kind }) => kind === "CXXDestructor",
+      );
       return destructor !== undefined && this.#neverReturns(destructor);
     });
   }
@@ -98,8 +105,5 @@ export class Throws {
 
 function isMarkedNoReturn(callee: Cursor): boolean {
   if (callee.type.spelling.endsWith("__attribute__((noreturn))")) return true;
-  if (!callee.hasAttributes) return false;
-  return callee.canonical.children.some(
-    (child) => child.kind === "UnexposedAttr" && child.tokens()[0]?.text === "noreturn",
-  );
+  return [callee.canonical, callee].some((declaration) => hasAttribute(declaration, "noreturn"));
 }

@@ -1,63 +1,68 @@
-import type { Cursor, TranslationUnit } from "../clang/index.js";
-import { distinct } from "../../../model/collections.js";
-import { MAX_CALL_DEPTH } from "./body-facts.js";
-import { definitionOf, isLibraryName, type Call } from "./calls.js";
-import { readChecks } from "./checks.js";
-import { Throws } from "./control-flow.js";
+import type { Cursor } from "../clang/index.js";
+import type { Matchers } from "../../../model/matcher.js";
 import { CursorMap } from "../extract/syntax/cursor-map.js";
+import { isInTemplate, isRecord } from "../extract/syntax/kinds.js";
+import { MAX_CALL_DEPTH } from "./body-facts.js";
+import { definitionOf, isKernel, isLibraryName, type Call } from "./calls.js";
+import { readPrecondition } from "./checks.js";
+import { Throws } from "./control-flow.js";
 import type { Expressions } from "./expressions.js";
-import { ParseErrors } from "./parse-damage.js";
-import { readResult } from "./results.js";
-import { constant, contains, isOperation, make, rewrite, substitute, type Term } from "./terms.js";
+import { MatcherCalls } from "./matchers.js";
+import type { ParseErrors } from "./parse-errors.js";
+import { canBeATerm, readResult } from "./results.js";
+import { holdsTensor, recordName } from "./tensor-api.js";
+import { constant, contains, isOperation, isTruthValue, make } from "./terms.js";
+import { rewrite, substitute, type Term } from "./terms.js";
 import { Writes } from "./writes.js";
 
-/** What the functions of one translation unit demand and return. Each body is read once. */
+/** The preconditions and results of the functions of one unit. Each body is read once. */
 export class Functions {
-  readonly damage: ParseErrors;
   readonly throws: Throws;
   readonly writes = new Writes();
-  readonly #demands = new CursorMap<Term[]>();
+  readonly matchers: MatcherCalls;
+  /** Set when a parse that instantiates templates could show more checks. */
+  needsInstances = false;
+  readonly #preconditions = new CursorMap<Term>();
   readonly #results = new CursorMap<Term>();
+  readonly #standsForInstances = new CursorMap<boolean>();
   #depth = 0;
 
-  constructor(unit: TranslationUnit) {
-    this.damage = new ParseErrors(unit);
-    this.throws = new Throws((block) => this.damage.isIntact(block));
+  constructor(
+    readonly errors: ParseErrors,
+    matchers: Matchers,
+  ) {
+    this.throws = new Throws((block) => this.errors.isIntact(block));
+    this.matchers = new MatcherCalls(matchers);
   }
 
-  demands(callable: Cursor, definition: Cursor): Term[] {
-    const read = (): Term[] => distinct(readChecks(definition, this));
-    const terms = this.follow(this.#demands, definition, [], read);
-    return terms.map((term) => instantiate(term, callable, definition));
+  /** In terms of the function's own parameters. */
+  precondition(callable: Cursor, mayCheck = true): Term {
+    return this.#read(this.#preconditions, callable, mayCheck, readPrecondition);
   }
 
-  result(callable: Cursor, definition: Cursor): Term {
-    const term = this.follow(this.#results, definition, null, () => readResult(definition, this));
-    return instantiate(term, callable, definition);
+  result(callable: Cursor, mayCheck = false): Term {
+    if (!canBeATerm(callable.resultType)) return null;
+    return this.#read(this.#results, callable, mayCheck, readResult);
   }
 
-  preconditionsOfCall(call: Call, expressions: Expressions): Term[] {
-    if (!isFollowedCall(call)) return [];
+  /** `id` tells the calls of one function apart. */
+  preconditionOfCall(call: Call, expressions: Expressions, id: number): Term {
+    if (!isFollowed(call)) return null;
     const values = call.arguments.map((argument) => expressions.read(argument));
-    const tellsOfATensor = values.some(
-      (value, index) =>
-        isOperation(value) &&
-        (contains(value, "field") ||
-          /^(Record|Pointer)$/.test(call.arguments[index]?.type.canonical.kind ?? "")),
-    );
-    if (!tellsOfATensor) return [];
-    const definition = definitionOf(call.callee);
-    if (!definition) return [external("accepts", call, values)];
-    return this.demands(call.callee, definition).map((term) => substitute(term, values));
+    if (!values.some(isOperation)) return null;
+    if (!definitionOf(call.callee)) return external("accepts", call, values);
+    return substitute(this.precondition(call.callee, mayCheck(call, values)), values, null, id);
   }
 
   readonly resultOf = (call: Call, values: Term[], self: Term): Term => {
-    if (!isFollowedCall(call) || call.callee.kind === "CXXConstructor") return null;
+    const held = this.matchers.valueOf(call, self);
+    if (held !== undefined) return held;
+    if (!isFollowed(call) || call.callee.kind === "CXXConstructor") return null;
     const inputs = call.object ? [self, ...values] : values;
     if (inputs.length > 0 && inputs.every((value) => value === null)) return null;
-    const definition = definitionOf(call.callee);
-    if (!definition) return external("result", call, values);
-    return substitute(this.result(call.callee, definition), values, self);
+    if (!definitionOf(call.callee)) return external("result", call, values);
+    const matters = mayCheck(call, values) || recordName(call.callee.resultType) !== undefined;
+    return substitute(this.result(call.callee, matters), values, self);
   };
 
   /** Reads a body once, unless that is too deep in a chain of calls or it is being read. */
@@ -68,25 +73,64 @@ export class Functions {
     this.#depth--;
     return value;
   }
+
+  #read(
+    known: CursorMap<Term>,
+    callable: Cursor,
+    isWorthAParse: boolean,
+    read: (definition: Cursor, functions: Functions) => Term,
+  ): Term {
+    const definition = definitionOf(callable);
+    if (!definition) return null;
+    const isPattern = definition.kind === "FunctionTemplate" || isInTemplate(definition);
+    if (
+      isPattern &&
+      !this.#standsForInstances.remember(definition, false, () => isPlain(definition))
+    ) {
+      // An instance may call a specialization, or take another `if constexpr` branch.
+      this.needsInstances ||= isWorthAParse;
+      return null;
+    }
+    const term = this.follow(known, definition, null, () => read(definition, this));
+    return isPattern ? instantiate(term, callable, definition) : term;
+  }
 }
 
 function external(op: "accepts" | "result", { callee }: Call, values: Term[]): Term {
   return callee.hasExternalLinkage ? make(op, values, callee.usr) : null;
 }
 
-function isFollowedCall({ name, isDependent }: Call): boolean {
-  return !isDependent && !isLibraryName(name);
+function isFollowed({ callee, name, isDependent }: Call): boolean {
+  return !isDependent && !isLibraryName(name) && !isKernel(callee);
 }
 
-/** Fills in the integer arguments of an instance whose template stands in for it. */
-function instantiate(term: Term, instance: Cursor, definition: Cursor): Term {
-  if (definition.kind !== "FunctionTemplate") return term;
-  const names = definition.children
-    .filter(({ kind }) => /Template\w*Parameter$/.test(kind))
+/** Whether a call passes a tensor, a dtype, a device or a test of one, unlike a mere launcher. */
+function mayCheck(call: Call, values: Term[]): boolean {
+  return call.arguments.some(({ type }, index) => {
+    const value = values[index] ?? null;
+    if (!isOperation(value)) return false;
+    return (
+      holdsTensor(type) || recordName(type) || (isTruthValue(value) && contains(value, "field"))
+    );
+  });
+}
+
+/** A free function template over integers, in which no name or type depends on them: `CheckRank<2>(x)`. */
+function isPlain(pattern: Cursor): boolean {
+  if (pattern.kind !== "FunctionTemplate" || isRecord(pattern.parent ?? pattern)) return false;
+  return pattern
+    .descendants()
+    .every(({ kind, type }) => !/^Template\w+Parameter$/.test(kind) && type.kind !== "Dependent");
+}
+
+function instantiate(term: Term, instance: Cursor, pattern: Cursor): Term {
+  const names = pattern.children
+    .filter(({ kind }) => kind === "NonTypeTemplateParameter")
     .map(({ spelling }) => spelling);
   const values = instance.templateArguments;
   return rewrite(term, ({ op, name = "" }) => {
-    const value = op === "parameter" ? values[names.indexOf(name)] : undefined;
-    return typeof value === "bigint" ? constant(Number(value)) : undefined;
+    if (op !== "parameter" || !names.includes(name)) return undefined;
+    const value = values[names.indexOf(name)];
+    return typeof value === "bigint" ? constant(Number(value)) : null;
   });
 }

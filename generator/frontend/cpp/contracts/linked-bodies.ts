@@ -1,7 +1,7 @@
 import { distinct } from "../../../model/collections.js";
 import { MAX_CALL_DEPTH, usesThroughCall } from "./body-facts.js";
 import type { BodyFacts, StreamUse } from "./body-facts.js";
-import { isOperation, rewrite, substitute, type Term } from "./terms.js";
+import { rewrite, substitute, type Term } from "./terms.js";
 
 /** Completes a function's facts with those of the functions that other files define. */
 export class LinkedBodies {
@@ -11,18 +11,12 @@ export class LinkedBodies {
   /** `definitionOf` gives nothing for a function that has no definition, or several. */
   constructor(private readonly definitionOf: (usr: string) => BodyFacts | undefined) {}
 
-  link({ demands = [], result = null, streams = [] }: BodyFacts): Required<BodyFacts> {
+  link({ precondition = null, result = null, streams = [] }: BodyFacts): Required<BodyFacts> {
     return {
-      demands: distinct(demands.flatMap((term) => this.#demands(term))),
+      precondition: this.#term(precondition),
       result: this.#term(result),
       streams: distinct(streams.flatMap((use) => this.#streams(use))),
     };
-  }
-
-  #demands(term: Term): Term[] {
-    if (!isOperation(term) || term.op !== "accepts") return [this.#term(term)];
-    const values = term.operands.map((operand) => this.#term(operand));
-    return (this.#callee(term.name).demands ?? []).map((inner) => substitute(inner, values));
   }
 
   #streams(use: StreamUse): StreamUse[] {
@@ -32,9 +26,13 @@ export class LinkedBodies {
   }
 
   #term(term: Term): Term {
-    return rewrite(term, ({ op, name, operands }) =>
-      op === "result" ? substitute(this.#callee(name).result ?? null, operands) : undefined,
-    );
+    // Negative, so that they differ from the numbers that a unit gave its own calls.
+    let call = 0;
+    return rewrite(term, ({ op, name, operands }) => {
+      if (op === "result") return substitute(this.#callee(name).result ?? null, operands);
+      if (op !== "accepts") return undefined;
+      return substitute(this.#callee(name).precondition ?? null, operands, null, --call);
+    });
   }
 
   #callee(usr = ""): BodyFacts {

@@ -1,9 +1,10 @@
 import type { Cursor } from "../clang/index.js";
-import { parametersOf } from "./calls.js";
 import { CursorMap } from "../extract/syntax/cursor-map.js";
-import { Expressions, type Scope } from "./expressions.js";
-import { parameter, type Term } from "./terms.js";
-import type { Writes } from "./writes.js";
+import { parametersOf } from "./calls.js";
+import { Expressions } from "./expressions.js";
+import type { Functions } from "./functions.js";
+import { isTuple, recordName } from "./tensor-api.js";
+import { field, isExtent, item, make, operandsOf, parameter, RECORDS, type Term } from "./terms.js";
 
 interface Local {
   term: Term;
@@ -15,49 +16,88 @@ interface Local {
 export class Locals {
   readonly expressions: Expressions;
   readonly #locals = new CursorMap<Local>();
+  /** Searching for writes visits every node, so it waits until a value is needed. */
+  #unsearched: Cursor[] = [];
+  #symbols = 0;
 
-  /** Without `writes`, every variable is taken to keep its first value, and is read on demand. */
   constructor(
     definition: Cursor,
-    resultOf: Scope["resultOf"],
-    private readonly writes?: Writes,
+    private readonly functions: Functions,
   ) {
     const valueOf = (variable: Cursor): Term | undefined => {
-      const isNew = !writes && variable.kind === "VarDecl" && !this.#locals.get(variable);
-      if (isNew) this.declare(variable);
-      return this.#locals.get(variable)?.term;
+      const local = this.#locals.get(variable);
+      if (local?.term != null) this.#forgetWritten();
+      return local?.term;
     };
-    this.expressions = new Expressions({ valueOf, resultOf });
-    parametersOf(definition).forEach((variable, index) => {
-      this.#locals.set(variable, { term: parameter(index), aliases: [] });
-    });
+    this.expressions = new Expressions({ valueOf, resultOf: functions.resultOf });
+    parametersOf(definition).forEach((variable, index) => this.define(variable, parameter(index)));
   }
 
   /** Takes account of code that runs next. */
   pass(node: Cursor): void {
-    const isWatched = (variable: Cursor): boolean => this.#locals.get(variable)?.term != null;
-    for (const { variable } of this.writes?.find(node, isWatched) ?? []) {
-      forget(this.#locals.get(variable));
-    }
+    this.#unsearched.push(node);
   }
 
+  /** Gives a variable a value that the code passed so far does not change. */
+  define(variable: Cursor, term: Term): Local {
+    if (term !== null) this.#forgetWritten();
+    const local = { term, aliases: [] };
+    this.#locals.set(variable, local);
+    return local;
+  }
+
+  /** Of a variable or a structured binding. */
   declare(variable: Cursor): void {
-    const initializer = variable.kind === "VarDecl" ? variable.initializer : undefined;
+    const { initializer, spelling, type } = variable;
     if (!initializer || variable.hasGlobalStorage) return this.pass(variable);
     // With the initializer as the root, being bound to a reference does not count as a write.
     this.pass(initializer);
-    const local: Local = { term: null, aliases: [] };
-    this.#locals.set(variable, local);
-    local.term = this.expressions.read(initializer);
-    if (variable.type.canonical.pointee.kind === "Invalid") return;
-    if (local.term === null) return this.pass(variable);
-    for (const name of variable.descendants().filter(({ kind }) => kind === "DeclRefExpr")) {
-      const target = name.referenced && this.#locals.get(name.referenced);
-      if (!target) continue;
-      target.aliases.push(local);
-      local.aliases.push(target);
+    const isIndirect = type.canonical.pointee.kind !== "Invalid";
+    this.define(variable, null);
+    const term =
+      !isIndirect && this.functions.matchers.isSymbol(type)
+        ? make("symbol", [], `${spelling}#${this.#symbols++}`)
+        : this.expressions.read(initializer);
+    const bindings = variable.children.filter(({ kind }) => kind === "UnexposedDecl");
+    const values = bindings.map((_, index) => partOf(term, variable, index));
+    const declared = [variable, ...bindings].map((each, index) =>
+      this.define(each, named([term, ...values][index] ?? null, each.spelling)),
+    );
+    if (!isIndirect || operandsOf(term, "field", "data")) return;
+    if (term === null || values.includes(null)) return this.pass(variable);
+    for (const name of initializer.descendants().concat(initializer)) {
+      const target = name.kind === "DeclRefExpr" && name.referenced;
+      const local = target && this.#locals.get(target);
+      if (!local) continue;
+      local.aliases.push(...declared);
+      declared.forEach(({ aliases }) => aliases.push(local));
     }
   }
+
+  #forgetWritten(): void {
+    const { writes, matchers } = this.functions;
+    const isWatched = (variable: Cursor): boolean =>
+      this.#locals.get(variable)?.term != null && !matchers.isSymbol(variable.type);
+    for (const node of this.#unsearched.splice(0)) {
+      for (const { variable, use } of writes.find(node, isWatched)) {
+        const local = this.#locals.get(variable);
+        // Writing to a tensor's elements changes nothing that a contract is about.
+        const isOnlyRead = use.up?.node.kind === "UnexposedExpr";
+        if (!isOnlyRead || !operandsOf(local?.term, "field", "data")) forget(local);
+      }
+    }
+  }
+}
+
+function partOf(whole: Term, { type }: Cursor, index: number): Term {
+  const name = RECORDS[recordName(type) ?? ""]?.[index];
+  if (name) return field(whole, name);
+  return isTuple(type) ? item(whole, index) : null;
+}
+
+/** An extent takes the name of the first variable that holds it, for the SDK's documentation. */
+function named(term: Term, name: string): Term {
+  return isExtent(term) ? { name, ...term } : term;
 }
 
 function forget(local: Local | undefined): void {

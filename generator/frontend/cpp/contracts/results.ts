@@ -1,23 +1,22 @@
 import type { Cursor, Type } from "../clang/index.js";
 import { mayJumpOut, partsOfIf } from "./control-flow.js";
-import { isScalar } from "./expressions.js";
+import { isScalar } from "./conversions.js";
 import type { Functions } from "./functions.js";
 import { Locals } from "./locals.js";
-import { isTensorType } from "./tensor-api.js";
-import { make, RECORDS, type Term } from "./terms.js";
+import { holdsTensor, isTuple, recordName } from "./tensor-api.js";
+import { make, type Term } from "./terms.js";
 
 /** Predicates and encoders are short; a longer function's result stays unknown. */
 const MAX_STATEMENTS = 12;
 
 /** What a function returns, in terms of its parameters. */
 export function readResult(definition: Cursor, functions: Functions): Term {
-  if (!canBeATerm(definition.resultType)) return null;
-  const locals = new Locals(definition, functions.resultOf, functions.writes);
+  const locals = new Locals(definition, functions);
 
   const ofBranch = (branch: Cursor | undefined): Term => {
     if (branch?.kind !== "CompoundStmt") return branch ? ofSequence([branch]) : null;
     const isReadable =
-      branch.children.length <= MAX_STATEMENTS && functions.damage.isIntact(branch);
+      branch.children.length <= MAX_STATEMENTS && functions.errors.isIntact(branch);
     return isReadable ? ofSequence(branch.children) : null;
   };
 
@@ -50,9 +49,9 @@ export function readResult(definition: Cursor, functions: Functions): Term {
   return ofBranch(definition.body);
 }
 
-/** Other results are no terms, and one of a template's own types could convert in any way. */
-function canBeATerm(result: Type): boolean {
+/** Other types have no terms. */
+export function canBeATerm(result: Type): boolean {
   const type = result.bare;
   if (type.kind !== "Record") return isScalar(type);
-  return RECORDS[type.declaration?.spelling ?? ""] !== undefined || isTensorType(type);
+  return recordName(type) !== undefined || isTuple(type) || holdsTensor(type);
 }

@@ -1,10 +1,10 @@
 import type { Cursor } from "../clang/index.js";
 import { distinct } from "../../../model/collections.js";
 import { usesThroughCall, type StreamUse } from "./body-facts.js";
-import { definitionOf, isLibraryName, objectOf, parametersOf } from "./calls.js";
+import { definitionOf, isKernel, isLibraryName, objectOf, parametersOf } from "./calls.js";
 import { resolveCall, unwrap, type Call } from "./calls.js";
 import { CursorMap } from "../extract/syntax/cursor-map.js";
-import { DEVICE_TYPES } from "../../../model/dlpack-names.js";
+import { DEVICE_TYPES } from "@ffi-gen/runtime/internal";
 import { Expressions } from "./expressions.js";
 import type { Functions } from "./functions.js";
 import { pathsBelow, type Path } from "../extract/syntax/paths.js";
@@ -134,10 +134,6 @@ function streamOfLaunch(call: Call, values: SteadyValues): Term {
 
 function isStream(node: Cursor): boolean {
   return node.type.bare.pointee.declaration?.spelling === "CUstream_st";
-}
-
-function isKernel(callee: Cursor): boolean {
-  return callee.hasAttributes && callee.children.some(({ kind }) => kind === "attribute(global)");
 }
 
 /** Code such as `if (stream) ... else kernel<<<grid, block>>>()` hard-codes nothing. */

@@ -2,7 +2,7 @@ import type { Diagnostic } from "../../../model/diagnostic.js";
 import type { Signature } from "../../../model/model.js";
 import { partsOf, type FfiType } from "../../../model/types.js";
 import type { BodyFacts, StreamUse } from "./body-facts.js";
-import { allowsSecondGpu } from "./solve.js";
+import { allowsSecondGpu } from "./solver.js";
 
 /** A registered function, with its linked facts. */
 export interface RegisteredBody {
@@ -63,7 +63,9 @@ function isHardCoded({ kind, operands: [value] }: StreamUse, registered: Registe
 function mayUseSecondGpu({ signature, shift, body }: RegisteredBody): boolean {
   if (signature === "packed") return true;
   return signature.parameters.some(({ type }, index) =>
-    type.kind === "tensor" ? allowsSecondGpu(body.demands, index + shift) : mayNameADevice(type),
+    type.kind === "tensor"
+      ? allowsSecondGpu(body.precondition, index + shift)
+      : mayNameADevice(type),
   );
 }
 

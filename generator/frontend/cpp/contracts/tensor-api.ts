@@ -1,34 +1,110 @@
 import type { Cursor, Type } from "../clang/index.js";
-import { isLibraryName, resolveCall, type Call } from "./calls.js";
 import { oncePerDeclaration } from "../extract/syntax/cursor-map.js";
-import { field, type Term } from "./terms.js";
+import { isLibraryName, resolveCall, type Call } from "./calls.js";
+import { field, item, make, RECORDS, type Term } from "./terms.js";
 
-const same = (tensor: Term): Term => tensor;
+/** Gives a method's result from its object and its first argument. */
+type Read = (object: Term, argument: Term) => Term;
+
+const same: Read = (object) => object;
 const read =
-  (name: string) =>
-  (tensor: Term): Term =>
-    field(tensor, name);
+  (name: string): Read =>
+  (object) =>
+    field(object, name);
 
-const METHODS = new Map([
-  ["ndim", read("ndim")],
-  ["dim", read("ndim")],
-  ["dtype", read("dtype")],
-  ["device", read("device")],
-  ["shape", read("axes")],
-  ["sizes", read("axes")],
-  ["IsContiguous", read("contiguous")],
-  ["is_contiguous", read("contiguous")],
-  ["GetDLTensorPtr", same],
-  ["get", same],
-  ["operator->", same],
-]);
+const TENSOR_METHODS = {
+  ndim: read("ndim"),
+  dim: read("ndim"),
+  dtype: read("dtype"),
+  device: read("device"),
+  shape: read("shape"),
+  sizes: read("shape"),
+  size: (tensor, axis) => item(field(tensor, "shape"), axis),
+  data_ptr: read("data"),
+  IsContiguous: read("contiguous"),
+  is_contiguous: read("contiguous"),
+  GetDLTensorPtr: same,
+  get: same,
+  "operator->": same,
+} satisfies Record<string, Read>;
+
+const SEQUENCE_METHODS = {
+  size: read("length"),
+  begin: read("begin"),
+  end: read("end"),
+  "operator[]": item,
+  at: item,
+  front: (sequence) => item(sequence, 0),
+  back: (sequence) => item(sequence, make("-", [field(sequence, "length"), 1])),
+} satisfies Record<string, Read>;
+
+/** An optional is the same term as its value. */
+const OPTIONAL_METHODS = {
+  has_value: read("present"),
+  defined: read("present"),
+  "operator bool": read("present"),
+  value: same,
+  "operator*": same,
+  "operator->": same,
+};
 
 const TENSOR_CLASSES = ["tvm::ffi::Tensor", "tvm::ffi::TensorView", "DLTensor"];
+const SEQUENCES = ["tvm::ffi::ShapeView", "std::initializer_list"];
+const OPTIONALS = ["tvm::ffi::Optional", "std::optional"];
+const TUPLES = ["tvm::ffi::Tuple", "std::tuple", "std::pair"];
 
-/** For a method of TVM-FFI's tensor classes that only reads: its result, given its object. */
-export function tensorAccessor({ name }: Call): ((tensor: Term) => Term) | undefined {
-  const owner = TENSOR_CLASSES.find((candidate) => name.startsWith(`${candidate}::`));
-  return owner ? METHODS.get(name.slice(`${owner}::`.length)) : undefined;
+const METHODS = new Map<string, Read>([
+  ...methodsOf(TENSOR_CLASSES, TENSOR_METHODS),
+  ...methodsOf(SEQUENCES, SEQUENCE_METHODS),
+  ...methodsOf(OPTIONALS, OPTIONAL_METHODS),
+]);
+
+function methodsOf(classes: string[], methods: Record<string, Read>): [string, Read][] {
+  return classes.flatMap((owner) =>
+    Object.entries(methods).map(([name, method]): [string, Read] => [`${owner}::${name}`, method]),
+  );
+}
+
+/** For a library function that only reads its object. One that `isFree` takes it as an argument. */
+export function accessorOf({
+  name,
+  callee,
+  arguments: given,
+}: Call): { read: Read; isFree?: boolean } | undefined {
+  const method = METHODS.get(name);
+  if (method) return { read: method };
+  if (!["tvm::ffi::Tuple::get", "tvm::ffi::get", "std::get"].includes(name)) return undefined;
+  const index = parseInt(callee.printedTemplateArguments[0] ?? "");
+  if (Number.isNaN(index) || (given[0] && !isTuple(given[0].type))) return undefined;
+  return { read: (tuple) => item(tuple, index), isFree: given.length > 0 };
+}
+
+const classNameOf = oncePerDeclaration("", (declaration) => declaration.qualifiedName);
+
+/** The qualified name of a class, without its template arguments. */
+export function className({ bare }: Type): string {
+  const declaration = bare.kind === "Record" ? bare.declaration : undefined;
+  return declaration ? classNameOf(declaration) : "";
+}
+
+/** For `DLDataType` and `DLDevice`. */
+export function recordName(type: Type): string | undefined {
+  const name = className(type);
+  return Object.hasOwn(RECORDS, name) ? name : undefined;
+}
+
+export function isOptional(type: Type): boolean {
+  return OPTIONALS.includes(className(type));
+}
+
+export function isTuple(type: Type): boolean {
+  return TUPLES.includes(className(type));
+}
+
+/** Whether a type is a tensor, or an optional or a tuple with one inside. */
+export function holdsTensor(type: Type): boolean {
+  if (isTensorType(type)) return true;
+  return (isOptional(type) || isTuple(type)) && type.bare.templateArguments.some(holdsTensor);
 }
 
 /** Whether a type is a tensor class or a subclass of one, or a pointer or reference to that. */
@@ -47,16 +123,25 @@ const isTensorClass = oncePerDeclaration(false, (declaration): boolean => {
   );
 });
 
-/** A constructor that gives the same tensor, dtype or device as its one argument. */
+/** A constructor that gives the same term as its one argument. */
 export function isCopy({ callee, name, arguments: [source, more] }: Call): boolean {
-  if (callee.kind !== "CXXConstructor" || !source || more) return false;
+  const owner = callee.kind === "CXXConstructor" && source && !more ? callee.parent : undefined;
+  if (!owner || !source) return false;
   if (/^(DLDataType|DLDevice|DLTensor)::/.test(name)) return true;
-  if (TENSOR_CLASSES.some((owner) => name.startsWith(`${owner}::`)))
-    return isTensorType(source.type);
-  const owner = isLibraryName(name) ? undefined : callee.parent;
-  if (!owner || !isTensorType(owner.type) || !isTensorType(source.type)) return false;
+  const ownerName = classNameOf(owner);
+  if (TENSOR_CLASSES.includes(ownerName)) return isTensorType(source.type);
+  if (SEQUENCES.includes(ownerName)) return SEQUENCES.includes(className(source.type));
+  const isSameType = source.type.bare.equals(owner.type.bare);
+  if (OPTIONALS.includes(ownerName) && !isSameType) {
+    const [value] = owner.type.templateArguments;
+    return (
+      isTensorType(source.type) && value !== undefined && TENSOR_CLASSES.includes(className(value))
+    );
+  }
+  if (isLibraryName(name)) return isSameType && [...OPTIONALS, ...TUPLES].includes(ownerName);
+  if (!isTensorType(owner.type) || !isTensorType(source.type)) return false;
   const { definition } = callee;
-  return definition ? onlyPassesOn(definition) : source.type.bare.equals(owner.type.bare);
+  return definition ? onlyPassesOn(definition) : isSameType;
 }
 
 /** A subclass's constructor that has no statements, and hands its argument to its base as it is. */

@@ -1,36 +1,55 @@
-import type { Cursor, TranslationUnit } from "../clang/index.js";
+import type { ClangDiagnostic, Cursor, TranslationUnit } from "../clang/index.js";
+import type { Matchers } from "../../../model/matcher.js";
 import type { BodyFacts, StreamUse } from "./body-facts.js";
 import { definitionOf, parametersOf } from "./calls.js";
 import { Functions } from "./functions.js";
+import { ParseErrors } from "./parse-errors.js";
 import { StreamUses } from "./stream-uses.js";
-import { isTensorType } from "./tensor-api.js";
+import { holdsTensor, recordName } from "./tensor-api.js";
 import { make, parameter } from "./terms.js";
 
 const analyses = new WeakMap<TranslationUnit, { functions: Functions; streams?: StreamUses }>();
 
-/** Makes `readBody` look for uses of streams in this unit too, which means reading every body. */
-export function includeStreamUses(unit: TranslationUnit): void {
-  const functions = new Functions(unit);
-  analyses.set(unit, { functions, streams: new StreamUses(functions) });
+export interface AnalysisOptions {
+  /** Also looks for hard-coded streams, which means reading every body. */
+  lint?: boolean;
+  matchers?: Matchers;
+}
+
+/** Must come before `readBody`. */
+export function startAnalysis(
+  unit: TranslationUnit,
+  errors: ClangDiagnostic[],
+  { lint, matchers = {} }: AnalysisOptions,
+): Functions {
+  const functions = new Functions(new ParseErrors(errors), matchers);
+  analyses.set(unit, { functions, streams: lint ? new StreamUses(functions) : undefined });
+  return functions;
 }
 
 /** Of a function or method. The facts of one that is only declared refer to its definition. */
 export function readBody(callable: Cursor): BodyFacts | undefined {
-  const analysis = analyses.get(callable.unit) ?? { functions: new Functions(callable.unit) };
-  analyses.set(callable.unit, analysis);
+  const analysis = analyses.get(callable.unit);
+  if (!analysis) throw new Error(`The analysis of ${callable.unit.file} has not started`);
+  const { functions, streams } = analysis;
   const parameters = parametersOf(callable);
-  const takesTensor = parameters.some(({ type }) => isTensorType(type));
-  if ((!takesTensor && !analysis.streams) || callable.isVirtualMethod) return undefined;
+  const mayCheck = parameters.some(({ type }) => holdsTensor(type) || recordName(type));
+  if ((!mayCheck && !streams) || callable.isVirtualMethod) return undefined;
   const definition = definitionOf(callable);
   if (!definition) {
     const { usr, location } = callable;
     const operands = parameters.map((_, index) => parameter(index));
     const call: StreamUse[] = location ? [{ kind: "call", usr, operands, location }] : [];
-    return { demands: [make("accepts", operands, usr)], streams: analysis.streams && call };
+    return { precondition: make("accepts", operands, usr), streams: streams && call };
   }
   return {
-    demands: takesTensor ? analysis.functions.demands(callable, definition) : undefined,
-    result: analysis.functions.result(callable, definition),
-    streams: analysis.streams?.of(definition),
+    precondition: mayCheck
+      ? functions.precondition(
+          callable,
+          parameters.some(({ type }) => holdsTensor(type)),
+        )
+      : undefined,
+    result: functions.result(callable),
+    streams: streams?.of(definition),
   };
 }

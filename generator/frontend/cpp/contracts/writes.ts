@@ -2,7 +2,7 @@ import type { Cursor, Type } from "../clang/index.js";
 import { definitionOf, isLibraryName, parametersOf, resolveCall, wrappedBy } from "./calls.js";
 import { CursorMap } from "../extract/syntax/cursor-map.js";
 import { pathsBelow, type Path } from "../extract/syntax/paths.js";
-import { isCopy, isMove, tensorAccessor } from "./tensor-api.js";
+import { accessorOf, isCopy, isMove } from "./tensor-api.js";
 
 /** Decides whether a use of a variable may change it, or the tensor that it points to. */
 export class Writes {
@@ -29,11 +29,14 @@ export class Writes {
     switch (parent.kind) {
       case "MemberRefExpr": {
         if (parent.referenced?.kind === "FieldDecl") {
-          return parent.spelling !== "data" && this.#escapes(up, writable);
+          // Even a const DLTensor lets its shape be written.
+          return (
+            parent.spelling !== "data" && this.#escapes(up, writable || parent.spelling === "shape")
+          );
         }
         const call = up.up?.node.kind === "CallExpr" ? resolveCall(up.up.node) : undefined;
-        if (!up.up || !call || !tensorAccessor(call)) return writable;
-        return up.up.node.type.canonical.kind === "Pointer" && this.#escapes(up.up, false);
+        if (!up.up || !call || !accessorOf(call)) return writable;
+        return this.#escapesThroughAccessor(up.up, writable);
       }
       case "ArraySubscriptExpr":
         return this.#escapes(up, writable);
@@ -42,11 +45,23 @@ export class Writes {
         return ["++", "--"].includes(parent.operator ?? "") && writable;
       case "BinaryOperator":
         return !/^([<>]=?|[=!]=|&&|\|\|)$/.test(parent.operator ?? "") && writable;
-      case "CallExpr":
+      case "CallExpr": {
+        const call = resolveCall(parent);
+        if (call && accessorOf(call)) return this.#escapesThroughAccessor(up, writable);
         return writable && this.#escapesThroughCall(node, up);
+      }
       default:
         return writable;
     }
+  }
+
+  /** The result may refer to the object, as that of `optional.value()` does. */
+  #escapesThroughAccessor(call: Path, writable: boolean): boolean {
+    const { kind, pointee } = call.node.type.canonical;
+    return (
+      (writable || pointee.kind === "Record") &&
+      this.#escapes(call, writable && (kind !== "Pointer" || !pointee.isConst))
+    );
   }
 
   #escapesThroughCast(cast: Path, writable: boolean): boolean {
@@ -62,7 +77,7 @@ export class Writes {
 
   #escapesThroughCall(argument: Cursor, path: Path): boolean {
     const call = resolveCall(path.node);
-    if (!call) return true;
+    if (!call || call.isDependent) return true;
     if (isMove(call)) return this.#escapes(path, true);
     if (isCopy(call)) return false;
     const index = call.arguments.findIndex((other) => other.hash === argument.hash);

@@ -1,5 +1,5 @@
 import { digest } from "../../../support/digest.js";
-import type { Cursor, TranslationUnit } from "../clang/index.js";
+import type { Cursor, TranslationUnit, Type } from "../clang/index.js";
 import { isBuilder, isRegisteringFunction } from "./forms/names.js";
 import { CursorMap } from "./syntax/cursor-map.js";
 import { unwrap } from "./syntax/expressions.js";
@@ -24,8 +24,9 @@ interface Node {
   mentions?: Cursor[];
   /** `mentions`, resolved on first use. */
   next?: Node[];
-  /** Of a template that is not instantiated: the names in its text, and its class arguments. */
+  /** Of a template that is not instantiated: the names in its text. */
   words?: string[];
+  /** The classes that it gives to such templates. */
   classes?: RecordView[];
 }
 
@@ -40,18 +41,19 @@ export class CallGraph {
   readonly exposed: Cursor[] = [];
   readonly #nodes = new CursorMap<Node>();
 
-  /** `code` is a function, a lambda or a variable. */
-  reach(code: Cursor): Reach {
-    const reached = new Set([this.#node(code)]);
+  /** `code` is a function, a lambda or a variable. `call` is a call of that function. */
+  reach(code: Cursor, call?: Cursor): Reach {
+    const reached = new Set<Node>([{ classes: call && classesGivenBy(call) }, this.#node(code)]);
     const words = new Set<string>();
     const classes = new Set<RecordView>();
     // A set's iterator also visits what is added meanwhile.
     for (const node of reached) {
       node.next ??= (node.mentions ?? []).map((mention) => this.#node(mention));
       node.next.forEach((next) => reached.add(next));
-      if (!node.words) continue;
-      node.words.forEach((word) => words.add(word));
+      const known = words.size + classes.size;
+      node.words?.forEach((word) => words.add(word));
       node.classes?.forEach((record) => classes.add(record));
+      if (words.size + classes.size === known) continue;
       for (const member of [...classes].flatMap((record) => membersUsable(record, words))) {
         reached.add(this.#node(member));
       }
@@ -102,7 +104,7 @@ function describeFunction(callee: Cursor): Node {
   if (isRegisteringFunction(callee)) return { registers: true };
   if (isLibraryCode(callee)) {
     const isMaker = callee.template !== undefined && MAKERS.has(callee.qualifiedName);
-    return isMaker ? { words: [], classes: classArguments(callee).slice(0, 1) } : {};
+    return isMaker ? { classes: classArguments(callee).slice(0, 1) } : {};
   }
   const virtuals = callee.kind === "CXXConstructor" ? virtualMethodsOf(callee.parent) : [];
   const { definition } = callee;
@@ -113,25 +115,29 @@ function describeFunction(callee: Cursor): Node {
     return { external: isElsewhere ? functionId(callee) : undefined, mentions: virtuals };
   }
   const isTemplate = pattern !== undefined || code.kind === "FunctionTemplate";
-  const { registers, mentions = [] } = scan(code, isTemplate);
+  const { registers, mentions = [], classes = [] } = scan(code, isTemplate);
   return {
     registers,
     mentions: [...mentions, ...virtuals],
-    ...(isTemplate && { words: textOf(code).match(/\w+/g) ?? [], classes: classArguments(callee) }),
+    words: isTemplate ? (textOf(code).match(/\w+/g) ?? []) : [],
+    classes: isTemplate ? [...classes, ...classArguments(callee)] : classes,
   };
 }
 
 function scan(code: Cursor, mayBeTemplate: boolean): Node {
   const mentions: Cursor[] = [];
+  const classes: RecordView[] = [];
   let registers = false;
   for (const node of [code, ...code.descendants()]) {
     if (REFERENCES.has(node.kind)) {
       const target = node.referenced;
       if (target && target.kind !== "ParmDecl") mentions.push(target);
+      if (node.kind === "CallExpr" && target?.kind === "CXXMethod")
+        classes.push(...classesGivenBy(node));
     } else if (node.kind === "OverloadedDeclRef") mentions.push(...node.overloads);
     else if (mayBeTemplate && node.kind === "UnexposedExpr") registers ||= callsEachOfAPack(node);
   }
-  return { registers, mentions };
+  return { registers, mentions, classes };
 }
 
 /** `(T::Register(), ...)`. libclang does not list a pack, so only an instance shows what it does. */
@@ -146,8 +152,21 @@ function callsEachOfAPack(fold: Cursor): boolean {
 /** The project's classes among the template arguments of a function and of its class. */
 function classArguments(instance: Cursor): RecordView[] {
   const types = [...instance.templateArguments, ...(instance.parent?.type.templateArguments ?? [])];
+  return projectClasses(types.filter((type) => typeof type === "object"));
+}
+
+/** libclang gives no template arguments of a method, so the call has to show them. */
+function classesGivenBy(call: Cursor): RecordView[] {
+  const method = call.referenced;
+  const isPending = method?.template?.kind === "FunctionTemplate" && !method.definition;
+  if (!isPending || isLibraryCode(method)) return [];
+  const written = call.children[0]?.children.filter(({ kind }) => kind === "TypeRef") ?? [];
+  return projectClasses([...written, ...call.arguments].map(({ type }) => type));
+}
+
+function projectClasses(types: Type[]): RecordView[] {
   return types
-    .flatMap((type) => (typeof type === "object" ? (RecordView.of(type) ?? []) : []))
+    .flatMap((type) => RecordView.of(type) ?? [])
     .filter(({ declaration }) => !isLibraryCode(declaration));
 }
 

@@ -2,7 +2,7 @@ import type { Cursor, Type } from "../clang/index.js";
 import type { Parameter, Signature } from "../../../model/model.js";
 import type { FfiType } from "../../../model/types.js";
 import { callGraphOf, functionId } from "./call-graph.js";
-import { NeedsReparse, Unbindable } from "./unbindable.js";
+import { NeedsInstances, Unbindable } from "./unbindable.js";
 import { describeFunction } from "./function-facts.js";
 import { functionBehind, SIGNATURE_HOLDERS } from "./syntax/callees.js";
 import { subexpressions, trace, type Operand } from "./syntax/expressions.js";
@@ -152,6 +152,6 @@ function functorTypes(type: Type, user: Cursor | undefined): [Type, ...Type[]] {
       .map((cursor) => (cursor.kind === "DeclRefExpr" ? cursor.referenced?.parent : undefined))
       .find((info) => info?.spelling === "FuncFunctorImpl")?.type.templateArguments ?? [];
   if (result) return [result, ...parameters];
-  if (type.unit.options.incomplete) throw new NeedsReparse({ incomplete: false });
+  if (type.unit.options.incomplete) throw new NeedsInstances();
   throw new Unbindable("unsupported-callable", "the functor's signature depends on its template");
 }

@@ -3,7 +3,7 @@ import type { Cursor, TranslationUnit } from "../clang/index.js";
 import { isExport } from "./forms/exports.js";
 import { isModuleLookup } from "./forms/module-lookup.js";
 import { isFunction, isLibraryCode, isNamespace, isRecord } from "./syntax/kinds.js";
-import { isInTemplate, isVariableTemplateInstance } from "./syntax/kinds.js";
+import { hasAttribute, isInTemplate, isVariableTemplateInstance } from "./syntax/kinds.js";
 import { fileText } from "./syntax/source-text.js";
 
 /** The declarations of a unit at which reading starts, found without entering any body. */
@@ -19,8 +19,6 @@ export interface EntryPoints {
   /** The other functions that the main file defines, and those in headers that are not inline. */
   functions: Cursor[];
 }
-
-const CONSTRUCTOR_ATTRIBUTES = new Set(["constructor", "__constructor__"]);
 
 export function findEntryPoints(unit: TranslationUnit): EntryPoints {
   const found: EntryPoints = {
@@ -68,7 +66,7 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
       if (inMainFile) found.templates.push(definition);
     } else {
       if (isExport(definition)) found.exports.push(definition);
-      else if (runsAtLoad(definition)) found.loadTime.push(definition);
+      else if (hasAttribute(definition, "constructor")) found.loadTime.push(definition);
       else if (inMainFile || !definition.isInlineFunction) found.functions.push(definition);
       if (isModuleLookup(definition)) found.moduleLookups.push(definition);
     }
@@ -81,16 +79,4 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
 function canHoldCode(declaration: Cursor): boolean {
   const isVariable = declaration.kind === "VarDecl" || isVariableTemplateInstance(declaration);
   return isVariable || isFunction(declaration) || isRecord(declaration);
-}
-
-/** libclang does not name this attribute, so its token has to. */
-function runsAtLoad(definition: Cursor): boolean {
-  if (!definition.hasAttributes) return false;
-  return definition.children
-    .filter(({ kind }) => kind === "UnexposedAttr")
-    .flatMap((attribute) => {
-      const first = attribute.spelledToken;
-      return first === "gnu" ? attribute.tokens().map(({ text }) => text) : [first];
-    })
-    .some((word = "") => CONSTRUCTOR_ATTRIBUTES.has(word));
 }

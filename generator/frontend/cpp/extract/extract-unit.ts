@@ -1,11 +1,11 @@
-import { includeStreamUses } from "../contracts/unit-analysis.js";
-import type { Cursor, TranslationUnit } from "../clang/index.js";
-import type { Matchers } from "../../../model/matcher.js";
+import { startAnalysis, type AnalysisOptions } from "../contracts/unit-analysis.js";
+import type { ClangDiagnostic, Cursor, TranslationUnit } from "../clang/index.js";
+import { hasErrors } from "../../../model/diagnostic.js";
 import { uniqueBy } from "../../../model/collections.js";
 import { callGraphOf, functionId } from "./call-graph.js";
 import { findEntryPoints, type EntryPoints } from "./entry-points.js";
 import { classifyErrors, errorsOf, holds } from "./errors/classify.js";
-import { NeedsReparse } from "./unbindable.js";
+import { NeedsInstances } from "./unbindable.js";
 import { isWrittenByMacro, readExport } from "./forms/exports.js";
 import { readModule } from "./forms/modules.js";
 import { describeFunction } from "./function-facts.js";
@@ -17,35 +17,47 @@ import { TraitsIndex } from "./types/traits.js";
 import type { Helper, UnitFacts } from "./unit-facts.js";
 import { identify, Walker } from "./walker.js";
 
-export interface ExtractOptions {
-  /** Also looks for hard-coded streams, which means reading every body. */
-  lint?: boolean;
-  matchers?: Matchers;
-}
+export type ExtractOptions = AnalysisOptions;
 
 /** Reads what a parsed file registers and exports. Errors in it are diagnostics, not throws. */
-export function extractUnit(
-  unit: TranslationUnit,
-  { lint = false }: ExtractOptions = {},
-): UnitFacts {
+export function extractUnit(unit: TranslationUnit, options: ExtractOptions = {}): UnitFacts {
+  const errors = unit.errors();
+  const functions = startAnalysis(unit, errors, options);
+  let facts: UnitFacts;
   try {
-    return readUnit(unit, lint);
+    facts = readUnit(unit, errorsOf(unit));
   } catch (error) {
-    if (!(error instanceof NeedsReparse)) throw error;
-    const options = { ...unit.options, ...error.options, forSerialization: false };
-    const fuller = unit.clang.parse(unit.file, unit.compilerArguments, options);
-    try {
-      return extractUnit(fuller, { lint });
-    } finally {
-      fuller.dispose();
-    }
+    if (!(error instanceof NeedsInstances)) throw error;
+    return withInstances(unit, (fuller) => extractUnit(fuller, options));
+  }
+  const { diagnostics, findings } = facts;
+  if (!functions.needsInstances || !unit.options.incomplete || hasErrors(diagnostics)) return facts;
+  // Only contracts need this parse, so a kernel that clang cannot instantiate must cost no binding.
+  const fuller = withInstances(unit, (instantiated) => {
+    // An instance that has an error gets no body, and leaves the other functions whole.
+    startAnalysis(instantiated, errors, options);
+    return readUnit(instantiated, []);
+  });
+  const kindsOf = ({ registrations }: UnitFacts): string =>
+    registrations.map(({ kind }) => kind).join();
+  return kindsOf(fuller) === kindsOf(facts) ? { ...fuller, diagnostics, findings } : facts;
+}
+
+function withInstances(
+  unit: TranslationUnit,
+  read: (unit: TranslationUnit) => UnitFacts,
+): UnitFacts {
+  const options = { ...unit.options, incomplete: false, forSerialization: false };
+  const fuller = unit.clang.parse(unit.file, unit.compilerArguments, options);
+  try {
+    return read(fuller);
+  } finally {
+    fuller.dispose();
   }
 }
 
-function readUnit(unit: TranslationUnit, lint: boolean): UnitFacts {
-  if (lint) includeStreamUses(unit);
+function readUnit(unit: TranslationUnit, errors: ClangDiagnostic[]): UnitFacts {
   const entryPoints = findEntryPoints(unit);
-  const errors = errorsOf(unit);
   const types = new TypeResolver(new TraitsIndex(unit));
   const walker = new Walker(types);
 
@@ -110,7 +122,7 @@ function variableTemplateInitializers({ loadTime, exports, functions }: EntryPoi
 function initializerOfInstance(variable: Cursor): Cursor | undefined {
   if (!isVariableTemplateInstance(variable)) return undefined;
   if (!variable.initializer && variable.unit.options.incomplete) {
-    throw new NeedsReparse({ incomplete: false });
+    throw new NeedsInstances();
   }
   return variable.initializer;
 }
@@ -136,7 +148,7 @@ function readHelpers(
     for (const definition of pending) {
       const { registers, calls } = graph.reach(definition);
       if (registers && !definition.body && unit.options.incomplete) {
-        throw new NeedsReparse({ incomplete: false });
+        throw new NeedsInstances();
       }
       if (registers) entered.push(definition);
       const effects = registers ? walker.run([definition]) : { registrations: [], calls };

@@ -1,9 +1,11 @@
 import { readBody } from "../contracts/unit-analysis.js";
 import type { Cursor } from "../clang/index.js";
 import type { Documentation } from "../../../model/model.js";
+import { readDefaults } from "./defaults.js";
 import { parseDocComment } from "./doc-comment.js";
+import { moduleOriginsOf } from "./module-kinds.js";
 import { findTensorTags, renameInTag } from "./tensor-tags.js";
-import type { FunctionFacts } from "./unit-facts.js";
+import type { DocComment, FunctionFacts } from "./unit-facts.js";
 
 /**
  * The one place where a function becomes facts: each registered function and lambda (as its
@@ -21,7 +23,7 @@ export function describeFunction(declaration: Cursor, siteComment?: string): Fun
   );
   const own = siteComment !== undefined && isLambda(described) ? "" : described.comment;
   const raw = own || (siteComment ?? "");
-  const comment = parseDocComment(raw);
+  const comment = withDeprecation(parseDocComment(raw), [declaration, described]);
   // The comment may be on a declaration that names the parameters differently.
   const rename = (name: string): string =>
     parameterNames.includes(name)
@@ -35,14 +37,28 @@ export function describeFunction(declaration: Cursor, siteComment?: string): Fun
     parameterNames,
     comment,
     tensorTags: tags.length > 0 ? tags : undefined,
+    defaults: readDefaults([declaration, described, described.canonical]),
     body: readBody(described),
+    moduleOrigins: moduleOriginsOf(described),
   };
 }
 
 /** The comment of a class, field or enum. */
 export function documentationOf(declaration: Cursor): Documentation | undefined {
-  const { text, deprecated } = parseDocComment(declaration.comment) ?? {};
+  const { text, deprecated } =
+    withDeprecation(parseDocComment(declaration.comment), [declaration]) ?? {};
   return text || deprecated !== undefined ? { text: text ?? "", deprecated } : undefined;
+}
+
+function withDeprecation(
+  comment: DocComment | undefined,
+  declarations: Cursor[],
+): DocComment | undefined {
+  const message = declarations
+    .map(({ deprecation }) => deprecation)
+    .find((each) => each !== undefined);
+  if (message === undefined) return comment;
+  return { text: "", parameters: [], ...comment, deprecated: comment?.deprecated || message };
 }
 
 function isLambda(callOperator: Cursor): boolean {

@@ -1,55 +1,76 @@
-import type { BodyFacts } from "../contracts/body-facts.js";
-import { LinkedBodies } from "../contracts/linked-bodies.js";
-import { solveContracts } from "../contracts/solve.js";
-import { isTensorOrOptional } from "../../../model/stated-contracts.js";
-import { addStatedContract, ContractError } from "../../../model/stated-contracts.js";
-import { warnOfStreams, type RegisteredBody } from "../contracts/stream-warnings.js";
-import { distinct } from "../../../model/collections.js";
+import { distinct, groupBy } from "../../../model/collections.js";
 import type { Diagnostic, SourceLocation } from "../../../model/diagnostic.js";
-import type { Parameter } from "../../../model/model.js";
-import type { Definitions } from "./link-callable.js";
-import { findTensorTags, parseTensorTag, renameInTag } from "./tensor-tags.js";
-import { TAG_FORM, withoutTensorTags } from "./tensor-tags.js";
+import type { Callable, Parameter, Signature } from "../../../model/model.js";
 import {
-  registeredName,
-  type FunctionFacts,
-  type Registration,
-  type UnitFacts,
-} from "./unit-facts.js";
+  addStatedContract,
+  ContractError,
+  isTensorOrOptional,
+} from "../../../model/stated-contracts.js";
+import type { FfiType } from "../../../model/types.js";
+import { solveContracts } from "../contracts/contracts.js";
+import { LinkedBodies } from "../contracts/linked-bodies.js";
+import { warnOfStreams, type RegisteredBody } from "../contracts/stream-warnings.js";
+import { constantAs } from "./defaults.js";
+import type { Definitions } from "./link-callable.js";
+import type { ModuleOrigin } from "./module-kinds.js";
+import {
+  findTensorTags,
+  parseTensorTag,
+  renameInTag,
+  TAG_FORM,
+  withoutTensorTags,
+} from "./tensor-tags.js";
+import { registeredName, type CallableRegistration, type FunctionFacts } from "./unit-facts.js";
+import type { Registration, UnitFacts } from "./unit-facts.js";
 
-/** Gives the registered functions their tensor contracts, and lints their uses of streams. */
+/**
+ * Adds to each signature what its function's declaration and body say: contracts, defaults and the
+ * kind of a module result. Also lints the uses of streams.
+ */
 export function linkBodies(
   given: Registration[],
   units: UnitFacts[],
   definitions: Definitions,
 ): { registrations: Registration[]; diagnostics: Diagnostic[] } {
-  const bodies = new LinkedBodies((usr) => soleBody(units, usr));
+  const bodies = new LinkedBodies((usr) => soleFact(units, usr, "body"));
   const symbolDocs = new Map(
     given.flatMap((r) => (r.kind === "symbol-doc" ? [[r.name, r.doc]] : [])),
+  );
+  const moduleKinds = new Set(
+    given.flatMap((r) => (r.kind === "module-function" ? r.module.kind : [])),
   );
   const registered: RegisteredBody[] = [];
   const diagnostics: Diagnostic[] = [];
 
-  const registrations = given.map((registration): Registration => {
-    if (registration.kind === "symbol-doc") {
-      return { ...registration, doc: withoutTensorTags(registration.doc) };
-    }
-    if (!("callable" in registration)) return registration;
-    const { callable } = registration;
+  function complete(registration: CallableRegistration): Signature | "packed" {
+    const { callable, location } = registration;
     const { signature, shift, usr } = callable;
     const name = registeredName(registration);
     const body = bodies.link(callable.function?.body ?? {});
     registered.push({ name, signature, shift, body });
 
-    const read = solveContracts(body.demands);
-    const parameters = (signature === "packed" ? [] : signature.parameters).map((parameter, i) => ({
-      ...parameter,
-      contract: parameter.type.kind === "tensor" ? read.get(i + shift) : undefined,
-    }));
-    const isSymbol = registration.kind === "function" && registration.linkage === "symbol";
-    const docString = isSymbol ? symbolDocs.get(name) : callable.docString;
     const sources = [definitions.get(usr ?? ""), callable.function].flatMap((s) => s ?? []);
-    for (const tag of tagsOf(sources, docString, registration.location)) {
+    const plain = signature === "packed" ? [] : signature.parameters;
+    const contracts = solveContracts(
+      body.precondition,
+      plain.map(({ type }) => type),
+      shift,
+    );
+    const parameters = plain.map((parameter, index): Parameter => {
+      const written = sources.map(({ defaults }) => defaults?.[index + shift]).findLast(Boolean);
+      const value = written?.value && constantAs(written.value, parameter.type);
+      return {
+        ...parameter,
+        contract: contracts[index],
+        default: written ? { ...written, value } : undefined,
+      };
+    });
+    const isSymbol = registration.kind === "function" && registration.linkage === "symbol";
+    for (const tag of tagsOf(
+      sources,
+      isSymbol ? symbolDocs.get(name) : callable.docString,
+      location,
+    )) {
       try {
         applyTag(tag.text, parameters, sources, shift);
       } catch (error) {
@@ -57,23 +78,95 @@ export function linkBodies(
         diagnostics.push(reportTag(tag, name, error));
       }
     }
+    if (signature === "packed") return signature;
+    const kind = soleModuleKind(callable.function?.moduleOrigins, units);
+    return {
+      parameters,
+      result: withModuleKind(signature.result, moduleKinds.has(kind ?? "") ? kind : undefined),
+    };
+  }
+
+  const registrations = given.map((registration): Registration => {
+    if (registration.kind === "symbol-doc")
+      return { ...registration, doc: withoutTensorTags(registration.doc) };
+    if (!("callable" in registration)) return registration;
+    const { callable } = registration;
+    const docString = callable.docString && withoutTensorTags(callable.docString);
     return {
       ...registration,
-      callable: {
-        ...callable,
-        signature: signature === "packed" ? signature : { ...signature, parameters },
-        docString: callable.docString && withoutTensorTags(callable.docString),
-      },
+      callable: { ...callable, signature: complete(registration), docString },
     };
   });
+  dropWhatRivalsDispute(registrations.filter((each) => "callable" in each));
   return { registrations, diagnostics: [...diagnostics, ...warnOfStreams(registered)] };
 }
 
+/** Equal for signatures that take and give the same values. */
+export function typesOf({ signature }: Pick<Callable, "signature">): string {
+  if (signature === "packed") return signature;
+  const result = withModuleKind(signature.result, undefined);
+  return JSON.stringify([result, signature.parameters.map(({ type }) => type)]);
+}
+
+/** Where one name has several callables, as on two branches, the library may end up with any. */
+function dropWhatRivalsDispute(registrations: CallableRegistration[]): void {
+  const groups = groupBy(registrations, (each) =>
+    JSON.stringify([
+      each.kind === "function" ? each.linkage : each.kind === "module-function" && each.module.kind,
+      registeredName(each),
+      typesOf(each.callable),
+    ]),
+  );
+  for (const group of groups.values()) {
+    const signatures = group.flatMap(({ callable: { signature } }) =>
+      signature === "packed" ? [] : signature,
+    );
+    const differ = (part: (signature: Signature) => unknown): boolean =>
+      distinct(signatures.map(part)).length > 1;
+    const disputed = (["contract", "default"] as const).filter((key) =>
+      differ(({ parameters }) => parameters.map((parameter) => parameter[key])),
+    );
+    const resultsDiffer = differ(({ result }) => result);
+    for (const signature of signatures) {
+      if (resultsDiffer) signature.result = withModuleKind(signature.result, undefined);
+      for (const parameter of signature.parameters) {
+        if (disputed.includes("contract")) delete parameter.contract;
+        if (disputed.includes("default")) delete parameter.default?.value;
+      }
+    }
+  }
+}
+
 /** Where files define one function differently, we cannot tell which the library was built from. */
-function soleBody(units: UnitFacts[], usr: string): BodyFacts | undefined {
+function soleFact<Key extends keyof FunctionFacts>(
+  units: UnitFacts[],
+  usr: string,
+  key: Key,
+): FunctionFacts[Key] | undefined {
   const defined = units.flatMap(({ definitions }) => definitions[usr] ?? []);
-  const [only, another] = distinct(defined.map(({ body = {} }) => body));
-  return another ? undefined : only;
+  const facts = distinct(defined.map((definition) => definition[key]));
+  return facts.length === 1 ? facts[0] : undefined;
+}
+
+function soleModuleKind(origins: ModuleOrigin[] = [], units: UnitFacts[]): string | undefined {
+  const kinds = new Set<string>();
+  const followed = new Set<string>();
+  const pending = [...origins];
+  for (const origin of pending) {
+    if ("kind" in origin) kinds.add(origin.kind);
+    else if (!followed.has(origin.usr)) {
+      followed.add(origin.usr);
+      const further = soleFact(units, origin.usr, "moduleOrigins");
+      if (!further) return undefined;
+      pending.push(...further);
+    }
+  }
+  return kinds.size === 1 ? [...kinds][0] : undefined;
+}
+
+function withModuleKind(type: FfiType, moduleKind: string | undefined): FfiType {
+  if (type.kind === "optional") return { ...type, value: withModuleKind(type.value, moduleKind) };
+  return type.kind === "module" ? { kind: "module", moduleKind } : type;
 }
 
 interface Tag {

@@ -14,7 +14,10 @@ export function completeCallable(
   const defined = facts.usr === undefined ? undefined : definitions.get(facts.usr);
   const sources = [defined, facts.function].filter((source) => source !== undefined);
   const [best] = sources;
-  const doc = documentation(facts.docString, sources.find(({ comment }) => comment)?.comment);
+  const comments = sources.flatMap(({ comment }) => comment ?? []);
+  const deprecated = comments.find((comment) => comment.deprecated !== undefined)?.deprecated;
+  const comment = comments.find(({ text, returns }) => text || returns) ?? comments[0];
+  const doc = documentation(facts.docString, comment && { ...comment, deprecated });
   const common = { location, definition: best?.location, doc, metadata: facts.metadata };
   if (facts.signature === "packed") return { signature: "packed", ...common };
 
@@ -27,7 +30,9 @@ export function completeCallable(
       )
       .find(Boolean)?.text;
     const type = name && namesStream(name) ? asStream(parameter.type) : parameter.type;
-    return { name, ...parameter, type, doc };
+    // A stream that is left out is the caller's current one, whatever C++ would pass.
+    const isStream = (type.kind === "optional" ? type.value : type).kind === "stream";
+    return { name, ...parameter, type, doc, ...(isStream && { default: undefined }) };
   });
   const signature = { parameters, result: facts.signature.result };
   return { signature, cppSignature: best?.cppSignature, ...common };

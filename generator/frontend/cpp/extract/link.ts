@@ -1,8 +1,8 @@
 import { distinct, groupBy, sortedBy, uniqueBy } from "../../../model/collections.js";
 import { hasErrors, placeKey, type Diagnostic } from "../../../model/diagnostic.js";
-import type { Bindings, Callable, FunctionModel, ModuleModel } from "../../../model/model.js";
+import type { Bindings, FunctionModel, ModuleModel } from "../../../model/model.js";
 import { reportUnbound } from "./unbindable.js";
-import { linkBodies } from "./link-bodies.js";
+import { linkBodies, typesOf } from "./link-bodies.js";
 import { followCalls, joinSetUpFunctions } from "./link-calls.js";
 import { completeCallable, type Definitions } from "./link-callable.js";
 import { assembleClasses, keepMentioned, withoutHiddenMembers } from "./link-classes.js";
@@ -21,15 +21,13 @@ type Of<Kind> = Extract<Registration, { kind: Kind }>;
 export function linkUnits(given: UnitFacts[]): Linked {
   const units = sortedBy(given, ({ file }) => file);
   const definitions = new Map(units.flatMap((unit) => Object.entries(unit.definitions)).reverse());
+  const { registrations: seen, diagnostics } = linkBodies(followCalls(units), units, definitions);
   // Code in a header is seen once by each file that reaches it.
-  const sightings = groupBy(followCalls(units), (each) => JSON.stringify(identityOf(each)));
-  const unique = [...sightings.values()].flatMap((group) =>
-    group.slice(0, 1).map((first) => ({ ...first, registeredBy: joinSetUpFunctions(group) })),
-  );
-  const { registrations, diagnostics } = linkBodies(
-    withoutHiddenMembers(unique),
-    units,
-    definitions,
+  const sightings = groupBy(seen, (each) => JSON.stringify(identityOf(each)));
+  const registrations = withoutHiddenMembers(
+    [...sightings.values()].flatMap((group) =>
+      group.slice(0, 1).map((first) => ({ ...first, registeredBy: joinSetUpFunctions(group) })),
+    ),
   );
   const of = <Kind extends Registration["kind"]>(kind: Kind): Of<Kind>[] =>
     registrations.filter((registration): registration is Of<Kind> => registration.kind === kind);
@@ -89,11 +87,6 @@ function identityOf(registration: Registration): unknown[] {
     "field" in registration && registration.field.name,
     "callable" in registration && typesOf(registration.callable),
   ];
-}
-
-function typesOf({ signature }: Pick<Callable, "signature">): string {
-  if (signature === "packed") return signature;
-  return JSON.stringify([signature.result, signature.parameters.map(({ type }) => type)]);
 }
 
 /** Two sites that agree can share a binding. Between two that differ we cannot choose. */

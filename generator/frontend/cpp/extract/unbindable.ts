@@ -1,4 +1,3 @@
-import type { ParseOptions } from "../clang/index.js";
 import type { Diagnostic, SourceLocation } from "../../../model/diagnostic.js";
 import type { Registration } from "./unit-facts.js";
 
@@ -68,12 +67,8 @@ export class Unbindable extends Error {
   }
 }
 
-/** The quick parse hides something that this unit needs, which a parse with `options` shows. */
-export class NeedsReparse extends Error {
-  constructor(readonly options: ParseOptions) {
-    super("The unit must be parsed again");
-  }
-}
+/** The quick parse instantiates no function templates, and this unit needs one's body. */
+export class NeedsInstances extends Error {}
 
 /** Gives `undefined` where `read` meets something that cannot be bound. */
 export function ifBindable<T>(read: () => T): T | undefined {

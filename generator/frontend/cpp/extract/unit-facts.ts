@@ -1,7 +1,13 @@
 import type { BodyFacts } from "../contracts/body-facts.js";
 import type { Diagnostic, SourceLocation } from "../../../model/diagnostic.js";
-import type { ClassModel, Documentation, EnumModel } from "../../../model/model.js";
+import type {
+  ClassModel,
+  DefaultArgument,
+  Documentation,
+  EnumModel,
+} from "../../../model/model.js";
 import type { FieldModel, FunctionModel, Signature, UserMetadata } from "../../../model/model.js";
+import type { ModuleOrigin } from "./module-kinds.js";
 
 /** All that one translation unit contributes to the model. Plain JSON, so it can be cached. */
 export interface UnitFacts {
@@ -87,7 +93,7 @@ export interface CallableFacts {
   metadata?: UserMetadata;
 }
 
-/** What a C++ function or lambda says of itself, beyond its types. */
+/** What is known of a C++ function or lambda, beyond its types. */
 export interface FunctionFacts {
   location?: SourceLocation;
   cppSignature: string;
@@ -96,7 +102,10 @@ export interface FunctionFacts {
   comment?: DocComment;
   /** The text of each `@tensor` tag in the comment. */
   tensorTags?: string[];
+  /** By parameter, if any has one. */
+  defaults?: (DefaultArgument | null)[];
   body?: BodyFacts;
+  moduleOrigins?: ModuleOrigin[];
 }
 
 export interface DocComment extends Documentation {

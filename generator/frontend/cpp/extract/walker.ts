@@ -2,7 +2,7 @@ import type { Cursor } from "../clang/index.js";
 import { placeKey } from "../../../model/diagnostic.js";
 import { callGraphOf, functionId, virtualMethodsOf } from "./call-graph.js";
 import { CallTargets, type Target } from "./call-targets.js";
-import { NeedsReparse, notAtLoad, Unbindable } from "./unbindable.js";
+import { NeedsInstances, notAtLoad, Unbindable } from "./unbindable.js";
 import { Site } from "./forms/form.js";
 import { formOf } from "./forms/index.js";
 import { takenParts } from "./syntax/branches.js";
@@ -122,8 +122,8 @@ export class Walker {
     } else if (callee.template?.definition) {
       if (!callee.unit.options.incomplete) return;
       this.#skippedATemplate = true;
-      const { registers, calls } = callGraphOf(callee.unit).reach(callee);
-      if (registers) throw new NeedsReparse({ incomplete: false });
+      const { registers, calls } = callGraphOf(callee.unit).reach(callee, call.cursor);
+      if (registers) throw new NeedsInstances();
       this.#effects.calls.push(...calls);
     } else if (callee.hasExternalLinkage) {
       this.#effects.calls.push(functionId(callee));
@@ -146,8 +146,7 @@ export class Walker {
           (each) => !reached.has(placeKey(each.location)),
         );
         // The instance of a template may be what calls it.
-        if (idle.length > 0 && this.#skippedATemplate)
-          throw new NeedsReparse({ incomplete: false });
+        if (idle.length > 0 && this.#skippedATemplate) throw new NeedsInstances();
         return idle.flatMap((each) => notAtLoad(each, "a lambda"));
       });
   }

@@ -2,9 +2,8 @@ import type { Cursor } from "../../clang/index.js";
 import { readCallable, readFunctionValue, readPackedCallable } from "../callable.js";
 import { Unbindable } from "../unbindable.js";
 import { documentationOf } from "../function-facts.js";
-import { constantText, returnedValue } from "../syntax/constants.js";
+import { moduleKindOf } from "../module-kinds.js";
 import { NO_SCOPE } from "../syntax/expressions.js";
-import { RecordView } from "../syntax/records.js";
 import type { TypeResolver } from "../types/resolver.js";
 import type { CallableFacts, ModuleFacts, Registration } from "../unit-facts.js";
 import { answersOf, otherUseOfName } from "./module-lookup.js";
@@ -30,10 +29,11 @@ export function readModule(types: TypeResolver, lookup: Cursor): Registration[] 
 }
 
 function describeModule(declaration: Cursor): ModuleFacts {
-  const method = RecordView.of(declaration.type)?.lookup("kind")?.found[0].definition;
-  const cursor = method && returnedValue(method);
-  const kind = (cursor && constantText({ cursor, scope: NO_SCOPE })) ?? declaration.spelling;
-  return { kind, location: declaration.location, doc: documentationOf(declaration) };
+  return {
+    kind: moduleKindOf(declaration),
+    location: declaration.location,
+    doc: documentationOf(declaration),
+  };
 }
 
 function readValue(types: TypeResolver, cursor: Cursor | undefined): CallableFacts {

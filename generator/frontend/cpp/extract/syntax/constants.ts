@@ -1,5 +1,5 @@
 import type { Cursor } from "../../clang/index.js";
-import { NeedsReparse } from "../unbindable.js";
+import { NeedsInstances } from "../unbindable.js";
 import { bindArguments, NO_SCOPE, receiverOf } from "./expressions.js";
 import { subexpressions, trace, type Operand } from "./expressions.js";
 import { constantInteger } from "./integers.js";
@@ -39,7 +39,7 @@ export function constantText(operand: Operand, depth = 0): string | undefined {
     if (cursor.isDynamicCall) return undefined;
     const definition = callee.definition;
     if (!definition?.body && callee.template && cursor.unit.options.incomplete) {
-      throw new NeedsReparse({ incomplete: false });
+      throw new NeedsInstances();
     }
     return (
       definition && text(returnedValue(definition), bindArguments(definition, { cursor, scope }))

@@ -62,3 +62,15 @@ export function isLibraryCode(declaration: Cursor): boolean {
   const folders = declaration.expansionPosition?.file.split(/[\\/]/).slice(-5, -1) ?? [];
   return `/${folders.join("/")}/`.includes("/include/tvm/ffi/");
 }
+
+/** For attributes that libclang has no kind for, so that their tokens have to name them. */
+export function hasAttribute(declaration: Cursor, name: string): boolean {
+  if (!declaration.hasAttributes) return false;
+  return declaration.children
+    .filter(({ kind }) => kind === "UnexposedAttr")
+    .flatMap((attribute) => {
+      const first = attribute.spelledToken;
+      return first === "gnu" ? attribute.tokens().map(({ text }) => text) : [first];
+    })
+    .some((word) => word === name || word === `__${name}__`);
+}

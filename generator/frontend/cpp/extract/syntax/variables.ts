@@ -40,5 +40,7 @@ function onlyReads(user: Cursor): boolean {
   if (user.kind !== "CallExpr") return user.kind === "UnexposedExpr";
   // TVM-FFI takes callables by a forwarding reference, but leaves them as they are.
   const name = user.referenced?.qualifiedName ?? "";
-  return name === "std::forward" || name.startsWith("tvm::ffi::reflection::");
+  const isMovedPointer =
+    name === "std::move" && user.type.bare.spelling.startsWith("tvm::ffi::ObjectPtr<");
+  return isMovedPointer || name === "std::forward" || name.startsWith("tvm::ffi::reflection::");
 }

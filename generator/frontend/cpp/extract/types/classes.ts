@@ -1,6 +1,6 @@
 import type { Cursor } from "../../clang/index.js";
 import type { FfiType } from "../../../../model/types.js";
-import { NeedsReparse, Unbindable } from "../unbindable.js";
+import { NeedsInstances, Unbindable } from "../unbindable.js";
 import { documentationOf } from "../function-facts.js";
 import { variableText } from "../syntax/constants.js";
 import { RecordView } from "../syntax/records.js";
@@ -39,7 +39,7 @@ export class ClassTable {
   learnInstanceKey(object: RecordView, builder: Cursor): void {
     const declared = object.lookup("_type_key");
     if (!declared || variableText(declared.found[0]) !== undefined) return;
-    if (builder.unit.options.incomplete) throw new NeedsReparse({ incomplete: false });
+    if (builder.unit.options.incomplete) throw new NeedsInstances();
     const variable = keyUsedBy(builder);
     const typeKey = variable && variableText(variable);
     if (typeKey !== undefined) this.#instanceKeys.set(declared.owner.identity, typeKey);
