@@ -39,11 +39,14 @@ export function runtimeLibrariesOf(objects: string[]): string[] {
   return [findRuntime(CUTE_RUNTIME, folders, user, "Install nvidia-cutlass-dsl")];
 }
 
-/**
- * The files of TVM's runtime that a library needs, for a package to bundle. The addon makes the
- * same choice when it opens the library, in library/tvm_runtime.cc.
- */
-export function tvmRuntimeFilesOf(file: string): string[] {
+/** The files of TVM's runtime to deploy with an SDK's libraries, unless it is among them. */
+export function tvmRuntimeFilesOf(files: string[]): string[] {
+  if (files.some((file) => basename(file) === TVM_RUNTIME)) return [];
+  return [...new Set(files.filter(existsSync).flatMap(tvmRuntimeOf))];
+}
+
+/** The addon makes the same choice when it opens the library, in library/tvm_runtime.cc. */
+function tvmRuntimeOf(file: string): string[] {
   const library = readSharedLibrary(file);
   const kinds = readEmbedded(file, library).kinds.filter((kind) => kind !== "_lib");
   const uses = (name: string): boolean => /^(__)?TVMBackend|^__TVMFFI/.test(name);

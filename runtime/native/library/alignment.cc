@@ -22,25 +22,11 @@ bool IsMisaligned(const Any& value, size_t alignment) {
                      [&](const Any& element) { return IsMisaligned(element, alignment); });
 }
 
-// The bytes that a tensor can reach, as offsets from its first element.
-std::pair<int64_t, int64_t> ByteRangeOf(const TensorCell& tensor) {
-  int64_t lowest = 0, highest = ElementCount(tensor) - 1;
-  if (tensor.strides) {
-    highest = 0;
-    for (int axis = 0; axis < tensor.ndim; ++axis) {
-      const int64_t step = (tensor.shape[axis] - 1) * tensor.strides[axis];
-      (step < 0 ? lowest : highest) += step;
-    }
-  }
-  const int64_t bits = ElementBits(tensor.dtype);
-  return {(lowest * bits - 7) / 8, ((highest + 1) * bits + 7) / 8};
-}
-
 // Stands for a tensor's memory during one call.
 class AlignedCopy {
  public:
   AlignedCopy(const TensorCell& tensor, size_t alignment)
-      : original_(FirstByte(tensor)), reach_(ByteRangeOf(tensor)) {
+      : original_(FirstByte(tensor)), reach_(ReachOf(tensor)) {
     before_.assign(original_ + reach_.first, original_ + reach_.second);
     memory_.reset(new char[before_.size() + alignment], std::default_delete<char[]>());
     data_ = static_cast<char*>(memory_.get()) - reach_.first;
@@ -49,7 +35,7 @@ class AlignedCopy {
   }
 
   bool Serves(const TensorCell& tensor) const {
-    return FirstByte(tensor) == original_ && ByteRangeOf(tensor) == reach_;
+    return FirstByte(tensor) == original_ && ReachOf(tensor) == reach_;
   }
 
   // It owns the memory, since a result may be a view of it.
