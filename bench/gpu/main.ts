@@ -9,7 +9,7 @@ import { PACKAGE_ROOT } from "../../generator/toolchain/index.js";
 import { buildPlainAddon } from "../calls/build.js";
 import { evaluate, timerOf } from "../calls/timers.js";
 import { COMMAND, median, printRows, ratioRow, repeat, type Row } from "../measure.js";
-import { type PythonPeer, startPython } from "./python.js";
+import { startTorchPeer, type TorchPeer } from "../torch-peer.js";
 
 const ROUNDS = 15;
 
@@ -94,7 +94,7 @@ function launchRows(): Row[] {
   ];
 }
 
-async function callRows(python: PythonPeer): Promise<Row[]> {
+async function callRows(python: TorchPeer): Promise<Row[]> {
   const cases = [
     ["three GPU tensors", 3, "bench.tensors(a, b, c)", "bench.tensors(a, b, c)"],
     ["the same in a tuple", 1, "bench.nested([a, b, c])", "bench.nested((a, b, c))"],
@@ -109,7 +109,7 @@ async function callRows(python: PythonPeer): Promise<Row[]> {
   for (const [title, atLeast, statement, inPython] of cases) {
     const timer = timerOf(statement, scope);
     const pairs: [number, number][] = [];
-    while (pairs.length < ROUNDS) pairs.push([await python.sample(inPython), timer.sample()]);
+    while (pairs.length < ROUNDS) pairs.push([Number(await python.ask(inPython)), timer.sample()]);
     assert.equal(bench.last_stream(), stream.handle);
     rows.push(ratioRow(`${title}: Python with torch / ffi-gen`, atLeast && { atLeast }, pairs));
   }
@@ -132,7 +132,7 @@ function copyRows(): Row[] {
 }
 
 const rows = withStream(stream, copyRows);
-const python = await startPython(library);
+const python = await startTorchPeer("bench/gpu/peer.py", [library]);
 if (python) rows.push(...(await withStream(stream, () => callRows(python).finally(python.close))));
 // Last, since the floor leaves its stream set, which would hide a stream that did not arrive.
 rows.unshift(...withStream(stream, launchRows));
