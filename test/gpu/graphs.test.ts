@@ -120,6 +120,22 @@ describeGpu("graphs", () => {
     expect(valuesOf(y)).toEqual([2]);
   });
 
+  it("and events are equal only to themselves, and say what they are", () => {
+    const stream = new Stream();
+    for (const [kind, make] of [
+      ["Graph", () => Graph.capture(stream, () => {})],
+      ["Event", () => stream.record()],
+    ]) {
+      const [one, other] = [make(), make()];
+      expect(one).not.toEqual(other);
+      expect([String(one), JSON.stringify(one)]).toEqual([
+        `${kind}(device=cuda:0)`,
+        `"${kind}(device=cuda:0)"`,
+      ]);
+      expect(() => structuredClone(one)).toThrow("cloned");
+    }
+  });
+
   it("cannot be captured on the default stream", () => {
     expect(() => Graph.capture(Stream.default(), () => {})).toThrow("CUDA_ERROR_STREAM_CAPTURE");
   });

@@ -1,5 +1,6 @@
+import assert from "node:assert";
 import { spawnSync } from "node:child_process";
-import { Tensor } from "@ffi-gen/runtime";
+import { List, Stream, Tensor } from "@ffi-gen/runtime";
 import { t } from "@ffi-gen/runtime/v1";
 import { describe, expect, test } from "vitest";
 import { floats, on, probe } from "./probe.js";
@@ -47,7 +48,7 @@ describe("typed arrays", () => {
 
   test("over native memory do not pile up in a synchronous loop", () => {
     const program = `
-      const { Tensor } = require("@ffi-gen/runtime");
+      const { List, Stream, Tensor } = require("@ffi-gen/runtime");
       for (let round = 0; round < 256; round++) {
         const own = Tensor.zeros([2 ** 20], "float32");
         const imported = Tensor.from({ __dlpack__: () => own.__dlpack__() });
@@ -276,8 +277,67 @@ describe("a tensor of { type, data, dims }", () => {
   });
 });
 
+describe("as plain data", () => {
+  const nibbles = (last) => Tensor.from([1, 2, 3, last], "uint4").slice(0, 0, 3);
+  const isEqual = (a, b) => {
+    const verdicts = [assert.deepStrictEqual, assert.deepEqual, (x, y) => expect(x).toEqual(y)].map(
+      (compare) => {
+        try {
+          return compare(a, b) ?? true;
+        } catch (error) {
+          return error.name === "AssertionError" ? false : error;
+        }
+      },
+    );
+    return [...new Set(verdicts)];
+  };
+
+  test.each([
+    ["values", () => floats(1, NaN), () => floats(2, NaN)],
+    [
+      "a late value",
+      () => Tensor.zeros([99], "int8"),
+      () => Tensor.from([...Array(98).fill(0), 1], "int8"),
+    ],
+    ["dtype", () => Tensor.zeros([2], "float16"), () => Tensor.zeros([2], "float32")],
+    ["shape", () => matrix(), () => matrix().reshape([4])],
+    ["strides", () => matrix(), () => matrix().transpose()],
+    ["place in a List", () => List.from([floats(1)]), () => List.from([floats(2)])],
+    ["device, when they cannot be read", () => on("cuda:0"), () => on("cuda:1")],
+    ["stream", () => Stream.fromHandle(8, "cuda"), () => Stream.fromHandle(16, "cuda")],
+  ])("tensors and streams differ by %s", (_, make, makeOther) => {
+    expect([isEqual(make(), make()), isEqual(make(), makeOther())]).toEqual([[true], [false]]);
+  });
+
+  test("equal values are equal in any layout, unless they are disposed of", () => {
+    const [a, b] = [matrix().transpose(), matrix().transpose().clone()];
+    expect([isEqual(a, b), isEqual(nibbles(4), nibbles(5))]).toEqual([[true], [true]]);
+    for (const tensor of [a, b]) tensor.dispose();
+    expect([isEqual(a, b), JSON.stringify(a)]).toEqual([[false], '"Tensor(disposed)"']);
+  });
+
+  test("JSON has the values, and structuredClone is an error", () => {
+    expect(JSON.stringify(Tensor.from([[1.5, NaN, -Infinity]]))).toBe(
+      '{"dtype":"float32","shape":[1,3],"device":"cpu","values":[[1.5,"NaN","-Infinity"]]}',
+    );
+    expect(Tensor.from([1n, 2n ** 60n]).toJSON().values).toEqual([1, "1152921504606846976"]);
+    expect(on("cpu").toJSON()).toMatchObject({ address: "0x1000" });
+    expect(`${Stream.fromHandle(255, "cuda:1")}`).toBe("Stream(device=cuda:1, handle=0xff)");
+    for (const value of [matrix(), Stream.default()])
+      expect(() => structuredClone(value)).toThrow("cloned");
+  });
+});
+
+test.runIf(globalThis.Float16Array)("a Float16Array is a float16 tensor", () => {
+  const halves = globalThis.Float16Array.of(1.5);
+  const copy = Tensor.zeros([1], "float16").copyFrom(halves);
+  for (const tensor of [Tensor.from(halves), probe.echo(halves), copy]) {
+    expect([tensor.dtype, tensor.toArray()]).toEqual(["float16", [1.5]]);
+  }
+});
+
 test("DLPack's newest dtypes and devices have names", () => {
   expect(Tensor.zeros([1], { code: 18, bits: 32 }).dtype).toBe("bcomplex32");
-  const devices = ["tpu:0", "tpu_host:1", "ascend:1"];
+  const devices = ["tpu:0", "tpu_host", "ascend:1"];
   expect(devices.map((device) => on(device).device)).toEqual(devices);
 });

@@ -2,17 +2,14 @@ import type { Device } from "../core/device.js";
 import { isPromise } from "../core/guards.js";
 import { Handle } from "../core/handle.js";
 import { builtins } from "./builtins.js";
+import { DeviceResource, handleOfResource } from "./resource.js";
 import { stateOf, Stream, type StreamLike, withStream } from "./stream.js";
 
 /** Recorded GPU work that replays in one launch. It keeps the tensors of that work alive. */
-export class Graph {
-  readonly #handle: Handle;
-  readonly #device: Device;
-
+export class Graph extends DeviceResource {
   private constructor(handle: Handle, device: Device) {
     if (!(handle instanceof Handle)) throw new TypeError("Make a Graph with Graph.capture.");
-    this.#handle = handle;
-    this.#device = device;
+    super("Graph", handle, device);
   }
 
   /** Runs `body` on `stream` and records its GPU work instead of running it. `body` cannot await. */
@@ -30,17 +27,8 @@ export class Graph {
   }
 
   /** Queues the work, by default on the current stream of the device that it was captured on. */
-  replay(stream: StreamLike = Stream.current(this.#device)): void {
-    builtins.replay(this.#handle, stateOf(Stream.from(stream, this.#device)));
-  }
-
-  /** Replays that are already queued still run. */
-  dispose(): void {
-    this.#handle.release();
-  }
-
-  [Symbol.dispose](): void {
-    this.dispose();
+  replay(stream: StreamLike = Stream.current(this.device)): void {
+    builtins.replay(handleOfResource(this), stateOf(Stream.from(stream, this.device)));
   }
 }
 

@@ -6,6 +6,7 @@ import {
   StreamState,
 } from "../call/stream-choice.js";
 import { addressOf } from "../core/address.js";
+import { CONTENTS, contentsOf, disposed, SNAPSHOT } from "../core/contents.js";
 import {
   type Device,
   type DeviceLike,
@@ -47,7 +48,7 @@ function foreignHandle(stream: ForeignStream): bigint {
 export let streamStateOf: (value: unknown) => StreamState | undefined;
 export let stateOf: (stream: Stream) => StreamState;
 
-export interface StreamOptions {
+interface StreamOptions {
   /** False gives CUDA's raw semantics: a non-blocking stream, which you order yourself. */
   ordered?: boolean | undefined;
 }
@@ -56,6 +57,8 @@ export interface StreamOptions {
 export class Stream {
   readonly #state: StreamState;
   readonly #lease: Handle | undefined;
+  /** @internal */
+  readonly [CONTENTS] = contentsOf(this);
 
   constructor(device: DeviceLike<"cuda"> = "cuda", { ordered = true }: StreamOptions = {}) {
     if (device instanceof StreamState) {
@@ -165,6 +168,25 @@ export class Stream {
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  toString(): string {
+    if (this.#state.disposed) return "Stream(disposed)";
+    return `Stream(device=${this.device}, handle=0x${this.handle.toString(16)})`;
+  }
+
+  toJSON(): string {
+    return this.toString();
+  }
+
+  /** @internal */
+  [SNAPSHOT](): unknown {
+    return this.#state.disposed ? disposed() : this.toString();
+  }
+
+  /** @internal */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toString();
   }
 }
 

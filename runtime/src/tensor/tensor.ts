@@ -1,3 +1,4 @@
+import { CONTENTS, contentsOf, SNAPSHOT } from "../core/contents.js";
 import type { Device, DeviceLike, DeviceType } from "../core/device.js";
 import type { DType, DTypeLike } from "../core/dtype.js";
 import { checking } from "../core/errors.js";
@@ -12,6 +13,7 @@ import { importTensor, inheritStream, isForeignTensor } from "./foreign.js";
 import { formatHeader, formatPreview, PREVIEW_LENGTH } from "./format.js";
 import { writeBackMirror } from "./host-memory.js";
 import { isNested } from "./nested.js";
+import { jsonOf, snapshotOf } from "./plain-data.js";
 import type {
   ArrayOf,
   DTypeOf,
@@ -60,6 +62,8 @@ export class Tensor<
   #description: TensorDescription | undefined;
   /** Whether the user gave its address, which may be invalid. */
   #isRaw = false;
+  /** @internal */
+  readonly [CONTENTS] = contentsOf(this);
 
   private constructor(handle: Handle) {
     if (!(handle instanceof Handle))
@@ -367,6 +371,16 @@ export class Tensor<
 
   override toString(): string {
     return tensorHandle(this).isReleased ? "Tensor(disposed)" : formatHeader(this.#describe());
+  }
+
+  /** `{ dtype, shape, device, values }`. A number that JSON cannot hold becomes a string. */
+  toJSON(): unknown {
+    return jsonOf(this as Tensor, this.#isRaw);
+  }
+
+  /** @internal */
+  [SNAPSHOT](): unknown {
+    return snapshotOf(this as Tensor, this.#isRaw);
   }
 
   /** @internal */
