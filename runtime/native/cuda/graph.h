@@ -19,9 +19,6 @@ inline bool IsCapturing() {
   return open_captures.load(std::memory_order_relaxed) > 0 && IsThisThreadCapturing();
 }
 
-// Until the call path uses StreamScope::Enter.
-inline void KeepForCapture(const Any*, int32_t) {}
-
 // These two need a capture on this thread.
 void KeepForGraph(const Any* arguments, int32_t count);
 void NoteAccessInGraph(const Any& tensor, bool writes);

@@ -191,7 +191,4 @@ void AddConversionBuiltins(Builtins& builtins) {
   builtins.insert({"convert", {Convert, "Tensor.astype(target: tensor, this: tensor): float64"}});
 }
 
-// Until the addon calls it by its new name.
-void AddHalfBuiltins(Builtins& builtins) { AddConversionBuiltins(builtins); }
-
 }  // namespace ffi_gen
