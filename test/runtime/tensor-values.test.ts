@@ -283,7 +283,8 @@ describe("as plain data", () => {
     const verdicts = [assert.deepStrictEqual, assert.deepEqual, (x, y) => expect(x).toEqual(y)].map(
       (compare) => {
         try {
-          return compare(a, b) ?? true;
+          compare(a, b);
+          return true;
         } catch (error) {
           return error.name === "AssertionError" ? false : error;
         }
@@ -293,7 +294,7 @@ describe("as plain data", () => {
   };
 
   test.each([
-    ["values", () => floats(1, NaN), () => floats(2, NaN)],
+    ["values", () => floats(1, 2), () => floats(1, 3)],
     [
       "a late value",
       () => Tensor.zeros([99], "int8"),

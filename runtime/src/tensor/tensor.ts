@@ -33,13 +33,6 @@ import { bytesOf, convert, fromNested, memoryOf, nestedOf, valuesOf } from "./va
 
 type CopySource = Tensor | TypedArray | ForeignTensor;
 
-/** A result's type comes from the arguments alone, never from the type that it is assigned to. */
-type Result<D extends DType, R extends number, V extends DeviceType> = Tensor<
-  NoInfer<D>,
-  NoInfer<R>,
-  NoInfer<V>
->;
-
 /** Checks use this, since an instance can shadow its properties. */
 export let describeTensor: (tensor: Tensor) => TensorDescription;
 export let wrapTensor: (handle: Handle) => Tensor;
@@ -53,6 +46,7 @@ export interface Tensor<
   V extends DeviceType = DeviceType,
 > extends TensorFacts<D, R, V> {}
 
+// In the results of its methods, NoInfer stops the type that one is assigned to from deciding.
 /** A DLPack tensor. Its type carries the dtype `D`, the rank `R` and the device type `V`, where known. */
 export class Tensor<
   D extends DType = DType,
@@ -86,24 +80,24 @@ export class Tensor<
   static from<A extends TypedArray, const S extends Shape = [number]>(
     data: A,
     shape?: S,
-  ): Result<DTypeOf<A>, S["length"], "cpu">;
+  ): Tensor<DTypeOf<A>, NoInfer<S["length"]>, "cpu">;
   /** Reads the array as `dtype`. A Float32Array is rounded into a copy for float16 and bfloat16. */
   static from<D extends DType, const S extends Shape = [number]>(
     data: TypedArray,
     shape: S | undefined,
     dtype: D,
-  ): Result<D, S["length"], "cpu">;
+  ): Tensor<NoInfer<D>, NoInfer<S["length"]>, "cpu">;
   /** Shares the memory of another library's tensor. */
   static from(foreign: ForeignTensor): Tensor;
   /** Copies nested arrays. Numbers become float32, bigints int64 and booleans bool. */
   static from<const T extends NestedValues>(
     values: T,
-  ): Result<DTypeOfNested<T>, RankOfNested<T>, "cpu">;
+  ): Tensor<DTypeOfNested<T>, RankOfNested<T>, "cpu">;
   /** Copies nested arrays as `dtype`. A value that an integer dtype cannot hold is a RangeError. */
   static from<const T extends NestedValues, D extends DType>(
     values: T,
     dtype: D,
-  ): Result<D, RankOfNested<T>, "cpu">;
+  ): Tensor<NoInfer<D>, RankOfNested<T>, "cpu">;
   static from(data: unknown, shapeOrDType?: unknown, dtype?: DType): object {
     if (isNested(data)) return new Tensor(fromNested(data, shapeOrDType, dtype));
     if (isTypedArray(data) || !isForeignTensor(data))
@@ -119,7 +113,7 @@ export class Tensor<
     shape: S,
     dtype: D | Exclude<DTypeLike, string>,
     device?: DeviceLike<V>,
-  ): Result<D, S["length"], V> {
+  ): Tensor<NoInfer<D>, NoInfer<S["length"]>, NoInfer<V>> {
     return new Tensor(allocate("Tensor.empty", shape, dtype, device));
   }
 
@@ -127,7 +121,7 @@ export class Tensor<
     shape: S,
     dtype: D | Exclude<DTypeLike, string>,
     device?: DeviceLike<V>,
-  ): Result<D, S["length"], V> {
+  ): Tensor<NoInfer<D>, NoInfer<S["length"]>, NoInfer<V>> {
     return new Tensor(allocate("Tensor.zeros", shape, dtype, device, true));
   }
 
@@ -142,7 +136,7 @@ export class Tensor<
     dtype: D | Exclude<DTypeLike, string>;
     device: DeviceLike<V>;
     strides?: Shape | undefined;
-  }): Result<D, S["length"], V> {
+  }): Tensor<NoInfer<D>, NoInfer<S["length"]>, NoInfer<V>> {
     const { data, shape, strides, dtype, device } = source;
     const tensor = new Tensor(builtins.fromPointer(data, shape, strides, dtype, device));
     tensor.#isRaw = true;
@@ -235,13 +229,13 @@ export class Tensor<
     shape: S;
     strides?: Shape | undefined;
     offset?: number;
-  }): Result<D, S["length"], V> {
+  }): Tensor<NoInfer<D>, NoInfer<S["length"]>, NoInfer<V>> {
     const { shape, strides, offset = 0 } = layout;
     return this.#wrapView(builtins.view(this, shape, strides, offset));
   }
 
   /** A view of a contiguous tensor. One extent may be -1, which stands for what is left. */
-  reshape<const S extends Shape>(shape: S): Result<D, S["length"], V> {
+  reshape<const S extends Shape>(shape: S): Tensor<NoInfer<D>, NoInfer<S["length"]>, NoInfer<V>> {
     return this.#wrapView(builtins.reshape(this, shape));
   }
 
@@ -262,7 +256,7 @@ export class Tensor<
   }
 
   /** A contiguous copy on `device`, complete when this returns. */
-  to<V2 extends DeviceType>(device: DeviceLike<V2>): Result<D, R, V2> {
+  to<V2 extends DeviceType>(device: DeviceLike<V2>): Tensor<NoInfer<D>, R, NoInfer<V2>> {
     const copy = new Tensor<D, R, V2>(allocate("Tensor.to", this.shape, this.dtype, device));
     try {
       return copy.#copy("Tensor.to", this, true);
@@ -273,7 +267,9 @@ export class Tensor<
   }
 
   /** As `to`, off the JS thread. */
-  async toAsync<V2 extends DeviceType>(device: DeviceLike<V2>): Promise<Result<D, R, V2>> {
+  async toAsync<V2 extends DeviceType>(
+    device: DeviceLike<V2>,
+  ): Promise<Tensor<NoInfer<D>, R, NoInfer<V2>>> {
     const copy = new Tensor<D, R, V2>(allocate("Tensor.toAsync", this.shape, this.dtype, device));
     return copy.#copyAsync("Tensor.toAsync", this).catch((error: unknown) => {
       copy.dispose();
@@ -289,7 +285,9 @@ export class Tensor<
    * A copy in another dtype, on the same device; the CPU does the conversion. Floats round to the
    * nearest. Integers drop the fraction, and a value outside their range is a RangeError.
    */
-  astype<D2 extends DType>(dtype: D2 | Exclude<DTypeLike, string>): Result<D2, R, V> {
+  astype<D2 extends DType>(
+    dtype: D2 | Exclude<DTypeLike, string>,
+  ): Tensor<NoInfer<D2>, R, NoInfer<V>> {
     const type = checkDType("Tensor.astype", dtype);
     const converted = new Tensor<D2, R, V>(convert(this, this.#describeLive(), type));
     return this.device === "cpu"
