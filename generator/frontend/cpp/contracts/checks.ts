@@ -1,6 +1,6 @@
 import type { Cursor } from "../clang/index.js";
 import { resolveCall, unconditionalParts, unwrap } from "./calls.js";
-import { mayJumpOut, partsOfIf } from "./control-flow.js";
+import { dependsOnBuild, mayJumpOut, partsOfIf } from "./control-flow.js";
 import type { Functions } from "./functions.js";
 import { pointerAccessedBy } from "./host-access.js";
 import { Locals } from "./locals.js";
@@ -65,8 +65,9 @@ class CheckWalk {
     const { errors } = this.functions;
     const steps: Outcome[] = [];
     for (const [index, statement] of block.children.entries()) {
-      steps.push(errors.isIntactUpTo(block, index) ? this.#statement(statement) : RETURNS);
-      if (steps.at(-1)?.next === 0) return steps;
+      const step = errors.isIntactUpTo(block, index) ? this.#statement(statement) : RETURNS;
+      if (step.next === 0) return [...steps, dependsOnBuild(block, statement) ? RETURNS : step];
+      steps.push(step);
     }
     return errors.isIntactUpTo(block, steps.length) ? steps : [...steps, RETURNS];
   }
@@ -125,7 +126,9 @@ class CheckWalk {
     setup.push(this.#statement(parts.condition));
     const condition = this.#locals.expressions.read(parts.condition);
     const then = this.#statement(parts.then);
-    const otherwise = parts.otherwise ? this.#statement(parts.otherwise) : NEXT;
+    let otherwise = parts.otherwise ? this.#statement(parts.otherwise) : NEXT;
+    if (parts.otherwise && dependsOnBuild(statement, parts.otherwise))
+      otherwise = { ...otherwise, next: 1 };
     if (this.functions.errors.exist) {
       // The compiler leaves an empty statement, or in a macro no trace, for one that it drops.
       const hasEmptyBranch = [parts.then, parts.otherwise].some((b) => b?.kind === "NullStmt");

@@ -3,6 +3,7 @@ import { definitionOf, isKernel, isLibraryName, resolveCall, unconditionalParts 
 import { CursorMap } from "../extract/syntax/cursor-map.js";
 import { hasAttribute } from "../extract/syntax/kinds.js";
 import { RecordView } from "../extract/syntax/records.js";
+import { textOf } from "../extract/syntax/source-text.js";
 import { pathsBelow, type Path } from "../extract/syntax/paths.js";
 
 export interface IfParts {
@@ -49,6 +50,22 @@ function isInside({ up }: Path, kinds: string[]): boolean {
   return up !== undefined && (kinds.includes(up.node.kind) || isInside(up, kinds));
 }
 
+/**
+ * Whether a build with other flags may not reach a part of a statement: it is under `#if`, or an
+ * `#if` before it may hide a `return` or another branch. A throw there usually says that this build
+ * lacks a feature, and the SDK may be used with a build that has it.
+ */
+export function dependsOnBuild(parent: Cursor, part: Cursor): boolean {
+  const length = (part.extent?.start ?? 0) - (parent.extent?.start ?? 0);
+  const before = textOf(parent).slice(0, Math.max(length, 0));
+  const [opened = 0, closed] = [/^\s*#\s*if/gm, /^\s*#\s*endif/gm].map(
+    (line) => before.match(line)?.length ?? 0,
+  );
+  return (
+    opened !== closed || (opened > 0 && (parent.kind === "IfStmt" || /\breturn\b/.test(before)))
+  );
+}
+
 /** These do not return, but reject nothing: release builds drop asserts, and the rest are jumps. */
 const NOT_REJECTIONS = /^(_|(std::)?(unreachable|(sig)?longjmp)$)/;
 
@@ -67,7 +84,9 @@ export class Throws {
     // The first round of a `do` loop always runs.
     if (statement.kind === "DoStmt") return this.always(statement.children[0]);
     if (statement.kind !== "CompoundStmt") return false;
-    const first = statement.children.findIndex((child) => this.always(child));
+    const first = statement.children.findIndex(
+      (child) => this.always(child) && !dependsOnBuild(statement, child),
+    );
     return (
       first >= 0 && !statement.children.slice(0, first).some(mayJumpOut) && this.isIntact(statement)
     );
