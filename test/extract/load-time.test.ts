@@ -217,6 +217,14 @@ describe("what cannot be followed is reported", () => {
       ["not-registered-at-load a"],
     ],
     [
+      "a header's functions that run where the syntax tree shows no call",
+      '#include "unseen.h"',
+      "Owner owner; std::thread(InThread).join()",
+      ["base", "member", "field", "destructor", "thread"].map(
+        (name) => `not-registered-at-load ${name}`,
+      ),
+    ],
+    [
       "metadata that is computed",
       "",
       'reflect::GlobalDef().def("a", Id, reflect::Metadata{{"fixed", 1}, {"size", Id(1)}})',

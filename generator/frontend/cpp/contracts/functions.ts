@@ -1,7 +1,7 @@
 import type { Cursor } from "../clang/index.js";
 import type { Matchers } from "../../../model/matcher.js";
 import { CursorMap } from "../extract/syntax/cursor-map.js";
-import { isInTemplate, isRecord } from "../extract/syntax/kinds.js";
+import { isPattern, isRecord } from "../extract/syntax/kinds.js";
 import { MAX_CALL_DEPTH } from "./body-facts.js";
 import { definitionOf, isKernel, isLibraryName, type Call } from "./calls.js";
 import { readPrecondition } from "./checks.js";
@@ -82,9 +82,9 @@ export class Functions {
   ): Term {
     const definition = definitionOf(callable);
     if (!definition) return null;
-    const isPattern = definition.kind === "FunctionTemplate" || isInTemplate(definition);
+    const isTemplate = isPattern(definition);
     if (
-      isPattern &&
+      isTemplate &&
       !this.#standsForInstances.remember(definition, false, () => isPlain(definition))
     ) {
       // An instance may call a specialization, or take another `if constexpr` branch.
@@ -92,7 +92,7 @@ export class Functions {
       return null;
     }
     const term = this.follow(known, definition, null, () => read(definition, this));
-    return isPattern ? instantiate(term, callable, definition) : term;
+    return isTemplate ? instantiate(term, callable, definition) : term;
   }
 }
 

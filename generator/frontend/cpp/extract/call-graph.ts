@@ -13,12 +13,16 @@ export interface Reach {
   registers: boolean;
   /** The `functionId` of each function that another file would have to define. */
   calls: string[];
+  /** The functions, and the fields with initializers, that mention a registering function themselves. */
+  sites: Cursor[];
   /** Instances of variable templates. Mentioning one makes it initialize at load. */
   variables: Cursor[];
 }
 
 interface Node {
   registers?: boolean;
+  /** Of a function or a field: where its code is. */
+  code?: Cursor;
   external?: string;
   variable?: Cursor;
   mentions?: Cursor[];
@@ -62,6 +66,9 @@ export class CallGraph {
     return {
       registers: nodes.some(({ registers }) => registers),
       calls: nodes.flatMap(({ external }) => external ?? []),
+      sites: nodes.flatMap(({ code, next }) =>
+        code && next?.some(({ registers }) => registers) ? code : [],
+      ),
       variables: nodes.flatMap(({ variable }) => variable ?? []),
     };
   }
@@ -88,6 +95,7 @@ export function functionId(declaration: Cursor): string {
 function describe(declaration: Cursor): Node {
   if (declaration.kind === "LambdaExpr") return scan(declaration, true);
   if (isFunction(declaration)) return describeFunction(declaration);
+  if (declaration.kind === "FieldDecl") return { ...scan(declaration, true), code: declaration };
   if (declaration.kind === "VarDecl") {
     const matters = declaration.hasGlobalStorage && !isLibraryCode(declaration);
     return matters ? scan(declaration.definition ?? declaration, true) : {};
@@ -106,19 +114,22 @@ function describeFunction(callee: Cursor): Node {
     const isMaker = callee.template !== undefined && MAKERS.has(callee.qualifiedName);
     return isMaker ? { classes: classArguments(callee).slice(0, 1) } : {};
   }
-  const virtuals = callee.kind === "CXXConstructor" ? virtualMethodsOf(callee.parent) : [];
+  const record =
+    callee.kind === "CXXConstructor" && callee.parent && RecordView.ofDeclaration(callee.parent);
+  const implied = record ? impliedByConstructing(record) : [];
   const { definition } = callee;
   const pattern = definition?.body ? undefined : callee.template?.definition;
   const code = definition?.body ? definition : pattern;
   if (!code) {
     const isElsewhere = callee.hasExternalLinkage && !callee.isInSystemHeader;
-    return { external: isElsewhere ? functionId(callee) : undefined, mentions: virtuals };
+    return { external: isElsewhere ? functionId(callee) : undefined, mentions: implied };
   }
   const isTemplate = pattern !== undefined || code.kind === "FunctionTemplate";
   const { registers, mentions = [], classes = [] } = scan(code, isTemplate);
   return {
+    code,
     registers,
-    mentions: [...mentions, ...virtuals],
+    mentions: [...mentions, ...implied],
     words: isTemplate ? (textOf(code).match(/\w+/g) ?? []) : [],
     classes: isTemplate ? [...classes, ...classArguments(callee)] : classes,
   };
@@ -180,12 +191,25 @@ function membersUsable(record: RecordView, words: Set<string>): Cursor[] {
   const bases = record.bases.filter(({ declaration }) => !isLibraryCode(declaration));
   return [
     ...own,
-    ...virtualMethodsOf(record.declaration),
+    ...impliedByConstructing(record),
     ...bases.flatMap((base) => membersUsable(base, words)),
   ];
 }
 
-export function virtualMethodsOf(declaration: Cursor | undefined): Cursor[] {
-  const members = (declaration && RecordView.ofDeclaration(declaration))?.members ?? [];
-  return members.filter((member) => member.kind === "CXXMethod" && member.isVirtualMethod);
+/** What may run once a class is constructed, though no call in the syntax tree names it. */
+function impliedByConstructing(record: RecordView): Cursor[] {
+  const own = record.members.filter(
+    (member) =>
+      member.kind === "CXXDestructor" ||
+      (member.kind === "FieldDecl" && member.children.at(-1)?.isExpression) ||
+      (member.kind === "CXXConstructor" && member.isDefaultConstructor) ||
+      (member.kind === "CXXMethod" && member.isVirtualMethod),
+  );
+  const fields = record.members.flatMap(({ kind, type }) =>
+    kind === "FieldDecl" && type.canonical.kind === "Record" ? (RecordView.of(type) ?? []) : [],
+  );
+  const parts = [...record.bases, ...fields].filter(
+    ({ declaration }) => !isLibraryCode(declaration),
+  );
+  return [...own, ...parts.flatMap(impliedByConstructing)];
 }

@@ -4,7 +4,7 @@ import { formOf } from "./forms/index.js";
 import { functionBehind } from "./syntax/callees.js";
 import { findConstructor } from "./syntax/constructors.js";
 import type { Operand } from "./syntax/expressions.js";
-import { isClassTemplate, isFunction, isLibraryCode, MAKERS } from "./syntax/kinds.js";
+import { isFunction, isLibraryCode, isPattern, MAKERS } from "./syntax/kinds.js";
 import { RecordView } from "./syntax/records.js";
 
 /** A function of the project, or a registering one of TVM-FFI, that a call may run. */
@@ -26,7 +26,7 @@ const INVOKERS = new Map([
 /** Decides what each call runs. It must see the calls in the order in which they happen. */
 export class CallTargets {
   /** By hash: the classes that were constructed, which are those that a virtual call can reach. */
-  readonly constructed = new Map<number, Cursor>();
+  readonly #constructed = new Map<number, Cursor>();
 
   /** `isIndirect` says that another run of the same call could have other targets. */
   of({ cursor: call, scope }: Operand): { targets: Target[]; isIndirect: boolean } {
@@ -51,7 +51,7 @@ export class CallTargets {
   }
 
   #construct(record: Cursor | undefined): void {
-    if (record) this.constructed.set(record.hash, record);
+    if (record) this.#constructed.set(record.hash, record);
   }
 
   #constructorsRunBy(maker: Cursor, call: Cursor): Cursor[] {
@@ -72,7 +72,7 @@ export class CallTargets {
         others.length === parameters.length && parameters.every((p, i) => others[i]?.equals(p))
       );
     };
-    const found = [...this.constructed.values()].flatMap(({ type }) => {
+    const found = [...this.#constructed.values()].flatMap(({ type }) => {
       const record = RecordView.of(type);
       const members = record?.pathTo(base) && record.lookup(method.spelling)?.found;
       return members?.filter(overrides).filter(canBeFollowed) ?? [];
@@ -87,6 +87,5 @@ function asTargets(callees: Cursor[], getsArguments = true): Target[] {
 
 /** Looking a member up in a class may give a template, whose calls are not resolved. */
 function canBeFollowed(callee: Cursor): boolean {
-  const isPattern = callee.kind === "FunctionTemplate" || isClassTemplate(callee.parent ?? callee);
-  return !isPattern && !isLibraryCode(callee);
+  return !isPattern(callee) && !isLibraryCode(callee);
 }

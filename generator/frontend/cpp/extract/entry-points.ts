@@ -3,7 +3,12 @@ import type { Cursor, TranslationUnit } from "../clang/index.js";
 import { isExport } from "./forms/exports.js";
 import { isModuleLookup } from "./forms/module-lookup.js";
 import { isFunction, isLibraryCode, isNamespace, isRecord } from "./syntax/kinds.js";
-import { hasAttribute, isInTemplate, isVariableTemplateInstance } from "./syntax/kinds.js";
+import {
+  hasAttribute,
+  isInTemplate,
+  isPattern,
+  isVariableTemplateInstance,
+} from "./syntax/kinds.js";
 import { fileText } from "./syntax/source-text.js";
 
 /** The declarations of a unit at which reading starts, found without entering any body. */
@@ -62,7 +67,7 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
       }
     } else if (!isFunction(definition)) {
       (isInTemplate(definition) ? found.templateMembers : found.loadTime).push(definition);
-    } else if (isInTemplate(definition) || definition.kind === "FunctionTemplate") {
+    } else if (isPattern(definition)) {
       if (inMainFile) found.templates.push(definition);
     } else {
       if (isExport(definition)) found.exports.push(definition);

@@ -3,14 +3,14 @@ import type { ClangDiagnostic, Cursor, TranslationUnit } from "../clang/index.js
 import { hasErrors } from "../../../model/diagnostic.js";
 import { uniqueBy } from "../../../model/collections.js";
 import { callGraphOf, functionId } from "./call-graph.js";
-import { findEntryPoints, type EntryPoints } from "./entry-points.js";
+import { findEntryPoints } from "./entry-points.js";
 import { classifyErrors, errorsOf, holds } from "./errors/classify.js";
 import { NeedsInstances } from "./unbindable.js";
 import { isWrittenByMacro, readExport } from "./forms/exports.js";
 import { readModule } from "./forms/modules.js";
 import { describeFunction } from "./function-facts.js";
 import { spellsARegistration } from "./forms/names.js";
-import { isInTemplate, isVariableTemplateInstance } from "./syntax/kinds.js";
+import { isPattern, isVariableTemplateInstance } from "./syntax/kinds.js";
 import { reportTemplateMember, reportUnfollowedTemplates } from "./templates.js";
 import { TypeResolver } from "./types/resolver.js";
 import { TraitsIndex } from "./types/traits.js";
@@ -61,10 +61,17 @@ function readUnit(unit: TranslationUnit, errors: ClangDiagnostic[]): UnitFacts {
   const types = new TypeResolver(new TraitsIndex(unit));
   const walker = new Walker(types);
 
-  const { registrations, calls } = walker.run([
-    ...entryPoints.loadTime.map((each) => initializerOfInstance(each) ?? each),
-    ...variableTemplateInitializers(entryPoints),
-  ]);
+  const { loadTime, exports, functions } = entryPoints;
+  const reaches = [...loadTime, ...exports, ...functions].map((code) =>
+    callGraphOf(unit).reach(code),
+  );
+  const instances = uniqueBy(
+    reaches.flatMap(({ variables }) => variables),
+    ({ usr }) => usr,
+  );
+  const { registrations, calls } = walker.run(
+    [...loadTime, ...instances].flatMap(initializingCode),
+  );
   registrations.push(...entryPoints.templateMembers.flatMap(reportTemplateMember));
   // The functions in whose bodies a compiler error could cost a binding.
   const registering = [...walker.entered.values(), ...entryPoints.moduleLookups];
@@ -76,9 +83,13 @@ function readUnit(unit: TranslationUnit, errors: ClangDiagnostic[]): UnitFacts {
   }
   registrations.push(...entryPoints.moduleLookups.flatMap((lookup) => readModule(types, lookup)));
 
-  const { helpers, entered } = readHelpers(unit, walker, entryPoints.functions);
+  const sites = uniqueBy(
+    reaches.flatMap((reach) => reach.sites),
+    identify,
+  );
+  const { helpers, entered } = readHelpers(unit, walker, [...functions, ...sites]);
   registering.push(...entered);
-  const patterns = [...entryPoints.templates, ...walker.virtualMethods.filter(isInTemplate)];
+  const patterns = [...entryPoints.templates, ...sites.filter(isPattern)];
   registrations.push(...reportUnfollowedTemplates(patterns, [...walker.entered.values()]));
 
   // Taken now, because explaining an ambiguous name resolves types that no registration has.
@@ -111,20 +122,12 @@ function readUnit(unit: TranslationUnit, errors: ClangDiagnostic[]): UnitFacts {
   return JSON.parse(JSON.stringify(facts)) as UnitFacts;
 }
 
-/** The instances that the file uses are initialized at load, but libclang lists none of them. */
-function variableTemplateInitializers({ loadTime, exports, functions }: EntryPoints): Cursor[] {
-  const used = [...loadTime, ...exports, ...functions].flatMap(
-    (code) => callGraphOf(code.unit).reach(code).variables,
-  );
-  return uniqueBy(used, ({ usr }) => usr).flatMap((each) => initializerOfInstance(each) ?? []);
-}
-
-function initializerOfInstance(variable: Cursor): Cursor | undefined {
-  if (!isVariableTemplateInstance(variable)) return undefined;
-  if (!variable.initializer && variable.unit.options.incomplete) {
-    throw new NeedsInstances();
-  }
-  return variable.initializer;
+/** libclang lists no children of a variable template's instance. */
+function initializingCode(declaration: Cursor): Cursor[] {
+  if (!isVariableTemplateInstance(declaration)) return [declaration];
+  const { initializer, unit } = declaration;
+  if (!initializer && unit.options.incomplete) throw new NeedsInstances();
+  return initializer ? [initializer] : [];
 }
 
 /** Reads what each function would register if it were called. `entered` are those that may. */
@@ -138,16 +141,16 @@ function readHelpers(
   const helpers: Helper[] = [];
   const entered: Cursor[] = [];
   const seen = new Set<string>();
-  // Running one function may register more functions, and construct more classes.
+  // Running one function may register more functions.
   const unseen = (): Cursor[] =>
-    [...functions, ...graph.exposed, ...walker.virtualMethods]
+    [...functions, ...graph.exposed]
       .flatMap((each) => each.definition ?? (each.template ? each : []))
       .filter((each) => !seen.has(identify(each)) && seen.add(identify(each)))
-      .filter((each) => each.kind !== "FunctionTemplate" && !isInTemplate(each));
+      .filter((each) => !isPattern(each));
   for (let pending = unseen(); pending.length > 0; pending = unseen()) {
     for (const definition of pending) {
       const { registers, calls } = graph.reach(definition);
-      if (registers && !definition.body && unit.options.incomplete) {
+      if (registers && definition.template && !definition.body && unit.options.incomplete) {
         throw new NeedsInstances();
       }
       if (registers) entered.push(definition);

@@ -1,6 +1,6 @@
 import type { Cursor } from "../clang/index.js";
 import { placeKey } from "../../../model/diagnostic.js";
-import { callGraphOf, functionId, virtualMethodsOf } from "./call-graph.js";
+import { callGraphOf, functionId } from "./call-graph.js";
 import { CallTargets, type Target } from "./call-targets.js";
 import { NeedsInstances, notAtLoad, Unbindable } from "./unbindable.js";
 import { Site } from "./forms/form.js";
@@ -36,11 +36,6 @@ export class Walker {
     const effects = this.#runEach(declarations);
     const registrations = [...effects.registrations, ...this.#reportUncalledLambdas()];
     return { registrations, calls: [...new Set(effects.calls)] };
-  }
-
-  /** The virtual methods of the classes that were constructed, which any code may then call. */
-  get virtualMethods(): Cursor[] {
-    return [...this.#targets.constructed.values()].flatMap(virtualMethodsOf);
   }
 
   #runEach(declarations: Cursor[]): Effects {
@@ -79,7 +74,7 @@ export class Walker {
     for (let cursor = pending.pop(); cursor; cursor = pending.pop()) {
       // A lambda or a local class does nothing until something calls it.
       if (cursor.kind === "LambdaExpr") this.#lambdas.push(cursor);
-      else if (!cursor.isDeclaration || cursor.kind === "VarDecl") {
+      else if (!cursor.isDeclaration || cursor.kind === "VarDecl" || cursor === root) {
         reversed.push(cursor);
         for (const part of this.#takenParts(cursor, scope)) pending.push(part);
       }

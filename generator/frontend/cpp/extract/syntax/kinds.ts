@@ -38,6 +38,11 @@ export function isInTemplate({ parent }: Cursor): boolean {
   return isClassTemplate(parent) || parent.kind === "FunctionTemplate" || isInTemplate(parent);
 }
 
+/** A template's own text, as opposed to an instance of it. */
+export function isPattern(declaration: Cursor): boolean {
+  return declaration.kind === "FunctionTemplate" || isInTemplate(declaration);
+}
+
 /** A namespace or an `extern "C"` block. */
 export function isNamespace({ kind }: Cursor): boolean {
   return NAMESPACES.has(kind);
