@@ -7,11 +7,10 @@ import { globSync } from "tinyglobby";
 import { findHostCompiler, findLibclang } from "../../generator/toolchain/index.js";
 import { formatRow, TABLE_HEAD } from "../measure.js";
 import { plain, scaling, small, watch } from "./cases.js";
-import { ceiling } from "./ceiling.js";
 import { cold } from "./cold.js";
 import { defaultCorpus, tvmCorpus, type Corpus } from "./corpus.js";
 
-const CASES = { cold, ceiling, small, watch, scaling, plain };
+const CASES = { cold, small, watch, scaling, plain };
 
 const words = process.argv.slice(2);
 const split = words.includes("--") ? words.indexOf("--") : words.length;

@@ -10,7 +10,7 @@ export const INCLUDE_VARIABLES: string[] = ["CPATH", "CPLUS_INCLUDE_PATH", "C_IN
 /** Every variable that steers the search for a tool, or a compiler. */
 export const TOOLCHAIN_VARIABLES: string[] = [
   ...["FFI_GEN_LIBCLANG", "FFI_GEN_TVM_FFI_DIR", "CUDA_HOME", "CUDA_PATH", "CUDACXX", "CXX"],
-  ...["VIRTUAL_ENV", "CONDA_PREFIX", "PATH", "LD_LIBRARY_PATH", ...INCLUDE_VARIABLES],
+  ...["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PATH", "LD_LIBRARY_PATH", ...INCLUDE_VARIABLES],
   ...["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"],
   ...["LIBRARY_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH"],
 ];

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync, type Stats } from "node:fs";
 import { attempt } from "./attempt.js";
 import { digestOfBytes } from "./digest.js";
+import { realPath } from "./real-path.js";
 import type { Snapshot } from "./snapshot.js";
 
 /** A second change within one tick of a coarse file system's clock leaves the same times. */
@@ -10,6 +11,7 @@ const CLOCK_TICK_MS = 2000;
 export class FileView {
   readonly #statuses = new Map<string, Stats | undefined>();
   readonly #hashes = new Map<string, string | undefined>();
+  readonly #targets = new Map<string, string>();
   readonly #listings = new Map<string, Set<string>>();
   readonly #opened = Date.now();
 
@@ -27,6 +29,17 @@ export class FileView {
     return status ? `${status.size}:${status.mtimeMs}:${status.ctimeMs}:${status.ino}` : "";
   }
 
+  /** Entries of a snapshot for programs and libraries, which are too large to hash. */
+  stamps(paths: string[]): Snapshot["files"] {
+    return paths.map((path) => [path, this.stamp(path), ""]);
+  }
+
+  /** The regular file that a path leads to through any links, or "" if there is none. */
+  target(path: string): string {
+    if (!this.#targets.has(path)) this.#targets.set(path, this.status(path) ? realPath(path) : "");
+    return this.#targets.get(path) ?? "";
+  }
+
   hash(path: string): string | undefined {
     if (!this.#hashes.has(path)) {
       this.#hashes.set(path, this.status(path) && attempt(() => digestOfBytes(readFileSync(path))));
@@ -34,18 +47,20 @@ export class FileView {
     return this.#hashes.get(path);
   }
 
-  /** One listing answers for all the names in a folder. `path` is absolute and normal. */
+  /** One listing answers for all the names in a folder. `path` is absolute. */
   exists(path: string): boolean {
     const cut = path.lastIndexOf("/");
     const folder = path.slice(0, cut) || "/";
     let names = this.#listings.get(folder);
     if (!names) this.#listings.set(folder, (names = new Set(attempt(() => readdirSync(folder)))));
-    return path === "/" || names.has(path.slice(cut + 1));
+    const name = path.slice(cut + 1);
+    if (name === "..") return this.exists(folder);
+    return path === "/" || names.has(name);
   }
 
   /** The files as they are now. It is unstable if one has changed since `readAt`. */
   snapshot(files: string[], readAt: number): Snapshot {
-    const snapshot: Snapshot = { files: [], absent: [], present: [] };
+    const snapshot: Snapshot = { files: [], absent: [], targets: [] };
     for (const path of files) {
       const hash = this.hash(path);
       const changed = this.status(path)?.ctimeMs ?? Infinity;
@@ -66,14 +81,16 @@ export class FileView {
     return missing;
   }
 
-  matches({ files, absent, present, unstable }: Snapshot): boolean {
+  /** False for a snapshot that needs the preprocessor; `isCurrent` can check those too. */
+  matches({ files, absent, targets, preprocessed, unstable }: Snapshot): boolean {
     return (
       !unstable &&
+      !preprocessed &&
       files.every(
         ([path, stamp, hash]) => this.stamp(path) === stamp || this.hash(path) === hash,
       ) &&
       absent.every((path) => !this.exists(path)) &&
-      present.every((path) => this.exists(path))
+      targets.every(([path, target]) => this.target(path) === target)
     );
   }
 }

@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
 
 /** The path without symbolic links, or as it is if nothing stands there. */
 export function realPath(path: string): string {
@@ -7,4 +8,10 @@ export function realPath(path: string): string {
   } catch {
     return path;
   }
+}
+
+/** An absolute path without `..`. Unlike `resolve`, it knows that `link/..` is the target's parent. */
+export function physicalPath(path: string): string {
+  const end = path.lastIndexOf("/../");
+  return end < 0 ? resolve(path) : resolve(realPath(path.slice(0, end + 3)), path.slice(end + 4));
 }

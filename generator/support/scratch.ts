@@ -6,7 +6,7 @@ import { Cache } from "./cache.js";
 
 const PREFIX = "ffi-gen-scratch-";
 
-/** Lends a cache for one run, to hold precompiled headers when the user's cannot. */
+/** Makes a cache for one run, to hold precompiled headers when the user's cannot. */
 export async function withScratchCache<T>(use: (cache: Cache) => Promise<T>): Promise<T> {
   removeAbandoned();
   const prefix = join(tmpdir(), `${PREFIX}${process.pid}-`);

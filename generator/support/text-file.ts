@@ -1,42 +1,34 @@
-import { readFileSync, statSync } from "node:fs";
+import { accessSync, constants, readFileSync, statSync } from "node:fs";
+import { decode } from "whatwg-encoding";
 import { inputError } from "../model/diagnostic.js";
 
 const MAX_MIB = 256;
 
-/** Reads a file that a build tool or an editor wrote, whatever its encoding and line ends. */
+/** Reads a file that a build tool or an editor wrote: UTF-8, or UTF-16 with a byte order mark. */
 export function readBuildFile(path: string, kind: string, remedy: string): string {
-  let reason: string;
+  const unreadable = (reason: string, advice = remedy): Error =>
+    inputError({
+      code: "unreadable-file",
+      message: `cannot read the ${kind} ${path}: ${reason}`,
+      remedy: advice,
+    });
+  const reason = whyUnreadable(path);
+  if (reason) throw unreadable(reason);
+  if (statSync(path).size > MAX_MIB << 20)
+    throw unreadable(`it is over the limit of ${MAX_MIB} MiB`);
+  const text = decode(readFileSync(path), "UTF-8").replace(/\r\n?/g, "\n");
+  const invalid = text.search(/[\0\uFFFD]/);
+  if (invalid < 0) return text;
+  const line = text.slice(0, invalid).split("\n").length;
+  throw unreadable(`line ${line} is not UTF-8 text`, "Save the file as UTF-8.");
+}
+
+export function whyUnreadable(path: string): string | undefined {
   try {
-    const status = statSync(path);
-    if (status.isFile() && status.size <= MAX_MIB << 20) {
-      return decodeText(readFileSync(path)).replace(/\r\n?/g, "\n");
-    }
-    reason = status.isFile() ? `it is over the limit of ${MAX_MIB} MiB` : "it is not a file";
+    accessSync(path, constants.R_OK);
+    return statSync(path).isFile() ? undefined : "it is not a file";
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    reason = code === "ENOENT" ? "it does not exist" : `the system answered ${code}`;
+    return code === "ENOENT" ? "it does not exist" : `the system answered ${code}`;
   }
-  throw inputError({
-    code: "unreadable-file",
-    message: `cannot read the ${kind} ${path}: ${reason}`,
-    remedy,
-  });
-}
-
-/** UTF-8 or UTF-16, with or without a byte order mark, or else Latin-1. */
-export function decodeText(bytes: Buffer): string {
-  const encoding = utf16Order(bytes);
-  if (encoding) return new TextDecoder(encoding).decode(bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return bytes.toString("latin1");
-  }
-}
-
-/** Without a mark, the zero half of a first ASCII character gives the order away. */
-export function utf16Order([first, second]: Buffer): "utf-16le" | "utf-16be" | undefined {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return "utf-16be";
-  return undefined;
 }

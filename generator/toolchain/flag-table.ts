@@ -92,6 +92,12 @@ function lookUp(word: string): { role?: Role; value?: string; separate?: true } 
   return {};
 }
 
+export function valuesOf(words: string[], ...roles: Role[]): string[] {
+  return parseFlags(words).flatMap(
+    ({ role, value }) => (role && roles.includes(role) && value) || [],
+  );
+}
+
 export function choosesGpus(words: string[]): boolean {
   return parseFlags(words).some(({ role }) => role === "gpu");
 }

@@ -6,5 +6,4 @@ export type { Search } from "./places.js";
 export { planReading, type CompileOptions, type Plan, type TranslationUnitSpec } from "./plan.js";
 export { findClangFormat, findHostCompiler } from "./programs.js";
 export { reportToolchain, type ToolchainReport } from "./report.js";
-export { decodeText } from "../support/text-file.js";
 export { findTvmFfi, type TvmFfi } from "./tvm-ffi.js";

@@ -1,8 +1,9 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { inputError, type InputError } from "../model/diagnostic.js";
-import { PACKAGE_ROOT } from "../support/environment.js";
+import { INCLUDE_VARIABLES, PACKAGE_ROOT } from "../support/environment.js";
+import { FileView } from "../support/file-view.js";
 
 /** The outcome of looking for one part of the toolchain. */
 export interface Search<T> {
@@ -115,4 +116,27 @@ export function outputOf(command: string, args: string[]): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+const reports = new Map<string, string | undefined>();
+
+/** What a compiler says of itself on stderr, without the variables that add to its flags. */
+export function askCompiler(program: string, args: string[]): string | undefined {
+  const { PATH, NVCC_CCBIN } = process.env;
+  const key = JSON.stringify([program, new FileView().stamp(program), args, PATH, NVCC_CCBIN]);
+  if (!reports.has(key)) {
+    const unset = [...INCLUDE_VARIABLES, "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
+    const { status, stderr } = spawnSync(program, args, {
+      encoding: "utf8",
+      stdio: ["ignore", "ignore", "pipe"],
+      timeout: 60_000,
+      env: {
+        ...process.env,
+        ...Object.fromEntries(unset.map((name) => [name, undefined])),
+        LC_ALL: "C",
+      },
+    });
+    reports.set(key, status === 0 ? stderr : undefined);
+  }
+  return reports.get(key);
 }

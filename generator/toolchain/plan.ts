@@ -1,42 +1,52 @@
 import { existsSync } from "node:fs";
-import { extname, isAbsolute, join } from "node:path";
-import { loadCompileCommands } from "./compile-commands.js";
-import { searchCuda, type Cuda } from "./cuda.js";
+import { isAbsolute, join } from "node:path";
 import { INCLUDE_VARIABLES, PACKAGE_ROOT } from "../support/environment.js";
-import { translateFlags, type Language } from "./flags.js";
+import { loadCompileCommands } from "./compile-commands.js";
+import { searchCuda, searchNvcc, type Cuda } from "./cuda.js";
+import { parseFlags, valuesOf } from "./flag-table.js";
+import type { Language } from "./language.js";
 import { findLibclang, type Libclang } from "./libclang.js";
-import { ancestors, notFound, pathFolders, required, type Search } from "./places.js";
+import { hostPassOf } from "./nvcc.js";
+import { ancestors, notFound, pathFolders, type Search } from "./places.js";
+import { preprocessorCommand } from "./preprocessor.js";
+import { searchHostCompiler } from "./programs.js";
+import { flagsOfSource, type CompileOptions, type SourceFlags } from "./source-flags.js";
 import { searchStandardHeaders } from "./standard-headers.js";
-import { searchTvmFfi, TVM_FFI_HEADER } from "./tvm-ffi.js";
+import { searchTvmFfi, TVM_FFI_HEADER, type TvmFfi } from "./tvm-ffi.js";
 
-/** Paths are absolute. */
-export interface CompileOptions {
-  includeDirectories: string[];
-  defines: string[];
-  /** Flags of gcc, clang or nvcc. Their relative paths start at the working folder. */
-  flags: string[];
-  compileCommands?: string;
-}
+export type { CompileOptions };
 
 export interface TranslationUnitSpec {
   file: string;
+  language: Language;
   /** All that libclang needs, without the file's own name. */
   arguments: string[];
+  /** The real compiler's command to preprocess it, without the file's name. */
+  preprocessor?: string[];
+  /** Whether the user or the build has named a header to precompile. */
+  namesPrecompiledHeader: boolean;
+  /** Every folder in which a header may be looked for. */
+  searchPath: string[];
+  /** Where the headers of the C and C++ libraries, of the compilers and of CUDA are. */
+  platformDirectories: string[];
+  /** Where TVM-FFI's are, and those of a copy of CUDA's C++ libraries. */
+  libraryDirectories: string[];
+  /** The compilers that were asked about it. */
+  compilers: string[];
+  /** The file whose flags it is read with, if the database does not list it. */
+  borrowedFrom?: string;
+  /** The failed search for the C++ headers, if flags such as `--sysroot` choose them. */
+  missingStandardHeaders?: Search<unknown>;
+  missingCuda?: Search<unknown>;
 }
 
 export interface Plan {
   libclang: Libclang;
   units: TranslationUnitSpec[];
-  /** The compilation database and the response files that were read. */
+  /** The compilation database, its unity sources and the response files that were read. */
   inputs: string[];
   /** Paths whose appearance would make the searches end elsewhere. */
   alternatives: string[];
-  /** The folders that clang searches without being told. */
-  implicitDirectories: string[];
-  /** Where the headers of the C and C++ libraries, of clang and of CUDA are. */
-  platformDirectories: string[];
-  /** The search for CUDA, if it failed. */
-  missingCuda?: Search<Cuda>;
 }
 
 const OWN_HEADERS = join(PACKAGE_ROOT, "generator", "toolchain", "include");
@@ -48,103 +58,164 @@ const ALWAYS = [
   // Docs must not depend on whether a folder came by -I or by -isystem.
   "-fretain-comments-from-system-headers",
 ];
+const CHOOSES_STANDARD_HEADERS = /^(--sysroot|-isysroot|-target|--gcc-|-nostdinc|-stdlib=libc\+\+)/;
+/** With nvcc's identity, CUDA's headers would use built-ins that clang lacks. */
+const NVCC_IDENTITY = /^__(?!CUDACC_(RELAXED_CONSTEXPR|EXTENDED_LAMBDA)__)/;
+/** The header that marks each library, and its folders. They adapt to the compiler by themselves. */
+const LIBRARIES: [string, string[]][] = [
+  [TVM_FFI_HEADER, ["tvm/ffi"]],
+  ["cuda/std/version", ["cuda", "nv"]],
+  ["cub/version.cuh", ["cub"]],
+  ["thrust/version.h", ["thrust"]],
+];
 
 export function planReading(files: string[], options: CompileOptions): Plan {
   const libclang = findLibclang();
-  const standardHeaders = required(searchStandardHeaders());
   const tvmFfi = searchTvmFfi();
-  const database = options.compileCommands
-    ? loadCompileCommands(options.compileCommands)
-    : undefined;
-  const given = translateFlags(options.flags, process.cwd(), false);
-  const inputs = new Set([...(database ? [database.path] : []), ...given.responseFiles]);
-  const cudaByCompiler = new Map<string | undefined, Search<Cuda>>();
+  const hostCompiler = searchHostCompiler().found;
+  const { compileCommands } = options;
+  const database = compileCommands ? loadCompileCommands(compileCommands) : undefined;
+  const inputs = new Set(database?.inputs);
+  const cudaByNvcc = new Map<string | undefined, Search<Cuda>>();
 
   const units = files.map((file) => {
-    const command = database?.commandFor(file);
-    command?.responseFiles.forEach((path) => inputs.add(path));
-    const cuda = cudaByCompiler.get(command?.nvcc) ?? searchCuda(command?.nvcc);
-    cudaByCompiler.set(command?.nvcc, cuda);
-    const language = given.language ?? command?.language ?? languageOf(file);
-    // The user's folders are searched before the database's, and the user's macros win.
-    const own = [
-      ...options.includeDirectories.flatMap((folder) => ["-I", folder]),
-      ...(command?.arguments ?? []),
-      ...options.defines.flatMap((macro) => ["-D", macro]),
-      ...given.arguments,
-    ];
-    if (!tvmFfi.found && !own.some((word) => existsSync(join(word, TVM_FFI_HEADER)))) {
-      throw notFound(tvmFfi);
-    }
-    const found = [tvmFfi.found, cuda.found].flatMap((part) => part?.includeDirectories ?? []);
-    return {
-      file,
-      arguments: [
-        ...["-x", language, `-std=${standardFor(language, [given.standard, command?.standard])}`],
-        ...["-resource-dir", libclang.resourceDirectory, ...ALWAYS],
-        ...(language === "cuda" ? cudaArguments(cuda.found) : []),
-        ...own,
-        // Without it the macro that documents an export expands to nothing.
-        ...["-D", "TVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1"],
-        ...found.flatMap((folder) => ["-isystem", folder]),
-        ...(own.some(choosesStandardHeaders) ? [] : standardHeaders.arguments),
-      ],
-    };
+    const flags = flagsOfSource(file, options, database);
+    for (const path of flags.responseFiles) inputs.add(path);
+    const cuda = cudaByNvcc.get(flags.nvcc) ?? searchCuda(flags.nvcc);
+    cudaByNvcc.set(flags.nvcc, cuda);
+    return planUnit(file, flags, { libclang, tvmFfi, cuda, hostCompiler });
   });
-  const cudas = [...cudaByCompiler.values()];
-  const builtIn = [...standardHeaders.directories, join(libclang.resourceDirectory, "include")];
+  const alternatives = [
+    ...ancestors(process.cwd()).map((folder) => join(folder, ".venv")),
+    ...tvmFfi.tried.filter(isAbsolute).map((root) => join(root, "include", TVM_FFI_HEADER)),
+  ];
+  return { libclang, units, inputs: [...inputs], alternatives };
+}
+
+export function isPlatformFile(
+  file: string,
+  unit: Pick<TranslationUnitSpec, "platformDirectories">,
+): boolean {
+  return isInside(file, unit.platformDirectories);
+}
+
+/** Whether a file is read as the real compiler reads it. All others are read as clang reads them. */
+export function isUserFile(file: string, unit: TranslationUnitSpec): boolean {
+  return (
+    file === unit.file || !(isPlatformFile(file, unit) || isInside(file, unit.libraryDirectories))
+  );
+}
+
+function isInside(file: string, folders: string[]): boolean {
+  return folders.some((folder) => file.startsWith(folder) && file[folder.length] === "/");
+}
+
+interface Tools {
+  libclang: Libclang;
+  tvmFfi: Search<TvmFfi>;
+  cuda: Search<Cuda>;
+  hostCompiler: string | undefined;
+}
+
+function planUnit(file: string, flags: SourceFlags, tools: Tools): TranslationUnitSpec {
+  const { language } = flags;
+  const { libclang, tvmFfi } = tools;
+  const cuda = tools.cuda.found;
+  const nvcc = flags.usesNvcc ? (flags.nvcc ?? searchNvcc().found) : undefined;
+  const hostPass = flags.usesNvcc ? hostPassOf(nvcc, cuda, flags.nvccOptions) : undefined;
+  const compiler = hostPass?.compiler ?? flags.hostCompiler ?? tools.hostCompiler;
+
+  // What both libclang and the real compiler get. TVM-FFI needs C++17.
+  const shared = [
+    `-std=${flags.standard ?? (language === "c" ? "gnu17" : "c++17")}`,
+    ...flags.arguments,
+    // Without it the macro that documents an export expands to nothing.
+    ...["-D", "TVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1"],
+    ...each("-isystem", tvmFfi.found?.includeDirectories),
+    ...each("-isystem", cuda?.includeDirectories),
+  ];
+  const folders = valuesOf(shared, "-iquote", "-I", "-isystem", "-idirafter");
+  if (!tvmFfi.found && !folders.some((folder) => existsSync(join(folder, TVM_FFI_HEADER)))) {
+    throw notFound(tvmFfi);
+  }
+  const choosing = parseFlags(shared).flatMap(({ words }) =>
+    CHOOSES_STANDARD_HEADERS.test(words[0]) ? words : [],
+  );
+  const standard = searchStandardHeaders(compiler, choosing);
+  if (!standard.found && choosing.length === 0) throw notFound(standard);
+  const builtIn = [
+    ...(standard.found?.directories ?? ["/usr/include"]),
+    join(libclang.resourceDirectory, "include"),
+  ];
+
+  const asClang = ["-x", language, ...(language === "cuda" ? clangCudaArguments(cuda) : [])];
+  const asNvcc = hostPass && [
+    "-x",
+    "c++",
+    ...hostPass.switches,
+    ...each("-D", hostPass.macros),
+    ...nvccPrelude(cuda),
+  ];
   return {
-    libclang,
-    units,
-    inputs: [...inputs],
-    alternatives: [
-      ...ancestors(process.cwd()).map((folder) => join(folder, ".venv")),
-      ...tvmFfi.tried.filter(isAbsolute).map((root) => join(root, "include", TVM_FFI_HEADER)),
+    file,
+    language,
+    arguments: [
+      ...[...asClang, "-resource-dir", libclang.resourceDirectory, ...ALWAYS],
+      ...(standard.found?.arguments ?? []),
+      ...each(
+        "-D",
+        hostPass?.macros.filter((macro) => !NVCC_IDENTITY.test(macro)),
+      ),
+      ...shared.flatMap(pastTheDriver),
     ],
-    implicitDirectories: [
-      ...INCLUDE_VARIABLES.flatMap((name) => pathFolders(name)),
-      "/usr/local/include",
-      ...builtIn,
-    ],
+    preprocessor: compiler
+      ? [
+          ...preprocessorCommand(compiler),
+          ...(asNvcc ?? asClang),
+          ...flags.macroSwitches,
+          ...shared,
+        ]
+      : undefined,
+    namesPrecompiledHeader: flags.namesPrecompiledHeader,
+    searchPath: [...folders, ...INCLUDE_VARIABLES.flatMap((name) => pathFolders(name)), ...builtIn],
     platformDirectories: [
-      ...builtIn,
-      OWN_HEADERS,
-      ...cudas.flatMap((cuda) => cuda.found?.includeDirectories ?? []),
+      ...builtIn.filter((folder) => folder !== "/usr/local/include"),
+      ...[OWN_HEADERS, ...(cuda?.includeDirectories ?? [])],
     ],
-    missingCuda: cudas.find((cuda) => !cuda.found),
+    libraryDirectories: folders.flatMap(librariesIn),
+    compilers: [nvcc ?? [], compiler ?? []].flat(),
+    borrowedFrom: flags.borrowedFrom,
+    missingStandardHeaders: standard.found ? undefined : standard,
+    missingCuda: cuda ? undefined : tools.cuda,
   };
 }
 
-function languageOf(file: string): Language {
-  const extension = extname(file);
-  return /^\.cuh?$/i.test(extension) ? "cuda" : extension === ".c" ? "c" : "c++";
+function each(option: string, values: string[] = []): string[] {
+  return values.flatMap((value) => [option, value]);
 }
 
-/** The first stated standard that fits the language. TVM-FFI needs C++17. */
-function standardFor(language: Language, stated: (string | undefined)[]): string {
-  const cxx = language !== "c";
-  const fitting = stated.find((standard) => standard?.includes("++") === cxx);
-  return fitting ?? (cxx ? "c++17" : "gnu17");
+function librariesIn(folder: string): string[] {
+  return LIBRARIES.filter(([header]) => existsSync(join(folder, header))).flatMap(([, names]) =>
+    names.map((name) => join(folder, name)),
+  );
 }
 
-function choosesStandardHeaders(word: string): boolean {
-  return /^(--sysroot|-isysroot|-target|--gcc-|-nostdinc|-stdlib=libc\+\+)/.test(word);
+/** For `-include x.h`, clang's driver would take the build's `x.h.pch`, stale or of another clang. */
+function pastTheDriver(word: string, index: number, words: string[]): string[] {
+  return word === "-include" || words[index - 1] === "-include" ? ["-Xclang", word] : [word];
 }
 
-function cudaArguments(cuda: Cuda | undefined): string[] {
+/** What nvcc includes before every source. */
+function nvccPrelude(cuda: Cuda | undefined): string[] {
+  if (cuda) return ["-include", "cuda_runtime.h"];
+  const substitutes = join(OWN_HEADERS, "cuda-absent");
+  return ["-include", join(substitutes, "cuda_runtime.h"), "-idirafter", substitutes];
+}
+
+function clangCudaArguments(cuda: Cuda | undefined): string[] {
   // nvcc declares `assert` unasked, and its cooperative groups have clusters.
   const asNvcc = ["-include", "assert.h", "-D_CG_CLUSTER_INTRINSICS_AVAILABLE"];
   const hostOnly = ["--cuda-host-only", "-nocudalib", ...asNvcc];
-  if (!cuda) {
-    const standIns = join(OWN_HEADERS, "cuda-absent");
-    return [
-      ...hostOnly,
-      "-nocudainc",
-      "-include",
-      join(standIns, "cuda_runtime.h"),
-      "-idirafter",
-      standIns,
-    ];
-  }
+  if (!cuda) return [...hostOnly, "-nocudainc", ...nvccPrelude(cuda)];
   return [...hostOnly, `--cuda-path=${cuda.root}`, "-idirafter", join(OWN_HEADERS, "cuda-gaps")];
 }

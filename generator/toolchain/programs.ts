@@ -20,8 +20,10 @@ export function findHostCompiler(): string {
   return required(searchHostCompiler());
 }
 
+/** An old release still formats by the styles that it knows, so it serves if there is no other. */
 export function findClangFormat(): string {
-  return required(searchClangFormat());
+  const search = searchClangFormat();
+  return search.found ?? searchPrograms(["clang-format"]).found ?? required(search);
 }
 
 export function searchHostCompiler(): Search<string> {

@@ -19,7 +19,7 @@ export interface ToolchainReport {
 export function reportToolchain(): ToolchainReport {
   return {
     libclang: searchLibclang(),
-    standardHeaders: searchStandardHeaders(),
+    standardHeaders: searchStandardHeaders(searchHostCompiler().found),
     tvmFfi: searchTvmFfi(),
     cuda: searchCuda(),
     nvcc: searchNvcc(),

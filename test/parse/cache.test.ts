@@ -1,16 +1,24 @@
-import { readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { PROJECT_ROOT } from "../support/paths.js";
 import { runOrThrow } from "../support/processes.js";
-import { C_API, exporting, heavyHeader, project } from "./project.js";
+import { C_API, exporting, header, project } from "./project.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
 const named = `#include "common.h"\n#include <sub/name.h>\n#ifdef NEW\n${exporting("new")}#else\n${exporting("old")}#endif\n`;
 const pair = () =>
   project({
-    "include/common.h": heavyHeader("common", "#include <inner.h>"),
+    "include/common.h": header("#include <inner.h>"),
     "include/inner.h": "#pragma once\n",
     "include/sub/name.h": "",
     "a.cc": named,
@@ -28,7 +36,7 @@ test("parses only what changed, by content and not by time", async () => {
   utimesSync(path("include/inner.h"), 1, 1);
   expect(await read()).toMatchObject({ fingerprint: cold.fingerprint, statistics: { parsed: 0 } });
 
-  write({ "a.cc": `#define NEW\n${named}` });
+  write({ "a.cc": named.replace("#ifdef", "#ifndef") });
   expect(await read()).toMatchObject({
     names: ["b", "new"],
     statistics: { parsed: 1, precompiled: 1, headersBuilt: 0 },
@@ -71,26 +79,68 @@ test("notices a header that was missing, and one that was only asked about", asy
   expect((await read()).names).toEqual([]);
 });
 
-test.each([/\.entry$/, /\.(pch|outline)$/])(
-  "rebuilds when files like %s are damaged",
-  async (pattern) => {
-    const { read, write, path } = pair();
-    await read();
-    const victims = readdirSync(path("cache")).filter((name) => pattern.test(name));
-    for (const file of victims.map((name) => join(path("cache"), name))) {
-      const bytes = readFileSync(file);
-      writeFileSync(file, bytes.fill(0x31, bytes.length >> 1, (bytes.length >> 1) + 4));
-    }
-    write({
-      "include/sub/name.h": "#define NEW\n",
-      "b.cc": `#include "common.h"\n${exporting("c")}`,
-    });
-    expect(await read()).toMatchObject({
-      names: ["c", "new"],
-      statistics: { precompiled: 2, headersBuilt: 1 },
-    });
-  },
-);
+const ifFound = (test) => `#if ${test}\n${exporting("found")}#endif\n`;
+
+test.each([
+  ["a macro for the name", `#define NAME <extra.h>\n${ifFound("__has_include(NAME)")}`],
+  ["a macro for the test", `#define HAS(x) __has_include(x)\n${ifFound("HAS(<extra.h>)")}`],
+  [
+    "a name made by ## and #",
+    `#define STR(x) #x\n#define NAME(a, b) STR(a##b.h)\n${ifFound("__has_include(NAME(ex, tra))")}`,
+  ],
+  ["a macro of the command line", ifFound("HAS_EXTRA")],
+])("notices a header that __has_include asks about through %s", async (_, text) => {
+  const defines = text.includes("HAS_EXTRA") ? ["HAS_EXTRA=__has_include(<extra.h>)"] : [];
+  const { read, write } = project({ "a.cc": C_API + text }, { defines });
+  expect((await read()).names).toEqual([]);
+  expect((await read()).statistics.parsed).toBe(0);
+  write({ "include/extra.h": "" });
+  expect((await read()).names).toEqual(["found"]);
+});
+
+test("follows symbolic links as the preprocessor does", async () => {
+  const { read, write, path } = project({
+    "a.cc": `${C_API}#include "link/../name.h"
+#if __has_include("dangling.h")\n${exporting("dangling")}#endif
+#if __has_include("link/../late.h")\n${exporting("late")}#endif\n`,
+    "name.h": exporting("lexical"),
+    "one/inner/keep": "",
+    "one/name.h": exporting("one"),
+    "two/inner/keep": "",
+    "two/name.h": exporting("two"),
+  });
+  symlinkSync(path("one/inner"), path("link"));
+  symlinkSync(path("elsewhere/target.h"), path("dangling.h"));
+  const names = async () => (await read()).names.join();
+  expect(await names()).toBe("one");
+  write({ "one/name.h": exporting("edited") });
+  expect(await names()).toBe("edited");
+  rmSync(path("link"));
+  symlinkSync(path("two/inner"), path("link"));
+  expect(await names()).toBe("two");
+  write({ "two/late.h": "" });
+  expect(await names()).toBe("late,two");
+  write({ "elsewhere/target.h": "" });
+  expect(await names()).toBe("dangling,late,two");
+});
+
+test.each([/\.entry$/, /\.pch$/])("rebuilds when files like %s are damaged", async (pattern) => {
+  const { read, write, path } = pair();
+  await read();
+  const victims = readdirSync(path("cache")).filter((name) => pattern.test(name));
+  for (const file of victims.map((name) => join(path("cache"), name))) {
+    const bytes = readFileSync(file);
+    writeFileSync(file, bytes.fill(0x31, bytes.length >> 1, (bytes.length >> 1) + 4));
+  }
+  write({
+    "include/sub/name.h": "#define NEW\n",
+    "b.cc": `#include "common.h"\n${exporting("c")}`,
+  });
+  expect(await read()).toMatchObject({
+    names: ["c", "new"],
+    statistics: { precompiled: 2, headersBuilt: 1 },
+  });
+});
 
 test("stays within its size, and deletes only its own files", async () => {
   vi.stubEnv("FFI_GEN_MAX_CACHE_MIB", "0.1");
@@ -136,7 +186,7 @@ test("a run with nothing changed loads no addon and starts no process", async ()
 
 test("under watch even one file's includes are precompiled", async () => {
   const { read, write } = project(
-    { "a.h": heavyHeader("a"), "a.cc": `#include "a.h"\n${exporting("one")}` },
+    { "a.h": header(), "a.cc": `#include "a.h"\n${exporting("one")}` },
     { watch: true },
   );
   await read();

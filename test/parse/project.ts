@@ -8,9 +8,8 @@ export const exporting = (name: string): string =>
 
 export const C_API = "#include <tvm/ffi/c_api.h>\n";
 
-/** A guarded header that is heavy enough to be worth precompiling. */
-export const heavyHeader = (name: string, text = ""): string =>
-  `#pragma once\n${C_API}${text}\n${Array.from({ length: 12_000 }, (_, index) => `#define PADDING_${name}_${index} 0\n`).join("")}`;
+/** A guarded header that declares TVM-FFI's C API. */
+export const header = (text = ""): string => `#pragma once\n${C_API}${text}\n`;
 
 /** Sources in a folder of their own, with a cache of their own. */
 export function project(files: Files, settings: Partial<ReadOptions> = {}) {

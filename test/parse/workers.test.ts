@@ -13,7 +13,7 @@ afterEach(() => vi.unstubAllEnvs());
 const between = (text) =>
   project({ "a.cc": C_API + exporting("a"), "bad.cc": text, "c.cc": C_API + exporting("c") });
 
-async function expectOnlyFault({ read, path }, code, message) {
+async function expectOnlyError({ read, path }, code, message) {
   const { names, diagnostics } = await read();
   expect(names).toEqual(["a", "c"]);
   expect(diagnostics).toMatchObject([
@@ -26,11 +26,11 @@ test.each([
   ["that libclang catches", "#pragma clang __debug parser_crash\n"],
   ["that ends the process", `bool b = ${"!".repeat(500_000)}true;\n`],
 ])("a crash %s names the file and loses nothing else", async (_, text) => {
-  await expectOnlyFault(between(text), "parser-crash", /crashed/);
+  await expectOnlyError(between(text), "parser-crash", /crashed/);
 });
 
 test.each(["-std=c++99", "-target no-such-machine"])(
-  "a flag that libclang refuses is blamed: %s",
+  "a flag that libclang refuses is named: %s",
   async (flag) => {
     const { diagnostics } = await between("").read({ flags: ["-DFINE", ...flag.split(" ")] });
     expect(diagnostics[0]).toMatchObject({
@@ -44,7 +44,7 @@ test("a hang ends at the time limit", async () => {
   vi.stubEnv("FFI_GEN_MAX_PARSE_SECONDS", "5");
   const sources = between('#include "pipe"\n');
   execFileSync("mkfifo", [sources.path("pipe")]);
-  await expectOnlyFault(sources, "parse-time-limit", /limit of 5 seconds/);
+  await expectOnlyError(sources, "parse-time-limit", /limit of 5 seconds/);
 });
 
 test("a parse that keeps growing ends at the memory limit", async () => {
@@ -52,18 +52,23 @@ test("a parse that keeps growing ends at the memory limit", async () => {
   const doubling = Array.from({ length: 40 }, (_, n) => `#define M${n + 1} M${n}, M${n}\n`).join(
     "",
   );
-  await expectOnlyFault(
+  await expectOnlyError(
     between(`#define M0 0\n${doubling}int all[] = {M40};\n`),
     "parse-memory-limit",
     /limit of 400 MiB/,
   );
 });
 
-test("a source over the size limit is refused", async () => {
+test("a source over the size limit is rejected", async () => {
   vi.stubEnv("FFI_GEN_MAX_SOURCE_MIB", "1");
-  await expectOnlyFault(between(" ".repeat(2 ** 20 + 1)), "source-size-limit", /limit of 1 MiB/);
+  await expectOnlyError(between(" ".repeat(2 ** 20 + 1)), "source-size-limit", /limit of 1 MiB/);
   vi.stubEnv("FFI_GEN_MAX_SOURCE_MIB", "much");
   await expect(between("").read()).rejects.toThrow(/FFI_GEN_MAX_SOURCE_MIB is "much"/);
+});
+
+test("a source in UTF-16 is an error that names the encoding", async () => {
+  const sources = between(Buffer.from(`\uFEFF${C_API}${exporting("wide")}`, "utf16le"));
+  await expectOnlyError(sources, "compiler-error", /UTF-16/);
 });
 
 test("a libclang that cannot be opened is one error, with the remedy", async () => {
@@ -102,7 +107,9 @@ test("a worker that is inside libclang dies with its parent", async () => {
 });
 
 test("reports progress, and gives the same result for any number of jobs", async () => {
-  const { read } = between(Buffer.from(`\uFEFF${C_API}// é\r\n${exporting("wide")}`, "utf16le"));
+  const { read } = between(
+    Buffer.from(`\xEF\xBB\xBF${C_API}// é\r\n${exporting("wide")}`, "latin1"),
+  );
   const onProgress = vi.fn();
   const one = await read({ cache: false, onProgress });
   expect(one.names).toEqual(["a", "c", "wide"]);

@@ -19,8 +19,7 @@ test.each([
   ["with a comment and a trailing comma", `// mine\n${clean.replace(/]$/, ",]")}`],
   ["with a BOM and CRLF", `\uFEFF${clean.replaceAll("\n", "\r\n")}`],
   ["as UTF-16", Buffer.from(`\uFEFF${clean}`, "utf16le")],
-  ["as big-endian UTF-16 with no BOM", Buffer.from(clean, "utf16le").swap16()],
-  ["as Latin-1", Buffer.from(clean, "latin1")],
+  ["as big-endian UTF-16", Buffer.from(`\uFEFF${clean}`, "utf16le").swap16()],
   [
     "with arguments",
     JSON.stringify([{ directory: "/p", file: "é.cc", arguments: ["c++", "-I", "inc"] }]),
@@ -53,11 +52,13 @@ test("finds a file that the build knows by another path", () => {
 });
 
 test.each([
+  [Buffer.from(clean, "latin1"), /line 4 is not UTF-8 text.*Save the file as UTF-8/s],
+  [Buffer.from(clean, "utf16le"), /line 1 is not UTF-8 text/],
   ["[{", /is not valid JSON/],
   ["{}", /must hold an array/],
   ['[{"file":"a.cc"}]', /no "command" string or "arguments" list of strings in entry 1/],
   ["[null]", /no "file" string in entry 1/],
-])("refuses %s", (text, message) => expect(() => load(text)).toThrow(message));
+])("rejects database %#", (text, message) => expect(() => load(text)).toThrow(message));
 
 test("any database gives commands or a clear error", () => {
   const folder = temporaryFolder();

@@ -2,6 +2,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { InputError } from "../../generator/model/diagnostic.js";
+import {
+  choosesGpus,
+  forHostCompiler,
+  separateLinkFlags,
+} from "../../generator/toolchain/flag-table.js";
 import { translateFlags } from "../../generator/toolchain/flags.js";
 import { splitWords } from "../../generator/toolchain/words.js";
 import { temporaryFolder, writeFiles } from "../support/folders.js";
@@ -55,6 +60,31 @@ describe("flags", () => {
     expect(translate(String.raw`'-DL=1\,2'`, { nvcc: true }).arguments).toEqual(["-D", "L=1,2"]);
   });
 
+  test.each([
+    "g++\u00a0-DA -DB=1",
+    "g++ -DA\u00a0-DB=1\u00a0a.cc",
+    "g++ \u00a0-DA\u202f -D\u00a0B=1",
+    "g++ -O2\u00a0-DA \u200b-DB=1",
+  ])("a stray space drops no macro: %j", (line) => {
+    expect(translate(line).arguments).toEqual(["-D", "A", "-D", "B=1"]);
+  });
+
+  test("a no-break space stays in a string, and in a folder's name", () => {
+    const directory = temporaryFolder({ "a\u00a0b/x.h": "" });
+    expect(translate(`'-DS="a\u00a0b"' -Ia\u00a0b`, { directory }).arguments).toEqual([
+      ...["-D", 'S="a\u00a0b"', "-I", join(directory, "a\u00a0b")],
+    ]);
+  });
+
+  test("gives the host compiler and the linker their shares of nvcc's flags", () => {
+    const line =
+      "-O3 -arch sm_90 -lineinfo -Xcompiler=-Wall,-fPIC --default-stream per-thread -G -L lib -lz -Xptxas -v";
+    const { compiling, linking } = separateLinkFlags(line.split(" "));
+    expect(linking).toEqual(["-L", "lib", "-lz"]);
+    expect(forHostCompiler(compiling)).toEqual(["-O3", "-Wall", "-fPIC"]);
+    expect([choosesGpus(compiling), choosesGpus(["-O3", "-march=native"])]).toEqual([true, false]);
+  });
+
   test("keeps switches that change a type", () => {
     expect(translate("-funsigned-char -fshort-enums -flto").arguments).toEqual([
       "-funsigned-char",
@@ -66,15 +96,15 @@ describe("flags", () => {
     const directory = temporaryFolder({
       "a.rsp": "\uFEFF-DA=1\r\n--options-file b.rsp,c.rsp\r\n",
       "b.rsp": Buffer.from('\uFEFF-I"é x"', "utf16le"),
-      "c.rsp": Buffer.from("-DC=é", "latin1"),
+      "c.rsp": "-DC=é",
     });
-    expect(translate("@a.rsp", { directory })).toEqual({
+    expect(translate("@a.rsp", { directory })).toMatchObject({
       arguments: ["-D", "A=1", "-I", join(directory, "é x"), "-D", "C=é"],
       responseFiles: ["a.rsp", "b.rsp", "c.rsp"].map((name) => join(directory, name)),
     });
   });
 
-  test("refuses a response file that is missing or names itself, and a flag with no value", () => {
+  test("rejects a response file that is missing or names itself, and a flag with no value", () => {
     const directory = temporaryFolder({ "loop.rsp": "@loop.rsp" });
     expect(() => translate("@gone.rsp", { directory })).toThrow(/gone.rsp: it does not exist/);
     expect(() => translate("@loop.rsp", { directory })).toThrow(/limit of 16/);

@@ -124,7 +124,9 @@ test("each file gets its language and a standard that fits it", () => {
     defines: [],
     flags: ["-std=c++20"],
   });
-  expect(units.map((unit) => unit.arguments.slice(1, 3))).toEqual([
+  expect(
+    units.map((unit) => [unit.language, unit.arguments.find((word) => word.startsWith("-std="))]),
+  ).toEqual([
     ["c++", "-std=c++20"],
     ["cuda", "-std=c++20"],
     ["c", "-std=gnu17"],

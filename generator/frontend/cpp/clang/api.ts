@@ -1,5 +1,4 @@
 import koffi from "koffi";
-import { decodeText } from "../../../support/text-file.js";
 
 /** A C struct that is only ever handed back to libclang. */
 type Opaque<Name extends string> = { readonly opaque: Name };
@@ -53,7 +52,6 @@ const FUNCTIONS = {
   disposeString: ["void", "CXString"],
   createIndex: ["void *", "int", "int"],
   parseTranslationUnit2: ["int", "void *", "str", "str *", "int", "CXUnsavedFile *", "uint", "uint", "uint64 *"],
-  createTranslationUnit2: ["int", "void *", "str", "uint64 *"],
   saveTranslationUnit: ["int", "void *", "str", "uint"],
   disposeTranslationUnit: ["void", "void *"],
   getTranslationUnitCursor: ["CXCursor", "void *"],
@@ -192,7 +190,6 @@ export class Api {
   readonly c: Functions;
   readonly #cursorKinds = new Map<number, CursorKind>();
   readonly #typeKinds = new Map<number, string>();
-  readonly #stringAddress: (text: RawString) => Pointer;
   readonly #visitor: Pointer;
   #visited: RawCursor[] = [];
   #nextVisit = VISIT_SIBLINGS;
@@ -205,7 +202,6 @@ export class Api {
         library.func(`clang_${name}`, result, parameters),
       ]),
     ) as unknown as Functions;
-    this.#stringAddress = library.func("clang_getCString", "void *", ["CXString"]);
     // The visitor only collects, so no exception or second visit ever crosses libclang's frames.
     this.#visitor = koffi.register((cursor: RawCursor) => {
       this.#visited.push(cursor);
@@ -213,10 +209,9 @@ export class Api {
     }, koffi.pointer(cursorVisitor));
   }
 
-  /** Takes a string and frees it. Text that is not UTF-8 is read as Latin-1. */
+  /** Takes a string and frees it. */
   text(raw: RawString): string {
-    let text = this.c.getCString(raw) ?? "";
-    if (text.includes("\uFFFD")) text = decodeText(readCString(this.#stringAddress(raw)));
+    const text = this.c.getCString(raw) ?? "";
     this.c.disposeString(raw);
     return text;
   }
@@ -259,10 +254,4 @@ export function readBytes(address: Pointer, length: number): Uint8Array {
 
 export function readStructs<T>(address: Pointer, type: string, count: number): T[] {
   return count === 0 ? [] : koffi.decode(address, type, count);
-}
-
-function readCString(address: Pointer): Buffer {
-  let length = 0;
-  while (koffi.decode(address, length, "uint8") !== 0) length++;
-  return Buffer.from(readBytes(address, length));
 }

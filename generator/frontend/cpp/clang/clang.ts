@@ -2,20 +2,19 @@ import { Api, type Pointer } from "./api.js";
 import { TranslationUnit } from "./translation-unit.js";
 
 export interface ParseOptions {
-  /** Contents that stand in for files on disk, by path. */
+  /** Contents to read in place of files on disk, by path. */
   unsaved?: Record<string, string | Uint8Array>;
   /** A file written by `TranslationUnit.save`. */
   precompiledHeader?: string;
+  /** The files that it was made from, which libclang does not list. */
+  precompiledFiles?: string[];
   /** Skips instantiating function templates, which is most of a parse. On by default. */
   incomplete?: boolean;
   /** Set when the unit is going to be saved as a precompiled header. */
   forSerialization?: boolean;
-  /** Makes `#include` lines and macro expansions appear as cursors. */
-  preprocessingRecord?: boolean;
 }
 
 const FLAGS = {
-  preprocessingRecord: 0x1,
   incomplete: 0x2,
   forSerialization: 0x10,
 };
@@ -27,7 +26,7 @@ const FAILURES = [
   "an AST is unreadable",
 ];
 
-/** libclang gave no translation unit at all. Faults in the source are diagnostics instead. */
+/** libclang gave no translation unit at all. Errors in the source are diagnostics instead. */
 export class ParseFailure extends Error {
   override readonly name = "ParseFailure";
 }
@@ -38,8 +37,8 @@ export class Clang {
 
   constructor(libraryPath: string) {
     this.api = new Api(libraryPath);
-    // A unit's cursor leaves out its precompiled header: listing that would deserialize all of it.
-    this.#index = this.api.c.createIndex(1, 0);
+    // A unit's cursor also lists its precompiled header, so the tree is that of a plain parse.
+    this.#index = this.api.c.createIndex(0, 0);
   }
 
   parse(file: string, compilerArguments: string[], options: ParseOptions = {}): TranslationUnit {
@@ -53,35 +52,22 @@ export class Clang {
       const contents = Buffer.from(text);
       return { file, contents, length: contents.length };
     });
-    const handle = create(file, (out) =>
-      this.api.c.parseTranslationUnit2(
-        this.#index,
-        file,
-        all,
-        all.length,
-        unsaved,
-        unsaved.length,
-        flags,
-        out,
-      ),
+    const out = new BigUint64Array(1);
+    const status = this.api.c.parseTranslationUnit2(
+      this.#index,
+      file,
+      all,
+      all.length,
+      unsaved,
+      unsaved.length,
+      flags,
+      out,
     );
-    return new TranslationUnit(this, handle, file, compilerArguments, settings);
+    if (status !== 0 || !out[0]) {
+      throw new ParseFailure(`libclang could not read ${file}: ${FAILURES[status] || FAILURES[1]}`);
+    }
+    return new TranslationUnit(this, out[0], file, compilerArguments, settings);
   }
-
-  /** Opens a precompiled header as a unit of its own, whose cursor lists all that it declares. */
-  load(savedFile: string): TranslationUnit {
-    const handle = create(savedFile, (out) =>
-      this.api.c.createTranslationUnit2(this.#index, savedFile, out),
-    );
-    return new TranslationUnit(this, handle, savedFile, [], { incomplete: true });
-  }
-}
-
-function create(file: string, call: (out: BigUint64Array) => number): Pointer {
-  const out = new BigUint64Array(1);
-  const status = call(out);
-  if (status === 0 && out[0]) return out[0];
-  throw new ParseFailure(`libclang could not read ${file}: ${FAILURES[status] || FAILURES[1]}`);
 }
 
 const opened = new Map<string, Clang>();

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { physicalPath } from "../../../support/real-path.js";
 import { readBytes, readStructs } from "./api.js";
 import type { Api, Pointer, RawLocation, RawRange, RawToken } from "./api.js";
 import type { Clang, ParseOptions } from "./clang.js";
@@ -48,21 +48,17 @@ export class TranslationUnit {
     return this.#handle;
   }
 
-  /** Its children are the top-level declarations, less those of a precompiled header. */
+  /** Its children are the top-level declarations, a precompiled header's too. */
   get cursor(): Cursor {
     return new Cursor(this, this.api.c.getTranslationUnitCursor(this.handle));
   }
 
-  /** The path of a file for each time that it was entered, in order, with the main file. */
-  inclusions(): string[] {
+  /** Every file that was read, in order, starting with the main file. */
+  includes(): string[] {
     const files: Pointer[] = [];
     this.api.c.getInclusions(this.handle, (file) => files.push(file), null);
-    return files.map((file) => this.fileName(file));
-  }
-
-  /** The same, once each. */
-  includes(): string[] {
-    return [...new Set(this.inclusions())];
+    const names = files.map((file) => this.fileName(file));
+    return [...new Set(names.toSpliced(1, 0, ...(this.options.precompiledFiles ?? [])))];
   }
 
   /** The bytes that the compiler saw. */
@@ -139,7 +135,7 @@ export class TranslationUnit {
   fileName(file: Pointer): string {
     let name = this.#fileNames.get(file);
     if (name === undefined) {
-      name = resolve(this.api.text(this.api.c.getFileName(file)));
+      name = physicalPath(this.api.text(this.api.c.getFileName(file)));
       this.#fileNames.set(file, name);
     }
     return name;

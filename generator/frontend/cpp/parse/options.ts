@@ -1,12 +1,11 @@
+import type { ExtractOptions } from "../extract/extract-unit.js";
 import type { Linked } from "../extract/link.js";
 import type { CompileOptions } from "../../../toolchain/plan.js";
 import type { CacheOptions } from "../../../support/cache.js";
 
-export interface ReadOptions extends CompileOptions, CacheOptions {
+export interface ReadOptions extends CompileOptions, CacheOptions, ExtractOptions {
   /** How many files are parsed at once. The default follows the cores and the memory. */
   jobs?: number;
-  /** Also runs the lints, which cost time. */
-  lint?: boolean;
   /** The sources will be edited and read again, so even one file's includes are precompiled. */
   watch?: boolean;
   /** False parses each file from its first line, to compare against. */
@@ -25,11 +24,15 @@ export interface ReadResult extends Linked {
 export interface ReadStatistics {
   /** Files that the cache did not have. */
   parsed: number;
-  /** Those of them that were parsed on top of a precompiled header. */
+  /** Those of them that were parsed after a precompiled header. */
   precompiled: number;
   headersBuilt: number;
 }
 
 export function noWork(): ReadStatistics {
   return { parsed: 0, precompiled: 0, headersBuilt: 0 };
+}
+
+export function extractOptionsOf({ lint = false, matchers }: ReadOptions): ExtractOptions {
+  return { lint, matchers };
 }

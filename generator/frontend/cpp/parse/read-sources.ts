@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { TOOLCHAIN_VARIABLES } from "../../../support/environment.js";
+import { toolchainEnvironment } from "../../../support/environment.js";
 import { openCache } from "../../../support/cache.js";
 import { digest, digestOfCode } from "../../../support/digest.js";
 import { FileView } from "../../../support/file-view.js";
 import type { Snapshot } from "../../../support/snapshot.js";
-import { noWork, type ReadOptions, type ReadResult } from "./options.js";
-import type { Reading } from "./read-units.js";
+import { extractOptionsOf, noWork, type ReadOptions, type ReadResult } from "./options.js";
+import type { ReadUnits } from "./read-units.js";
 
 const READING_CODE = [
   ...["model", "support", "toolchain", "frontend/cpp"].map((name) => `dist/${name}`),
@@ -13,20 +13,23 @@ const READING_CODE = [
 ];
 
 /**
- * Reads the bindings that `files` register. A fault in a source is a diagnostic; one in the
+ * Reads the bindings that `files` register. An error in a source is a diagnostic; one in the
  * toolchain or the flags throws an `InputError`. If nothing has changed since an earlier call, the
  * answer is one entry of the cache, and no other module is loaded.
  */
 export async function readSources(files: string[], options: ReadOptions): Promise<ReadResult> {
   const sources = inOrder(files);
   const codeVersion = digestOfCode(READING_CODE);
-  const { includeDirectories, defines, flags, compileCommands, lint = false } = options;
+  const { includeDirectories, defines, flags, compileCommands, commands, precompiledHeader } =
+    options;
   const key = digest(
     codeVersion,
     sources,
-    { includeDirectories, defines, flags, compileCommands, lint },
+    { includeDirectories, defines, flags, compileCommands, commands, precompiledHeader },
+    extractOptionsOf(options),
     process.cwd(),
-    [...TOOLCHAIN_VARIABLES, "FFI_GEN_MAX_SOURCE_MIB"].map((name) => process.env[name]),
+    toolchainEnvironment(),
+    process.env["FFI_GEN_MAX_SOURCE_MIB"],
   );
   const cache = openCache(options);
   const earlier = cache?.read<{ result: ReadResult; inputs: Snapshot }>(key);
@@ -55,7 +58,11 @@ function inOrder(files: string[]): string[] {
   return [...new Set(files.map((file) => resolve(file)))].sort();
 }
 
-async function read(files: string[], options: ReadOptions, codeVersion: string): Promise<Reading> {
+async function read(
+  files: string[],
+  options: ReadOptions,
+  codeVersion: string,
+): Promise<ReadUnits> {
   const { readUnits } = await import("./read-units.js");
   const cache = openCache(options);
   if (cache?.isWritable()) return readUnits(files, options, cache, codeVersion);

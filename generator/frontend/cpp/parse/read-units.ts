@@ -1,24 +1,23 @@
 import { linkUnits, type Linked } from "../extract/link.js";
 import type { UnitFacts } from "../extract/unit-facts.js";
 import type { Diagnostic } from "../../../model/diagnostic.js";
-import { planReading, type TranslationUnitSpec } from "../../../toolchain/plan.js";
+import { isPlatformFile, planReading, type TranslationUnitSpec } from "../../../toolchain/plan.js";
 import type { Cache } from "../../../support/cache.js";
-import { blameMissingCuda, refusalOf } from "./faults.js";
-import { isPlatformFile } from "./includes/include-path.js";
-import { noWork, type ReadOptions, type ReadResult } from "./options.js";
+import { checkSource, withToolchainAdvice } from "./failures.js";
+import { extractOptionsOf, noWork, type ReadOptions, type ReadResult } from "./options.js";
 import { parseUnits } from "./parse-units.js";
 import { SnapshotUnion, type Snapshot } from "../../../support/snapshot.js";
-import type { UnitReading } from "./workers/tasks.js";
+import type { ParsedUnit } from "./workers/tasks.js";
 import { UnitStore } from "./unit-store.js";
 
-export interface Reading {
+export interface ReadUnits {
   /** What all the units depend on. */
   inputs: Snapshot;
   /** Links some of the files as one library. */
   link(files: string[]): ReadResult;
 }
 
-const UNKNOWN_INPUTS: Snapshot = { files: [], absent: [], present: [], unstable: true };
+const UNKNOWN_INPUTS: Snapshot = { files: [], absent: [], targets: [], unstable: true };
 
 /** Takes each unit from the cache or from a worker. */
 export async function readUnits(
@@ -26,10 +25,10 @@ export async function readUnits(
   options: ReadOptions,
   cache: Cache,
   codeVersion: string,
-): Promise<Reading> {
+): Promise<ReadUnits> {
   const plannedAt = Date.now();
   const plan = planReading(files, options);
-  const store = new UnitStore(cache, plan, codeVersion, options.lint ?? false);
+  const store = new UnitStore(cache, plan, codeVersion, extractOptionsOf(options));
   const inputs = new SnapshotUnion();
   inputs.add({
     ...store.view.snapshot(plan.inputs, plannedAt),
@@ -38,12 +37,12 @@ export async function readUnits(
 
   const outcomes = new Map<string, UnitFacts | Diagnostic>();
   const shared = new Set<string>();
-  const accept = (unit: TranslationUnitSpec, outcome: UnitReading | Diagnostic): void => {
+  const accept = (unit: TranslationUnitSpec, outcome: ParsedUnit | Diagnostic): void => {
     if ("facts" in outcome) {
-      const diagnostics = blameMissingCuda(outcome.facts.diagnostics, unit, plan);
+      const diagnostics = withToolchainAdvice(outcome.facts.diagnostics, unit);
       outcomes.set(unit.file, { ...outcome.facts, diagnostics });
       inputs.add(outcome.inputs);
-      for (const key of outcome.shared) shared.add(key);
+      if (outcome.headerInputs) shared.add(outcome.headerInputs);
     } else {
       outcomes.set(unit.file, outcome);
       inputs.add(UNKNOWN_INPUTS);
@@ -51,22 +50,24 @@ export async function readUnits(
     options.onProgress?.(outcomes.size, files.length, unit.file);
   };
   const stale = plan.units.filter((unit) => {
-    const known = refusalOf(unit.file) ?? store.reading(unit);
+    const known = checkSource(unit.file) ?? store.parsed(unit);
     if (known) accept(unit, known);
     return !known;
   });
   const statistics =
     stale.length > 0 ? await parseUnits(stale, plan, store, options, accept) : noWork();
-  for (const key of shared) inputs.add(store.shared(key) ?? UNKNOWN_INPUTS);
+  for (const key of shared) inputs.add(cache.read<Snapshot>(key) ?? UNKNOWN_INPUTS);
 
   const snapshot = inputs.snapshot;
   const dependencies = [...new Set([...files, ...snapshot.files.map(([path]) => path)])].sort();
-  const watchPaths = [...dependencies, ...snapshot.absent.toSorted()].filter(
-    (path) => !isPlatformFile(path, plan),
+  const platformDirectories = [...new Set(plan.units.flatMap((unit) => unit.platformDirectories))];
+  const probed = [...snapshot.absent, ...snapshot.targets.map(([path]) => path)];
+  const watchPaths = [...dependencies, ...probed.sort()].filter(
+    (path) => !isPlatformFile(path, { platformDirectories }),
   );
-  // libclang is too large to hash, and is no dependency to report.
-  const { library } = plan.libclang;
-  snapshot.files.push([library, store.view.stamp(library), ""]);
+  // The tools are no dependencies to report.
+  const tools = new Set([plan.libclang.library, ...plan.units.flatMap((unit) => unit.compilers)]);
+  snapshot.files.push(...store.view.stamps([...tools]));
   return {
     inputs: snapshot,
     link(members) {

@@ -1,6 +1,6 @@
 import { availableParallelism, totalmem } from "node:os";
 import { MIB } from "../../../../support/limits.js";
-import type { Task, WorkerSettings } from "./tasks.js";
+import type { Failure, Outcome, Task, WorkerSettings } from "./tasks.js";
 import { WorkerProcess } from "./worker-process.js";
 
 const BYTES_PER_WORKER = 1024 * MIB;
@@ -27,12 +27,12 @@ export class Pool {
     for (const worker of this.#workers) worker.start();
   }
 
-  /** Gives `use` a worker to itself, once one is free. */
-  async lend<T>(kind: Task["kind"], use: (worker: WorkerProcess) => Promise<T>): Promise<T> {
+  /** Runs a task once a worker is free. */
+  async run<T extends Task>(task: T): Promise<{ outcome: Outcome<T> } | Failure> {
     const worker =
       this.#idle.pop() ??
-      (await new Promise<WorkerProcess>((resolve) => this.#waiting[kind].push(resolve)));
-    const result = await use(worker);
+      (await new Promise<WorkerProcess>((resolve) => this.#waiting[task.kind].push(resolve)));
+    const result = await worker.perform(task);
     if (this.#closed) return result;
     // Headers go first, because units wait for them.
     const next = this.#waiting.header.shift() ?? this.#waiting.unit.shift();

@@ -3,7 +3,7 @@ import type { TranslationUnitSpec } from "../../../../toolchain/plan.js";
 
 /**
  * libclang says nothing when it refuses a command line. It shows in that an empty file fails too,
- * and the flag to blame is one without which it does not. Undefined when the flags are fine.
+ * and the flag to report is one without which it does not. Undefined when the flags are fine.
  */
 export function refusedFlags(clang: Clang, unit: TranslationUnitSpec): string | undefined {
   const accepts = (flags: string[]): boolean => {

@@ -1,23 +1,25 @@
+import type { ExtractOptions } from "../../extract/extract-unit.js";
 import type { UnitFacts } from "../../extract/unit-facts.js";
 import type { TranslationUnitSpec } from "../../../../toolchain/plan.js";
-import type { Layer } from "../layers/layer.js";
-import type { SystemFolders } from "../includes/include-path.js";
 import type { Snapshot } from "../../../../support/snapshot.js";
+import type { Prefix } from "../leading-includes.js";
 
 /** What a worker is told once, as its argument. */
-export interface WorkerSettings extends SystemFolders {
+export interface WorkerSettings {
   libclang: string;
   cacheDirectory: string;
-  lint: boolean;
+  extract: ExtractOptions;
 }
 
 /** A precompiled header in the cache. */
 export interface BuiltHeader {
   path: string;
-  /** The file of `#include` lines that it was built from. */
-  source: string;
-  outline: string;
-  /** Of the three files above. */
+  prefix: Prefix;
+  /** What it includes. */
+  files: string[];
+  /** A digest of the edits that were made to those files for the real compiler. */
+  edits: string;
+  /** Of the precompiled file itself. */
   own: Snapshot;
   /** The key of the snapshot of what it includes, which all its users share. */
   inputs: string;
@@ -26,35 +28,29 @@ export interface BuiltHeader {
 export interface HeaderTask {
   kind: "header";
   key: string;
-  arguments: string[];
-  layer: Layer;
-  below?: BuiltHeader;
+  /** One of the sources that start with the prefix. */
+  unit: TranslationUnitSpec;
+  prefix: Prefix;
 }
 
-/** The files, as far as they are known, that keep a layer from being precompiled. */
-export interface Unfit {
-  unfit: string[];
-}
-
-export interface UnitTask extends TranslationUnitSpec {
+export interface UnitTask {
   kind: "unit";
-  /** From the bottom up. */
-  headers: BuiltHeader[];
+  unit: TranslationUnitSpec;
+  header?: BuiltHeader;
 }
 
-export interface UnitReading {
+export interface ParsedUnit {
   facts: UnitFacts;
-  /** Of what it read outside its precompiled headers. */
+  /** Of what it read outside its precompiled header. */
   inputs: Snapshot;
-  /** The keys of its precompiled headers' snapshots. */
-  shared: string[];
-  /** The files whose order kept it from standing on all the headers that it was given. */
-  conflicting?: string[];
+  /** The key of its precompiled header's snapshot, if it used one. */
+  headerInputs?: string;
 }
 
 export type Task = HeaderTask | UnitTask;
 
-export type Outcome<T extends Task> = T extends HeaderTask ? BuiltHeader | Unfit : UnitReading;
+/** A header that has errors, or that cannot be written, gives null. */
+export type Outcome<T extends Task> = T extends HeaderTask ? BuiltHeader | null : ParsedUnit;
 
 export interface Failure {
   failure:

@@ -1,78 +1,201 @@
 import { readFileSync } from "node:fs";
-import type { TranslationUnit } from "../../clang/index.js";
-import { mayUseNamespace } from "../../clang/outline.js";
-import { extractUnit } from "../../extract/extract-unit.js";
-import { hasErrors } from "../../../../model/diagnostic.js";
-import { decodeText, utf16Order } from "../../../../support/text-file.js";
-import { attempt } from "../../../../support/attempt.js";
-import { findConflict } from "../order/conflict.js";
-import { compareOrders, type Conflict, type Parsed } from "../order/replay.js";
-import { log, type Parser } from "./parser.js";
-import type { BuiltHeader, UnitReading, UnitTask } from "./tasks.js";
+import { dirname, join } from "node:path";
+import { debuglog } from "node:util";
+import type { Clang, ParseOptions, TranslationUnit } from "../../clang/index.js";
+import { extractUnit, type ExtractOptions } from "../../extract/extract-unit.js";
+import type { UnitFacts } from "../../extract/unit-facts.js";
+import { hasErrors, type Diagnostic } from "../../../../model/diagnostic.js";
+import type { Cache } from "../../../../support/cache.js";
+import { digest } from "../../../../support/digest.js";
+import { FileView } from "../../../../support/file-view.js";
+import { InputRecorder } from "../../../../toolchain/inputs.js";
+import type { TranslationUnitSpec } from "../../../../toolchain/plan.js";
+import { withoutPrefix } from "../leading-includes.js";
+import { CLANGS_VIEW, CompilerViews, type CompilerView } from "./compiler-view.js";
+import type { BuiltHeader, HeaderTask, ParsedUnit, UnitTask } from "./tasks.js";
 
-const KEPT_OUTLINES = 16;
+const log = debuglog("ffi-gen");
 
-/** Reads each source on as many of its precompiled headers as are shown to change nothing. */
+/** A file's time may lag behind the clock by a tick of the kernel. */
+const CLOCK_LAG_MS = 10;
+/** The cache checks headers by content. Clang would reject one whose time alone has changed. */
+const WITHOUT_TIMES = ["-Xclang", "-fno-pch-timestamp"];
+/** A precompiled header does not keep what `#pragma push_macro` saved. These make clang say so. */
+const REPORT_LOST_MACROS = ["-Wignored-pragmas", "-Wsystem-headers"];
+
+interface Extracted {
+  facts: UnitFacts;
+  files: string[];
+  /** The precompiled header that it was parsed with. */
+  header?: BuiltHeader;
+}
+
+/** A worker's libclang, with what the worker has learned about the files around it. */
 export class UnitReader {
-  readonly #outlines = new Map<string, Parsed>();
+  readonly #views = new CompilerViews();
+  readonly #recorder = new InputRecorder();
+  /** From here on, files are remembered, so a later change must not pass for what was read. */
+  readonly #startedAt = Date.now() - CLOCK_LAG_MS;
 
   constructor(
-    readonly parser: Parser,
-    readonly lint: boolean,
+    readonly clang: Clang,
+    readonly cache: Cache,
+    readonly options: ExtractOptions,
   ) {}
 
-  read(task: UnitTask): UnitReading {
-    const outcome = this.#try(task);
-    if ("facts" in outcome) {
-      this.parser.scanner.forget(task.file);
-      return outcome;
-    }
-    const { files, reason } = outcome;
-    log("%s: %s (%s)", task.file, reason, files.join(", "));
-    const involved = task.headers.findIndex((header) =>
-      files.some((file) => this.#outlineOf(header).outline.files[file]?.entries),
-    );
-    const headers = task.headers.slice(0, Math.max(involved, 0));
-    return { ...this.read({ ...task, headers }), conflicting: files };
+  read({ unit, header }: UnitTask): ParsedUnit {
+    const view = this.#views.of(unit);
+    const result =
+      "failure" in view
+        ? this.#readWithoutCompiler(unit, header, view.failure)
+        : this.#readAsCompiler(unit, header, view);
+    const precompiled = new Set(result.header?.files);
+    const files = [unit.file, ...result.files.filter((file) => !precompiled.has(file))];
+    const inputs = this.#recorder.snapshot(unit, files, this.#startedAt);
+    return { facts: result.facts, inputs, headerInputs: result.header?.inputs };
   }
 
-  #try({ file, arguments: flags, headers }: UnitTask): UnitReading | Conflict {
-    const layered = headers.length > 0;
-    const options = { precompiledHeader: headers.at(-1)?.path, unsaved: asUtf8(file) };
-    return this.parser.parse(file, flags, options, (unit, snapshot) => {
-      const conflict = layered && this.#conflictOf(unit, headers);
-      if (conflict) return conflict;
-      const facts = extractUnit(unit, { lint: this.lint });
-      // An error is always reported in the words of a plain parse.
-      if (layered && hasErrors(facts.diagnostics)) return { files: [], reason: "it has errors" };
-      const inputs = snapshot([...new Set([file, ...unit.includes()])]);
-      return { facts, inputs, shared: headers.map((header) => header.inputs) };
+  precompile({ key, unit, prefix }: HeaderTask): BuiltHeader | null {
+    const answer = this.#views.of(unit);
+    const view = "failure" in answer ? CLANGS_VIEW : answer;
+    // It exists only in memory. Quoted names are looked for beside it.
+    const source = join(dirname(unit.file), `.${key}.h`);
+    const text = prefix.operands.map((operand) => `#include ${operand}\n`).join("");
+    const texts = new Map(view.texts).set(source, text);
+    const flags = [...unit.arguments, ...view.arguments, ...WITHOUT_TIMES];
+    return this.#parse(source, flags, texts, { forSerialization: true }, (parsed) => {
+      const path = this.cache.attachment(key, "pch");
+      const files = parsed.includes().slice(1);
+      if (parsed.errors().length > 0 || files.includes(unit.file) || !parsed.save(path))
+        return null;
+      const inputs = this.#recorder.snapshot(unit, files, this.#startedAt);
+      const own = new FileView().snapshot([path], Infinity);
+      const header = {
+        path,
+        prefix,
+        files,
+        edits: digestOfEdits(view, files),
+        own,
+        inputs: digest(inputs),
+      };
+      this.cache.write(header.inputs, inputs);
+      this.cache.write(key, header);
+      return header;
     });
   }
 
-  #conflictOf(unit: TranslationUnit, headers: BuiltHeader[]): Conflict | undefined {
-    const { parser } = this;
-    const layers = headers.map((header) => this.#outlineOf(header));
-    const passages = compareOrders(layers, parser.outline(unit), parser.scanner, parser.isPlatform);
-    if (!Array.isArray(passages)) return passages;
-    return findConflict(passages, new Set(layers[0]?.outline.predefined), (file, offset) =>
-      mayUseNamespace(unit, file, offset),
+  #readAsCompiler(
+    unit: TranslationUnitSpec,
+    header: BuiltHeader | undefined,
+    view: CompilerView,
+  ): Extracted {
+    const real = this.#extract(unit, view, header);
+    const files = [...real.files, ...view.files];
+    if (!hasErrors(real.facts.diagnostics) || view.texts.size === 0) return { ...real, files };
+    // A branch may be written for that compiler alone. Clang's will do if no binding differs.
+    const clangs = this.#extract(unit, CLANGS_VIEW);
+    files.push(...clangs.files);
+    if (hasErrors(clangs.facts.diagnostics)) return { ...real, files };
+    if (haveSameBindings(real, clangs)) return { ...clangs, files };
+    const remedy =
+      `libclang cannot read a branch that ${unit.compilers[0]} takes, and a binding depends on ` +
+      "it. Write that branch so that clang accepts it too.";
+    const diagnostics = real.facts.diagnostics.map((each) =>
+      each.severity === "error" ? { ...each, remedy } : each,
     );
+    return { facts: { ...real.facts, diagnostics }, files };
   }
 
-  #outlineOf({ outline }: BuiltHeader): Parsed {
-    let parsed = this.#outlines.get(outline);
-    if (!parsed) {
-      if (this.#outlines.size === KEPT_OUTLINES) this.#outlines.clear();
-      parsed = JSON.parse(readFileSync(outline, "utf8")) as Parsed;
-      this.#outlines.set(outline, parsed);
+  #readWithoutCompiler(
+    unit: TranslationUnitSpec,
+    header: BuiltHeader | undefined,
+    why: string,
+  ): Extracted {
+    const clangs = this.#extract(unit, CLANGS_VIEW, header);
+    const other = hasErrors(clangs.facts.diagnostics)
+      ? undefined
+      : this.#views.ofAnotherCompiler(unit, clangs.files);
+    if (!other || haveSameBindings(clangs, this.#extract(unit, other))) return clangs;
+    const error: Diagnostic = {
+      severity: "error",
+      code: "compiler-dependent",
+      message: `a binding depends on the compiler's macros, which could not be asked for: ${why}`,
+      remedy: "Set CXX to the build's compiler, or pass its compile_commands.json with -p.",
+      location: other.location,
+    };
+    return { ...clangs, facts: { ...clangs.facts, diagnostics: [error] } };
+  }
+
+  #extract(unit: TranslationUnitSpec, view: CompilerView, header?: BuiltHeader): Extracted {
+    const flags = [...unit.arguments, ...view.arguments];
+    const extract = (parsed: TranslationUnit): Extracted => ({
+      facts: extractUnit(parsed, this.options),
+      files: parsed.includes(),
+    });
+    const rest =
+      header?.edits === digestOfEdits(view, header?.files ?? []) &&
+      withoutPrefix(view.texts.get(unit.file) ?? readFileSync(unit.file, "latin1"), header.prefix);
+    if (header && rest) {
+      const options = { precompiledHeader: header.path, precompiledFiles: header.files };
+      const texts = new Map(view.texts).set(unit.file, rest);
+      const result = this.#parse(
+        unit.file,
+        [...flags, ...REPORT_LOST_MACROS],
+        texts,
+        options,
+        (parsed) =>
+          parsed.diagnostics().some(({ message }) => message.includes("could not pop"))
+            ? undefined
+            : extract(parsed),
+      );
+      // An error may be the header's own, such as a damaged file, so a plain parse must confirm it.
+      if (result && !hasErrors(result.facts.diagnostics)) return { ...result, header };
     }
-    return parsed;
+    return this.#parse(unit.file, flags, view.texts, {}, extract);
+  }
+
+  #parse<T>(
+    file: string,
+    flags: string[],
+    texts: Map<string, string>,
+    options: ParseOptions,
+    use: (unit: TranslationUnit) => T,
+  ): T {
+    const started = process.cpuUsage();
+    const unsaved = Object.fromEntries(
+      [...texts].map(([path, text]) => [path, Buffer.from(text, "latin1")]),
+    );
+    const unit = this.clang.parse(file, flags, { ...options, unsaved });
+    const parsing = cpuMilliseconds(started);
+    try {
+      return use(unit);
+    } finally {
+      unit.dispose();
+      const manner = options.precompiledHeader ? "after a precompiled header" : "from the start";
+      const peak = Math.round(process.resourceUsage().maxRSS / 1024);
+      log(
+        `%s: ${cpuMilliseconds(started)} ms, ${parsing} of them to parse ${manner}; ${peak} MiB so far`,
+        file,
+      );
+    }
   }
 }
 
-/** Clang reads no UTF-16, which some editors on Windows save. */
-function asUtf8(file: string): Record<string, string> {
-  const bytes = attempt(() => readFileSync(file));
-  return bytes && utf16Order(bytes) ? { [file]: decodeText(bytes) } : {};
+function digestOfEdits(view: CompilerView, files: string[]): string {
+  return digest(
+    view.arguments,
+    files.map((file) => view.texts.get(file)),
+  );
+}
+
+function haveSameBindings({ facts: a }: Extracted, { facts: b }: Extracted): boolean {
+  return (
+    digest({ ...a, diagnostics: [], findings: [] }) ===
+    digest({ ...b, diagnostics: [], findings: [] })
+  );
+}
+
+function cpuMilliseconds(since: NodeJS.CpuUsage): number {
+  const { user, system } = process.cpuUsage(since);
+  return Math.round((user + system) / 1000);
 }

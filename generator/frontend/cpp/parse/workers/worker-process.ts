@@ -14,10 +14,10 @@ const WATCH_INTERVAL_MS = 250;
 const MALLOC_TUNING =
   "glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1:glibc.malloc.top_pad=16777216";
 
-/** One seat for a worker. Its process starts on demand, and again after a failure. */
+/** A worker process. It starts on demand, and again after a failure. */
 export class WorkerProcess {
   #child: ChildProcess | undefined;
-  #lastWords = "";
+  #stderrTail = "";
   readonly #seconds = limit("FFI_GEN_MAX_PARSE_SECONDS");
   readonly #mebibytes = limit("FFI_GEN_MAX_PARSE_MIB");
 
@@ -28,20 +28,23 @@ export class WorkerProcess {
     const script = join(PACKAGE_ROOT, "dist/frontend/cpp/parse/workers/worker.js");
     const child = fork(script, [JSON.stringify(this.settings), String(process.pid)], {
       execArgv: [],
+      // In a process group of its own, so that its preprocessor can be stopped with it.
+      detached: true,
       env: { GLIBC_TUNABLES: MALLOC_TUNING, ...process.env },
       stdio: ["ignore", "ignore", process.env["NODE_DEBUG"] ? "inherit" : "pipe", "ipc"],
     });
-    this.#lastWords = "";
+    this.#stderrTail = "";
     child.stderr?.on(
       "data",
-      (text) => (this.#lastWords = `${this.#lastWords}${text}`.slice(-4000)),
+      (text) => (this.#stderrTail = `${this.#stderrTail}${text}`.slice(-4000)),
     );
     const forget = () => this.#child === child && (this.#child = undefined);
     return (this.#child = child.on("error", forget).on("exit", forget));
   }
 
   stop(): void {
-    this.#child?.kill("SIGKILL");
+    const pid = this.#child?.pid;
+    if (pid) attempt(() => process.kill(-pid, "SIGKILL"));
     this.#child = undefined;
   }
 
@@ -64,7 +67,7 @@ export class WorkerProcess {
       };
       const onError = ({ message }: Error) => finish({ failure: "parser-crash", detail: message });
       const onClose = (status: number | null, signal: string | null) => {
-        const cause = /^.*(?:Error|ERROR)\b.*$/m.exec(this.#lastWords)?.[0].trim();
+        const cause = /^.*(?:Error|ERROR)\b.*$/m.exec(this.#stderrTail)?.[0].trim();
         const detail = `the worker ended with ${signal ?? `status ${status}`}`;
         finish({ failure: "parser-crash", detail: cause ? `${detail} (${cause})` : detail });
       };

@@ -2,8 +2,6 @@ import koffi from "koffi";
 import { openClang, ParseFailure } from "../../clang/index.js";
 import { optimiseLater } from "../../../../toolchain/engine.js";
 import { Cache } from "../../../../support/cache.js";
-import { buildHeader } from "./build-header.js";
-import { Parser } from "./parser.js";
 import { refusedFlags } from "./refused-flags.js";
 import type { Outcome, Reply, Task, WorkerSettings } from "./tasks.js";
 import { UnitReader } from "./unit-reader.js";
@@ -25,10 +23,9 @@ if (process.platform === "linux") {
 if (process.ppid !== Number(process.argv[3])) process.exit();
 
 function start(): (task: Task) => Outcome<Task> {
-  const parser = new Parser(openClang(settings.libclang), settings);
   const cache = new Cache(settings.cacheDirectory);
-  const reader = new UnitReader(parser, settings.lint);
-  return (task) => (task.kind === "header" ? buildHeader(task, parser, cache) : reader.read(task));
+  const reader = new UnitReader(openClang(settings.libclang), cache, settings.extract);
+  return (task) => (task.kind === "header" ? reader.precompile(task) : reader.read(task));
 }
 
 function replyTo(task: Task): Reply {
@@ -38,7 +35,7 @@ function replyTo(task: Task): Reply {
     return { outcome, memory: process.memoryUsage.rss() };
   } catch (error) {
     if (error instanceof ParseFailure && task.kind === "unit") {
-      const detail = refusedFlags(openClang(settings.libclang), task);
+      const detail = refusedFlags(openClang(settings.libclang), task.unit);
       if (detail) return { failure: "refused-flags", detail };
     }
     const { message, stack = message } = error as Error;
