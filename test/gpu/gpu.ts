@@ -29,6 +29,7 @@ export function describeGpu(name, body) {
       // The library checks CUDA as it loads, which must work once CUDA is in use.
       zeros().dispose();
       tools ??= bindTools((toolsLibrary = compileFixture(fixture("tools.cu"))));
+      if (!isMock) tools.load_kernels();
     });
     afterEach(() => {
       for (const open of gates) open();

@@ -35,6 +35,7 @@ const FUNCTIONS = {
   live_exports: [{}, int32],
   consume_dlpack: [{ address: pointer }, t.array(value)],
   // On a real GPU only.
+  load_kernels: [{}],
   describe_device: [{}, t.array(t.any)],
   is_pinned: [{ tensor }, t.bool],
   // With the mock driver only.
