@@ -19,7 +19,11 @@ struct Installation {
   std::vector<std::atomic<void*>> primary_contexts;
 };
 
-std::atomic<bool> driver_open{false};
+// What every launch needs, in one cache line.
+struct alignas(64) {
+  int (*get_current)(void**);
+  std::atomic<void*>* contexts;
+} launch_path;
 
 std::string Explain(const Driver& driver, int status) {
   const char* name = nullptr;
@@ -45,7 +49,8 @@ std::string Load(Installation& installation) {
   if (status == kSuccess) status = driver.cuDeviceGetCount(&count);
   if (status != kSuccess) return "the CUDA driver cannot start (" + Explain(driver, status) + ")";
   installation.primary_contexts = std::vector<std::atomic<void*>>(count);
-  driver_open = true;
+  launch_path = {driver.cuCtxGetCurrent, installation.primary_contexts.data()};
+  open_device_count = count;
   return "";
 }
 
@@ -86,8 +91,6 @@ const Driver& RequireDriver() {
 
 int DeviceCount() { return Installed().primary_contexts.size(); }
 
-bool IsDriverOpen() { return driver_open; }
-
 void Check(int status) {
   if (status != kSuccess) throw Failure{"CudaError", Explain(RequireDriver(), status)};
 }
@@ -119,12 +122,16 @@ int OrdinalOf(const Any& argument) {
 
 [[gnu::hot]] DeviceScope::DeviceScope(int ordinal) {
   if (ordinal == kStay) return;
-  Installation& installation = Installed();
-  const Driver& driver = installation.driver;
-  // Every launch comes here, so a context that is known skips the checks.
-  const bool exists = static_cast<size_t>(ordinal) < installation.primary_contexts.size();
-  void* wanted = exists ? installation.primary_contexts[ordinal].load() : nullptr;
-  if (!wanted) wanted = PrimaryContext(ordinal);
+  if (ordinal >= 0 && ordinal < open_device_count) {
+    launch_path.get_current(&earlier_);
+    if (earlier_ && earlier_ == launch_path.contexts[ordinal]) return;
+  }
+  Switch(ordinal);
+}
+
+[[gnu::noinline]] void DeviceScope::Switch(int ordinal) {
+  void* wanted = PrimaryContext(ordinal);
+  const Driver& driver = RequireDriver();
   driver.cuCtxGetCurrent(&earlier_);
   if (earlier_ == wanted) return;
   Check(driver.cuCtxSetCurrent(wanted));
@@ -132,8 +139,6 @@ int OrdinalOf(const Any& argument) {
   restores_ = earlier_ || ordinal != 0;
 }
 
-DeviceScope::~DeviceScope() {
-  if (restores_) RequireDriver().cuCtxSetCurrent(earlier_);
-}
+[[gnu::noinline]] void DeviceScope::Restore() { RequireDriver().cuCtxSetCurrent(earlier_); }
 
 }  // namespace ffi_gen::cuda

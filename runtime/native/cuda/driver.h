@@ -2,6 +2,7 @@
 // the one that kernels built on cudart use.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -126,8 +127,10 @@ const Driver& RequireDriver();
 // 0 when there is no usable driver. The first call opens it.
 int DeviceCount();
 
-// Whether something has opened a working driver already.
-bool IsDriverOpen();
+// 0 until something has opened a working driver.
+inline std::atomic<int> open_device_count{0};
+
+inline bool IsDriverOpen() { return open_device_count > 0; }
 
 // Throws an error that carries CUDA's name for the status.
 void Check(int status);
@@ -157,7 +160,9 @@ inline bool IsCudaMemory(Device device) {
 }
 
 // Whether it is one of the driver's devices. Tensors and streams can name any.
-inline bool IsPresent(Device device) { return IsCudaMemory(device) && device.id < DeviceCount(); }
+inline bool IsPresent(Device device) {
+  return IsCudaMemory(device) && (device.id < open_device_count || device.id < DeviceCount());
+}
 
 // The stream that TVMFFIEnvGetStream gives on this thread.
 void* CurrentStream(Device device);
@@ -172,9 +177,14 @@ class DeviceScope {
 
   explicit DeviceScope(int ordinal);
   DeviceScope(const DeviceScope&) = delete;
-  ~DeviceScope();
+  ~DeviceScope() {
+    if (restores_) Restore();
+  }
 
  private:
+  void Switch(int ordinal);
+  void Restore();
+
   void* earlier_ = nullptr;
   bool restores_ = false;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "driver.h"
-#include "graph.h"
 
 namespace ffi_gen::cuda {
 namespace {
@@ -40,16 +39,14 @@ void WaitForAll(const Fences& fences) {
 
 }  // namespace
 
-[[gnu::hot]] void StreamWork::AddStream(int ordinal, void* handle) {
+[[gnu::noinline]] void StreamWork::AddStreamSlowly(int ordinal, void* handle) {
   if (first_) {
     others_.emplace_front(ordinal, handle, on_main_);
     sole_epoch_ = kNoSoleEpoch;
     return;
   }
-  if (IsCapturing()) {
-    DeviceScope device(ordinal);
-    is_captured_ = handle && IsCaptured(handle);
-  }
+  DeviceScope device(ordinal);
+  is_captured_ = handle && IsCaptured(handle);
   first_.emplace(ordinal, handle, on_main_);
   if (!is_captured_) sole_epoch_ = first_->stream().epoch();
 }
@@ -92,7 +89,7 @@ std::vector<TrackedStream*> StreamWork::StreamsFor(Device device) {
 }
 
 // The host is likely to wait for pinned memory, and should not also wait for what is queued later.
-void StreamWork::CloseEpoch() noexcept {
+[[gnu::noinline]] void StreamWork::CloseEpoch() noexcept {
   if (!IsOrdered() || !first_) return;
   TrackedStream& stream = first_->stream();
   first_.reset();

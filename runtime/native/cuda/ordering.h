@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "../tensor/tensor.h"
+#include "graph.h"
 #include "regions.h"
 #include "streams.h"
 
@@ -21,14 +22,22 @@ class StreamWork {
   }
 
   // The first stream may touch any tensor, and the others those on their own device.
-  void AddStream(int ordinal, void* handle);
+  void AddStream(int ordinal, void* handle) {
+    if (first_ || IsCapturing()) return AddStreamSlowly(ordinal, handle);
+    sole_epoch_ = first_.emplace(ordinal, handle, on_main_).stream().epoch();
+  }
+
+  // Whether Access would have nothing to do: the usual case, of a tensor that stays on its stream.
+  bool HasAccess(const Any& tensor, bool writes) const {
+    const TensorObject* own = TensorObject::Of(tensor);
+    const Region* region = own ? own->storage.region : nullptr;
+    return region && region->IsCurrent(sole_epoch_, writes);
+  }
 
   // Makes the streams wait for conflicting work, and notes the access for later work. A device that
   // has no stream yet gets its current one.
   void Access(const Any& tensor, bool writes) {
-    const TensorObject* own = TensorObject::Of(tensor);
-    const Region* region = own ? own->storage.region : nullptr;
-    if (!region || !region->IsCurrent(sole_epoch_, writes)) AccessSlowly(tensor, writes);
+    if (!HasAccess(tensor, writes)) AccessSlowly(tensor, writes);
   }
 
   // Whether the work is queued as usual: not recorded into a graph, nor on an unordered stream.
@@ -45,6 +54,7 @@ class StreamWork {
  private:
   static constexpr uint64_t kNoSoleEpoch = UINT64_MAX;
 
+  void AddStreamSlowly(int ordinal, void* handle);
   void AccessSlowly(const Any& tensor, bool writes);
   std::vector<TrackedStream*> StreamsFor(Device device);
   void CloseEpoch() noexcept;

@@ -45,13 +45,13 @@ class Region {
   std::vector<const void*> pending_readers;
 
  private:
+  std::atomic<uint64_t> write_epoch_{0}, read_epoch_{0};
+  std::atomic<const TrackedStream*> recycled_on_{nullptr};
   Fences writes_;
   // At most one for each stream.
   Fences reads_;
   std::shared_ptr<Fence> previous_owner_;
   int announced_copies_ = 0;
-  std::atomic<const TrackedStream*> recycled_on_{nullptr};
-  std::atomic<uint64_t> write_epoch_{0}, read_epoch_{0};
 };
 
 // The lowest and highest addresses of all pinned memory that we have allocated.

@@ -15,7 +15,11 @@ int OrdinalToEnter(const StreamCell* cells, int count) {
 }  // namespace
 
 [[gnu::hot]] StreamScope::StreamScope(StreamCell* cells, int count, bool on_main)
-    : cells_(cells), count_(count), device_(OrdinalToEnter(cells, count)), work_(on_main) {
+    : cells_(cells),
+      count_(count),
+      first_stream_(count > 0 ? cells->stream : nullptr),
+      device_(OrdinalToEnter(cells, count)),
+      work_(on_main) {
   for (StreamCell* cell = cells; cell != cells + count; ++cell) {
     if (cell->role != kCurrentStream) continue;
     tvm.EnvSetStream(cell->device().type, cell->device().id, cell->stream, &cell->stream);
@@ -32,7 +36,7 @@ int OrdinalToEnter(const StreamCell* cells, int count) {
   }
 }
 
-void StreamScope::AddStreams() {
+[[gnu::noinline]] void StreamScope::AddStreams() {
   for (const StreamCell* cell = cells_; cell != cells_ + count_; ++cell) {
     const Device device = cell->device();
     if (!cuda::IsPresent(device)) continue;
@@ -46,9 +50,31 @@ void StreamScope::AddStreams() {
   }
 }
 
+// A launch pushes all else out of the caches, so the usual call's path is kept short: one stream,
+// and tensors that were last used on it.
 [[gnu::hot]] void StreamScope::Enter(const Any* args, int32_t count) {
-  AddStreams();
+  args_ = args;
+  argument_count_ = count;
+  if (count_ != 1 || !cuda::IsPresent(cells_->device())) {
+    AddStreams();
+    return EnterSlowly();
+  }
+  const bool is_inherited = cells_->role == kInheritedStream;
+  work_.AddStream(cells_->device().id,
+                  is_inherited ? cuda::CurrentStream(cells_->device()) : first_stream_);
+  for (const Any* value = args; value != args + count; ++value) {
+    if (value->tag < kTensor && value->tag != kTensorPointer) continue;
+    if (!work_.HasAccess(*value, !IsReadOnly(*value)) || IsHost(TensorOf(*value).device))
+      return EnterSlowly();
+  }
+  if (cuda::IsCapturing()) return EnterSlowly();
+  has_entered_ = true;
+}
+
+[[gnu::noinline]] void StreamScope::EnterSlowly() {
   if (!cuda::IsDriverOpen()) return;
+  const Any* args = args_;
+  const int32_t count = argument_count_;
   if (cuda::IsCapturing()) cuda::KeepForGraph(args, count);
   std::vector<Value> pinned;
   ForEachTensor(args, count, Walk::kIntoObjects, [&](const Any& tensor) {
@@ -64,9 +90,7 @@ void StreamScope::AddStreams() {
     if (work_.IsOrdered()) cuda::AwaitOnHost(TensorOf(*tensor), !IsReadOnly(*tensor));
   }
   for (const Value& tensor : pinned) work_.Access(*tensor, !IsReadOnly(*tensor));
-  args_ = args;
   has_entered_ = true;
-  argument_count_ = count;
   has_mutable_argument_ =
       std::any_of(args, args + count, [](const Any& value) { return value.tag >= kList; });
 }

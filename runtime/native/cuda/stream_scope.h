@@ -23,11 +23,14 @@ class StreamScope {
   void Leave(const Any& result) noexcept;
 
  private:
+  void EnterSlowly();
   void AddStreams();
   void AccessAgain(const Any* values, int32_t count) noexcept;
 
   StreamCell* cells_;
   int count_;
+  // The first cell's stream, which that cell no longer holds.
+  void* first_stream_;
   cuda::DeviceScope device_;
   cuda::StreamWork work_;
   bool has_entered_ = false;

@@ -34,7 +34,7 @@ TrackedStream* FindRecent(int ordinal, void* handle) {
   return stream && stream->handle() == handle && stream->ordinal() == ordinal ? stream : nullptr;
 }
 
-void RaiseTo(std::atomic<uint64_t>& value, uint64_t least) {
+inline void RaiseTo(std::atomic<uint64_t>& value, uint64_t least) {
   uint64_t known = value;
   while (known < least && !value.compare_exchange_weak(known, least)) continue;
 }
@@ -235,7 +235,7 @@ void TrackedStream::CountCall(int change, bool on_main) {
   }
 }
 
-void TrackedStream::EndCall(bool on_main) {
+inline void TrackedStream::EndCall(bool on_main) {
   RaiseTo(used_epoch_, epoch_);
   RaiseTo(last_use_, last_tick);
   CountCall(-1, on_main);

@@ -55,7 +55,7 @@ class Fence {
 
 using Fences = std::vector<std::shared_ptr<Fence>>;
 
-class TrackedStream {
+class alignas(64) TrackedStream {
  public:
   enum Kind {
     kDefault,
@@ -111,13 +111,11 @@ class TrackedStream {
   void MoveToThisThread();
   void* DefaultStreamFollower();
 
-  int ordinal_;
+  // Every launch uses the members down to `closed_epoch_`, which fill one cache line.
   void* handle_;
-  std::atomic<Kind> kind_;
-  uint64_t id_;
   TrackedStream* default_stream_;
-  bool is_leased_ = false;
-
+  int ordinal_;
+  std::atomic<Kind> kind_;
   std::atomic<int> calls_{0};
   // Only the main thread writes this count, which saves each launch two locked instructions.
   std::atomic<int> main_calls_{0};
@@ -126,6 +124,8 @@ class TrackedStream {
   std::atomic<uint64_t> epoch_{0}, used_epoch_{0}, closed_epoch_{0}, closed_work_epoch_{0},
       passed_epoch_{0};
   std::shared_ptr<Fence> open_fence_, closed_fence_;
+  uint64_t id_;
+  bool is_leased_ = false;
 
   // For the default stream: see DefaultStreamFollower.
   void* follower_ = nullptr;
