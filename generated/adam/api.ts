@@ -16,6 +16,23 @@ export declare namespace adam {
   /**
    * Makes one step of the Adam optimizer in place, fused into a single pass over memory.
    *
+   * ```text
+   * state: (([a] float32 cpu|cuda contiguous, [a] float32 cpu|cuda contiguous), ([a] float32 cpu|cuda contiguous, [a] float32 cpu|cuda contiguous))
+   * ```
+   *
+   * ```cpp
+   * void AdamStep(Tuple<Tuple<Tensor, Tensor>, Tuple<Tensor, Tensor>> state, double learning_rate,
+   *     int32_t step)
+   * ```
+   */
+  export function step(args: StepArguments): void;
+  /**
+   * Makes one step of the Adam optimizer in place, fused into a single pass over memory.
+   *
+   * ```text
+   * state: (([a] float32 cpu|cuda contiguous, [a] float32 cpu|cuda contiguous), ([a] float32 cpu|cuda contiguous, [a] float32 cpu|cuda contiguous))
+   * ```
+   *
    * ```cpp
    * void AdamStep(Tuple<Tuple<Tensor, Tensor>, Tuple<Tensor, Tensor>> state, double learning_rate,
    *     int32_t step)
@@ -28,21 +45,46 @@ export declare namespace adam {
    */
   export function step(
     state: readonly [
-      readonly [ffi.TensorLike, ffi.TensorLike],
-      readonly [ffi.TensorLike, ffi.TensorLike],
+      readonly [
+        ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
+        ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
+      ],
+      readonly [
+        ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
+        ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
+      ],
     ],
     learning_rate: number,
     step: number,
   ): void;
   export namespace step {
     /** The same call, off the JavaScript thread. */
-    export function async(
-      state: readonly [
-        readonly [ffi.TensorLike, ffi.TensorLike],
-        readonly [ffi.TensorLike, ffi.TensorLike],
+    export function async(args: StepArguments): Promise<void>;
+    /** The same call, off the JavaScript thread. */
+    export function async(...args: Parameters<typeof step>): Promise<void>;
+  }
+
+  export interface StepArguments {
+    /**
+     * `[[weights, gradients], [means, squares]]`: float32 vectors of one length. The last two are
+     * running averages, which start as zeros.
+     *
+     * `(([a] float32 cpu|cuda contiguous, [a] float32 cpu|cuda contiguous), ([a] float32 cpu|cuda
+     * contiguous, [a] float32 cpu|cuda contiguous))`
+     */
+    state: readonly [
+      readonly [
+        ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
+        ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
       ],
-      learning_rate: number,
-      step: number,
-    ): Promise<void>;
+      readonly [
+        ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
+        ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
+      ],
+    ];
+    /** About how far a weight moves in one step. */
+    learning_rate: number;
+    /** The number of this step, from 1. */
+    step: number;
   }
 }

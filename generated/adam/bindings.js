@@ -10,5 +10,52 @@ export const adam = {
         state: t.tuple(t.tuple(t.tensor, t.tensor), t.tuple(t.tensor, t.tensor)),
         learning_rate: t.float64,
         step: t.int32,
-    }, t.void)),
+    }, t.void, {
+        contracts: {
+            state: {
+                elements: [
+                    {
+                        elements: [
+                            {
+                                dtypes: ["float32"],
+                                ranks: [1],
+                                devices: ["cpu", "cuda"],
+                                contiguous: true,
+                                same: { device: "D", deviceId: "I" },
+                                extents: [{ axis: 0, size: "a" }],
+                            },
+                            {
+                                dtypes: ["float32"],
+                                ranks: [1],
+                                devices: ["cpu", "cuda"],
+                                contiguous: true,
+                                same: { device: "D", deviceId: "I" },
+                                extents: [{ axis: 0, size: "a" }],
+                            },
+                        ],
+                    },
+                    {
+                        elements: [
+                            {
+                                dtypes: ["float32"],
+                                ranks: [1],
+                                devices: ["cpu", "cuda"],
+                                contiguous: true,
+                                same: { device: "D", deviceId: "I" },
+                                extents: [{ axis: 0, size: "a" }],
+                            },
+                            {
+                                dtypes: ["float32"],
+                                ranks: [1],
+                                devices: ["cpu", "cuda"],
+                                contiguous: true,
+                                same: { device: "D", deviceId: "I" },
+                                extents: [{ axis: 0, size: "a" }],
+                            },
+                        ],
+                    },
+                ],
+            },
+        },
+    })),
 };

@@ -19,6 +19,54 @@ export const adam = {
         step: t.int32,
       },
       t.void,
+      {
+        contracts: {
+          state: {
+            elements: [
+              {
+                elements: [
+                  {
+                    dtypes: ["float32"],
+                    ranks: [1],
+                    devices: ["cpu", "cuda"],
+                    contiguous: true,
+                    same: { device: "D", deviceId: "I" },
+                    extents: [{ axis: 0, size: "a" }],
+                  },
+                  {
+                    dtypes: ["float32"],
+                    ranks: [1],
+                    devices: ["cpu", "cuda"],
+                    contiguous: true,
+                    same: { device: "D", deviceId: "I" },
+                    extents: [{ axis: 0, size: "a" }],
+                  },
+                ],
+              },
+              {
+                elements: [
+                  {
+                    dtypes: ["float32"],
+                    ranks: [1],
+                    devices: ["cpu", "cuda"],
+                    contiguous: true,
+                    same: { device: "D", deviceId: "I" },
+                    extents: [{ axis: 0, size: "a" }],
+                  },
+                  {
+                    dtypes: ["float32"],
+                    ranks: [1],
+                    devices: ["cpu", "cuda"],
+                    contiguous: true,
+                    same: { device: "D", deviceId: "I" },
+                    extents: [{ axis: 0, size: "a" }],
+                  },
+                ],
+              },
+            ],
+          },
+        },
+      },
     ),
   ),
 } as object as typeof api.adam;

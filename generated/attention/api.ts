@@ -17,99 +17,299 @@ export declare namespace attention {
    * Takes the parameters of `partitioned`, but makes one pass when the contexts fit in one
    * partition or the queries alone fill the GPU. Returns the number of partitions used.
    *
+   * ```text
+   * query: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * key_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * value_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * page_table: [sequences, _] int32 cpu|cuda
+   * context_lengths: [sequences] int32 cpu|cuda
+   * longest_context: [1] int32 cpu
+   * partial_maxima: [sequences, _, _] float32 cpu|cuda
+   * partial_sums: [sequences, _, _] float32 cpu|cuda
+   * partial_outputs: [sequences, _, _, _] float32 cpu|cuda
+   * output: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * ```
+   *
+   * Same dtype: `query`, `key_cache`, `value_cache`, `output`. Same device: `query`, `key_cache`,
+   * `value_cache`, `page_table`, `context_lengths`, `partial_maxima`, `partial_sums`,
+   * `partial_outputs`, `output`. All must be contiguous.
+   *
    * ```cpp
    * [](Tensor query, Tensor key_cache, Tensor value_cache, Tensor page_table,
    *     Tensor context_lengths, Tensor longest_context, int32_t partition_size,
    *     Tensor partial_maxima, Tensor partial_sums, Tensor partial_outputs,
    *     Tensor output) -> int32_t
    * ```
-   *
-   * @param query Must be contiguous.
-   * @param key_cache Must be contiguous.
-   * @param value_cache Must be contiguous.
-   * @param page_table Must be contiguous.
-   * @param context_lengths Must be contiguous.
-   * @param longest_context Must be contiguous.
-   * @param partial_maxima Must be contiguous.
-   * @param partial_sums Must be contiguous.
-   * @param partial_outputs Must be contiguous.
-   * @param output Must be contiguous.
    */
-  export function decode(
-    query: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
-    key_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-    value_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-    page_table: ffi.TensorLike<"int32", 2, "cpu" | "cuda">,
-    context_lengths: ffi.TensorLike<"int32", 1, "cpu" | "cuda">,
+  export function decode<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">
+  >(args: DecodeArguments<QueryTensor>): number;
+  /**
+   * Takes the parameters of `partitioned`, but makes one pass when the contexts fit in one
+   * partition or the queries alone fill the GPU. Returns the number of partitions used.
+   *
+   * ```text
+   * query: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * key_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * value_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * page_table: [sequences, _] int32 cpu|cuda
+   * context_lengths: [sequences] int32 cpu|cuda
+   * longest_context: [1] int32 cpu
+   * partial_maxima: [sequences, _, _] float32 cpu|cuda
+   * partial_sums: [sequences, _, _] float32 cpu|cuda
+   * partial_outputs: [sequences, _, _, _] float32 cpu|cuda
+   * output: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * ```
+   *
+   * Same dtype: `query`, `key_cache`, `value_cache`, `output`. Same device: `query`, `key_cache`,
+   * `value_cache`, `page_table`, `context_lengths`, `partial_maxima`, `partial_sums`,
+   * `partial_outputs`, `output`. All must be contiguous.
+   *
+   * ```cpp
+   * [](Tensor query, Tensor key_cache, Tensor value_cache, Tensor page_table,
+   *     Tensor context_lengths, Tensor longest_context, int32_t partition_size,
+   *     Tensor partial_maxima, Tensor partial_sums, Tensor partial_outputs,
+   *     Tensor output) -> int32_t
+   * ```
+   */
+  export function decode<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
+    QueryDType extends "float16" | "float32" | "bfloat16" =
+      ffi.SameDType<QueryTensor, "float16" | "float32" | "bfloat16">,
+    QueryDevice extends "cpu" | "cuda" = ffi.SameDevice<QueryTensor, "cpu" | "cuda">
+  >(
+    query: QueryTensor,
+    key_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>,
+    value_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>,
+    page_table: ffi.TensorLike<"int32", 2, QueryDevice>,
+    context_lengths: ffi.TensorLike<"int32", 1, QueryDevice>,
     longest_context: ffi.TensorLike<"int32", 1, "cpu">,
     partition_size: number,
-    partial_maxima: ffi.TensorLike<"float32", 3, "cpu" | "cuda">,
-    partial_sums: ffi.TensorLike<"float32", 3, "cpu" | "cuda">,
-    partial_outputs: ffi.TensorLike<"float32", 4, "cpu" | "cuda">,
-    output: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
+    partial_maxima: ffi.TensorLike<"float32", 3, QueryDevice>,
+    partial_sums: ffi.TensorLike<"float32", 3, QueryDevice>,
+    partial_outputs: ffi.TensorLike<"float32", 4, QueryDevice>,
+    output: ffi.TensorLike<QueryDType, 3, QueryDevice>,
   ): number;
   export namespace decode {
     /** The same call, off the JavaScript thread. */
-    export function async(
-      query: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
-      key_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-      value_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-      page_table: ffi.TensorLike<"int32", 2, "cpu" | "cuda">,
-      context_lengths: ffi.TensorLike<"int32", 1, "cpu" | "cuda">,
-      longest_context: ffi.TensorLike<"int32", 1, "cpu">,
-      partition_size: number,
-      partial_maxima: ffi.TensorLike<"float32", 3, "cpu" | "cuda">,
-      partial_sums: ffi.TensorLike<"float32", 3, "cpu" | "cuda">,
-      partial_outputs: ffi.TensorLike<"float32", 4, "cpu" | "cuda">,
-      output: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
-    ): Promise<number>;
+    export function async<
+      QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">
+    >(args: DecodeArguments<QueryTensor>): Promise<number>;
+    /** The same call, off the JavaScript thread. */
+    export function async<
+      QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">
+    >(...args: Parameters<typeof decode<QueryTensor>>): Promise<number>;
+  }
+
+  export interface DecodeArguments<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda"> =
+      ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
+    QueryDType extends "float16" | "float32" | "bfloat16" =
+      ffi.SameDType<QueryTensor, "float16" | "float32" | "bfloat16">,
+    QueryDevice extends "cpu" | "cuda" = ffi.SameDevice<QueryTensor, "cpu" | "cuda">
+  > {
+    /** `[sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda contiguous` */
+    query: QueryTensor;
+    /** `[pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda contiguous` */
+    key_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>;
+    /** `[pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda contiguous` */
+    value_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>;
+    /** `[sequences, _] int32 cpu|cuda contiguous` */
+    page_table: ffi.TensorLike<"int32", 2, QueryDevice>;
+    /** `[sequences] int32 cpu|cuda contiguous` */
+    context_lengths: ffi.TensorLike<"int32", 1, QueryDevice>;
+    /** `[1] int32 cpu contiguous` */
+    longest_context: ffi.TensorLike<"int32", 1, "cpu">;
+    partition_size: number;
+    /** `[sequences, _, _] float32 cpu|cuda contiguous` */
+    partial_maxima: ffi.TensorLike<"float32", 3, QueryDevice>;
+    /** `[sequences, _, _] float32 cpu|cuda contiguous` */
+    partial_sums: ffi.TensorLike<"float32", 3, QueryDevice>;
+    /** `[sequences, _, _, _] float32 cpu|cuda contiguous` */
+    partial_outputs: ffi.TensorLike<"float32", 4, QueryDevice>;
+    /** `[sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda contiguous` */
+    output: ffi.TensorLike<QueryDType, 3, QueryDevice>;
   }
 
   /**
    * Attends to each whole context in one pass. Best when there are many sequences, or short ones.
+   *
+   * ```text
+   * query: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * key_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * value_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * page_table: [sequences, _] int32 cpu|cuda
+   * context_lengths: [sequences] int32 cpu|cuda
+   * longest_context: [1] int32 cpu
+   * output: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * ```
+   *
+   * Same dtype: `query`, `key_cache`, `value_cache`, `output`. Same device: `query`, `key_cache`,
+   * `value_cache`, `page_table`, `context_lengths`, `output`. All must be contiguous.
+   *
+   * ```cpp
+   * void OnePass(Tensor query, Tensor key_cache, Tensor value_cache, Tensor page_table,
+   *     Tensor context_lengths, Tensor longest_context, Tensor output)
+   * ```
+   */
+  export function one_pass<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">
+  >(args: OnePassArguments<QueryTensor>): void;
+  /**
+   * Attends to each whole context in one pass. Best when there are many sequences, or short ones.
+   *
+   * ```text
+   * query: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * key_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * value_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * page_table: [sequences, _] int32 cpu|cuda
+   * context_lengths: [sequences] int32 cpu|cuda
+   * longest_context: [1] int32 cpu
+   * output: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * ```
+   *
+   * Same dtype: `query`, `key_cache`, `value_cache`, `output`. Same device: `query`, `key_cache`,
+   * `value_cache`, `page_table`, `context_lengths`, `output`. All must be contiguous.
    *
    * ```cpp
    * void OnePass(Tensor query, Tensor key_cache, Tensor value_cache, Tensor page_table,
    *     Tensor context_lengths, Tensor longest_context, Tensor output)
    * ```
    *
-   * @param query The new token of each sequence: `[sequences, heads, head_size]`. Must be
-   *   contiguous.
+   * @param query The new token of each sequence: `[sequences, heads, head_size]`.
    * @param key_cache `[pages, kv_heads, page_size, head_size]`. Query heads share KV heads evenly.
-   *   Must be contiguous.
-   * @param value_cache Shaped like `key_cache`. Must be contiguous.
-   * @param page_table Each sequence's pages, in order. A page that the cache lacks is skipped. Must
-   *   be contiguous.
-   * @param context_lengths How many tokens each sequence has in the cache. Must be contiguous.
+   * @param value_cache Shaped like `key_cache`.
+   * @param page_table Each sequence's pages, in order. A page that the cache lacks is skipped.
+   * @param context_lengths How many tokens each sequence has in the cache.
    * @param longest_context The greatest of them, on the CPU, so that no launch waits for the GPU.
-   *   Must be contiguous.
-   * @param output Receives the result, shaped like `query`. Must be contiguous.
+   * @param output Receives the result, shaped like `query`.
    */
-  export function one_pass(
-    query: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
-    key_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-    value_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-    page_table: ffi.TensorLike<"int32", 2, "cpu" | "cuda">,
-    context_lengths: ffi.TensorLike<"int32", 1, "cpu" | "cuda">,
+  export function one_pass<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
+    QueryDType extends "float16" | "float32" | "bfloat16" =
+      ffi.SameDType<QueryTensor, "float16" | "float32" | "bfloat16">,
+    QueryDevice extends "cpu" | "cuda" = ffi.SameDevice<QueryTensor, "cpu" | "cuda">
+  >(
+    query: QueryTensor,
+    key_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>,
+    value_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>,
+    page_table: ffi.TensorLike<"int32", 2, QueryDevice>,
+    context_lengths: ffi.TensorLike<"int32", 1, QueryDevice>,
     longest_context: ffi.TensorLike<"int32", 1, "cpu">,
-    output: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
+    output: ffi.TensorLike<QueryDType, 3, QueryDevice>,
   ): void;
   export namespace one_pass {
     /** The same call, off the JavaScript thread. */
-    export function async(
-      query: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
-      key_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-      value_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-      page_table: ffi.TensorLike<"int32", 2, "cpu" | "cuda">,
-      context_lengths: ffi.TensorLike<"int32", 1, "cpu" | "cuda">,
-      longest_context: ffi.TensorLike<"int32", 1, "cpu">,
-      output: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
-    ): Promise<void>;
+    export function async<
+      QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">
+    >(args: OnePassArguments<QueryTensor>): Promise<void>;
+    /** The same call, off the JavaScript thread. */
+    export function async<
+      QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">
+    >(...args: Parameters<typeof one_pass<QueryTensor>>): Promise<void>;
+  }
+
+  export interface OnePassArguments<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda"> =
+      ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
+    QueryDType extends "float16" | "float32" | "bfloat16" =
+      ffi.SameDType<QueryTensor, "float16" | "float32" | "bfloat16">,
+    QueryDevice extends "cpu" | "cuda" = ffi.SameDevice<QueryTensor, "cpu" | "cuda">
+  > {
+    /**
+     * The new token of each sequence: `[sequences, heads, head_size]`.
+     *
+     * `[sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda contiguous`
+     */
+    query: QueryTensor;
+    /**
+     * `[pages, kv_heads, page_size, head_size]`. Query heads share KV heads evenly.
+     *
+     * `[pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda contiguous`
+     */
+    key_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>;
+    /**
+     * Shaped like `key_cache`.
+     *
+     * `[pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda contiguous`
+     */
+    value_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>;
+    /**
+     * Each sequence's pages, in order. A page that the cache lacks is skipped.
+     *
+     * `[sequences, _] int32 cpu|cuda contiguous`
+     */
+    page_table: ffi.TensorLike<"int32", 2, QueryDevice>;
+    /**
+     * How many tokens each sequence has in the cache.
+     *
+     * `[sequences] int32 cpu|cuda contiguous`
+     */
+    context_lengths: ffi.TensorLike<"int32", 1, QueryDevice>;
+    /**
+     * The greatest of them, on the CPU, so that no launch waits for the GPU.
+     *
+     * `[1] int32 cpu contiguous`
+     */
+    longest_context: ffi.TensorLike<"int32", 1, "cpu">;
+    /**
+     * Receives the result, shaped like `query`.
+     *
+     * `[sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda contiguous`
+     */
+    output: ffi.TensorLike<QueryDType, 3, QueryDevice>;
   }
 
   /**
    * Attends to the partitions of each context side by side, and then merges them. This keeps a GPU
    * busy with a few long sequences. The other parameters are those of `one_pass`.
+   *
+   * ```text
+   * query: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * key_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * value_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * page_table: [sequences, _] int32 cpu|cuda
+   * context_lengths: [sequences] int32 cpu|cuda
+   * longest_context: [1] int32 cpu
+   * partial_maxima: [sequences, _, _] float32 cpu|cuda
+   * partial_sums: [sequences, _, _] float32 cpu|cuda
+   * partial_outputs: [sequences, _, _, _] float32 cpu|cuda
+   * output: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * ```
+   *
+   * Same dtype: `query`, `key_cache`, `value_cache`, `output`. Same device: `query`, `key_cache`,
+   * `value_cache`, `page_table`, `context_lengths`, `partial_maxima`, `partial_sums`,
+   * `partial_outputs`, `output`. All must be contiguous.
+   *
+   * ```cpp
+   * void Partitioned(Tensor query, Tensor key_cache, Tensor value_cache, Tensor page_table,
+   *     Tensor context_lengths, Tensor longest_context, int32_t partition_size,
+   *     Tensor partial_maxima, Tensor partial_sums, Tensor partial_outputs, Tensor output)
+   * ```
+   */
+  export function partitioned<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">
+  >(args: PartitionedArguments<QueryTensor>): void;
+  /**
+   * Attends to the partitions of each context side by side, and then merges them. This keeps a GPU
+   * busy with a few long sequences. The other parameters are those of `one_pass`.
+   *
+   * ```text
+   * query: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * key_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * value_cache: [pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda
+   * page_table: [sequences, _] int32 cpu|cuda
+   * context_lengths: [sequences] int32 cpu|cuda
+   * longest_context: [1] int32 cpu
+   * partial_maxima: [sequences, _, _] float32 cpu|cuda
+   * partial_sums: [sequences, _, _] float32 cpu|cuda
+   * partial_outputs: [sequences, _, _, _] float32 cpu|cuda
+   * output: [sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda
+   * ```
+   *
+   * Same dtype: `query`, `key_cache`, `value_cache`, `output`. Same device: `query`, `key_cache`,
+   * `value_cache`, `page_table`, `context_lengths`, `partial_maxima`, `partial_sums`,
+   * `partial_outputs`, `output`. All must be contiguous.
    *
    * ```cpp
    * void Partitioned(Tensor query, Tensor key_cache, Tensor value_cache, Tensor page_table,
@@ -117,47 +317,82 @@ export declare namespace attention {
    *     Tensor partial_maxima, Tensor partial_sums, Tensor partial_outputs, Tensor output)
    * ```
    *
-   * @param query Must be contiguous.
-   * @param key_cache Must be contiguous.
-   * @param value_cache Must be contiguous.
-   * @param page_table Must be contiguous.
-   * @param context_lengths Must be contiguous.
-   * @param longest_context Must be contiguous.
    * @param partition_size The tokens in a partition.
    * @param partial_maxima Scratch: `[sequences, heads, partitions]`, with at least as many
-   *   partitions as the longest context needs. Must be contiguous.
-   * @param partial_sums Scratch, shaped like `partial_maxima`. Must be contiguous.
-   * @param partial_outputs Scratch: `[sequences, heads, partitions, head_size]`. Must be
-   *   contiguous.
-   * @param output Must be contiguous.
+   *   partitions as the longest context needs.
+   * @param partial_sums Scratch, shaped like `partial_maxima`.
+   * @param partial_outputs Scratch: `[sequences, heads, partitions, head_size]`.
    */
-  export function partitioned(
-    query: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
-    key_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-    value_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-    page_table: ffi.TensorLike<"int32", 2, "cpu" | "cuda">,
-    context_lengths: ffi.TensorLike<"int32", 1, "cpu" | "cuda">,
+  export function partitioned<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
+    QueryDType extends "float16" | "float32" | "bfloat16" =
+      ffi.SameDType<QueryTensor, "float16" | "float32" | "bfloat16">,
+    QueryDevice extends "cpu" | "cuda" = ffi.SameDevice<QueryTensor, "cpu" | "cuda">
+  >(
+    query: QueryTensor,
+    key_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>,
+    value_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>,
+    page_table: ffi.TensorLike<"int32", 2, QueryDevice>,
+    context_lengths: ffi.TensorLike<"int32", 1, QueryDevice>,
     longest_context: ffi.TensorLike<"int32", 1, "cpu">,
     partition_size: number,
-    partial_maxima: ffi.TensorLike<"float32", 3, "cpu" | "cuda">,
-    partial_sums: ffi.TensorLike<"float32", 3, "cpu" | "cuda">,
-    partial_outputs: ffi.TensorLike<"float32", 4, "cpu" | "cuda">,
-    output: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
+    partial_maxima: ffi.TensorLike<"float32", 3, QueryDevice>,
+    partial_sums: ffi.TensorLike<"float32", 3, QueryDevice>,
+    partial_outputs: ffi.TensorLike<"float32", 4, QueryDevice>,
+    output: ffi.TensorLike<QueryDType, 3, QueryDevice>,
   ): void;
   export namespace partitioned {
     /** The same call, off the JavaScript thread. */
-    export function async(
-      query: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
-      key_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-      value_cache: ffi.TensorLike<"float16" | "float32" | "bfloat16", 4, "cpu" | "cuda">,
-      page_table: ffi.TensorLike<"int32", 2, "cpu" | "cuda">,
-      context_lengths: ffi.TensorLike<"int32", 1, "cpu" | "cuda">,
-      longest_context: ffi.TensorLike<"int32", 1, "cpu">,
-      partition_size: number,
-      partial_maxima: ffi.TensorLike<"float32", 3, "cpu" | "cuda">,
-      partial_sums: ffi.TensorLike<"float32", 3, "cpu" | "cuda">,
-      partial_outputs: ffi.TensorLike<"float32", 4, "cpu" | "cuda">,
-      output: ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
-    ): Promise<void>;
+    export function async<
+      QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">
+    >(args: PartitionedArguments<QueryTensor>): Promise<void>;
+    /** The same call, off the JavaScript thread. */
+    export function async<
+      QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">
+    >(...args: Parameters<typeof partitioned<QueryTensor>>): Promise<void>;
+  }
+
+  export interface PartitionedArguments<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda"> =
+      ffi.TensorLike<"float16" | "float32" | "bfloat16", 3, "cpu" | "cuda">,
+    QueryDType extends "float16" | "float32" | "bfloat16" =
+      ffi.SameDType<QueryTensor, "float16" | "float32" | "bfloat16">,
+    QueryDevice extends "cpu" | "cuda" = ffi.SameDevice<QueryTensor, "cpu" | "cuda">
+  > {
+    /** `[sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda contiguous` */
+    query: QueryTensor;
+    /** `[pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda contiguous` */
+    key_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>;
+    /** `[pages, kv_heads, page_size, head_size] float16|float32|bfloat16 cpu|cuda contiguous` */
+    value_cache: ffi.TensorLike<QueryDType, 4, QueryDevice>;
+    /** `[sequences, _] int32 cpu|cuda contiguous` */
+    page_table: ffi.TensorLike<"int32", 2, QueryDevice>;
+    /** `[sequences] int32 cpu|cuda contiguous` */
+    context_lengths: ffi.TensorLike<"int32", 1, QueryDevice>;
+    /** `[1] int32 cpu contiguous` */
+    longest_context: ffi.TensorLike<"int32", 1, "cpu">;
+    /** The tokens in a partition. */
+    partition_size: number;
+    /**
+     * Scratch: `[sequences, heads, partitions]`, with at least as many partitions as the longest
+     * context needs.
+     *
+     * `[sequences, _, _] float32 cpu|cuda contiguous`
+     */
+    partial_maxima: ffi.TensorLike<"float32", 3, QueryDevice>;
+    /**
+     * Scratch, shaped like `partial_maxima`.
+     *
+     * `[sequences, _, _] float32 cpu|cuda contiguous`
+     */
+    partial_sums: ffi.TensorLike<"float32", 3, QueryDevice>;
+    /**
+     * Scratch: `[sequences, heads, partitions, head_size]`.
+     *
+     * `[sequences, _, _, _] float32 cpu|cuda contiguous`
+     */
+    partial_outputs: ffi.TensorLike<"float32", 4, QueryDevice>;
+    /** `[sequences, heads, head_size] float16|float32|bfloat16 cpu|cuda contiguous` */
+    output: ffi.TensorLike<QueryDType, 3, QueryDevice>;
   }
 }

@@ -15,24 +15,70 @@ export declare function load(path?: string): void;
 /**
  * Computes `y = a * x + y`, on the device that holds the vectors.
  *
+ * ```text
+ * x: [a] float32 cpu|cuda
+ * y: [a] float32 cpu|cuda
+ * ```
+ *
+ * Same device: `x`, `y`. All must be contiguous.
+ *
+ * ```cpp
+ * void Axpy(float a, TensorView x, TensorView y)
+ * ```
+ */
+export declare function axpy<
+  XTensor extends ffi.TensorLike<"float32", 1, "cpu" | "cuda">
+>(args: AxpyArguments<XTensor>): void;
+/**
+ * Computes `y = a * x + y`, on the device that holds the vectors.
+ *
+ * ```text
+ * x: [a] float32 cpu|cuda
+ * y: [a] float32 cpu|cuda
+ * ```
+ *
+ * Same device: `x`, `y`. All must be contiguous.
+ *
  * ```cpp
  * void Axpy(float a, TensorView x, TensorView y)
  * ```
  *
  * @param a The factor.
- * @param x The vector to scale. Must be contiguous.
- * @param y The vector to add to, which receives the result. Must be contiguous.
+ * @param x The vector to scale.
+ * @param y The vector to add to, which receives the result.
  */
-export declare function axpy(
-  a: number,
-  x: ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
-  y: ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
-): void;
+export declare function axpy<
+  XTensor extends ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
+  XDevice extends "cpu" | "cuda" = ffi.SameDevice<XTensor, "cpu" | "cuda">
+>(a: number, x: XTensor, y: ffi.TensorLike<"float32", 1, XDevice>): void;
 export declare namespace axpy {
   /** The same call, off the JavaScript thread. */
-  export function async(
-    a: number,
-    x: ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
-    y: ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
-  ): Promise<void>;
+  export function async<
+    XTensor extends ffi.TensorLike<"float32", 1, "cpu" | "cuda">
+  >(args: AxpyArguments<XTensor>): Promise<void>;
+  /** The same call, off the JavaScript thread. */
+  export function async<
+    XTensor extends ffi.TensorLike<"float32", 1, "cpu" | "cuda">
+  >(...args: Parameters<typeof axpy<XTensor>>): Promise<void>;
+}
+
+export interface AxpyArguments<
+  XTensor extends ffi.TensorLike<"float32", 1, "cpu" | "cuda"> =
+    ffi.TensorLike<"float32", 1, "cpu" | "cuda">,
+  XDevice extends "cpu" | "cuda" = ffi.SameDevice<XTensor, "cpu" | "cuda">
+> {
+  /** The factor. */
+  a: number;
+  /**
+   * The vector to scale.
+   *
+   * `[a] float32 cpu|cuda contiguous`
+   */
+  x: XTensor;
+  /**
+   * The vector to add to, which receives the result.
+   *
+   * `[a] float32 cpu|cuda contiguous`
+   */
+  y: ffi.TensorLike<"float32", 1, XDevice>;
 }

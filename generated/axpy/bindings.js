@@ -5,4 +5,23 @@ const { t } = ffi;
 const sdk = ffi.defineSdk({ runtime: "0.2.0", packageRoot: "../.." });
 const library = sdk.library("axpy", ["../../build/samples/libaxpy.so"]);
 export const load = (path) => sdk.load(path);
-export const axpy = library.symbol("axpy", () => t.fn({ a: t.float32, x: t.tensor, y: t.tensor }, t.void));
+export const axpy = library.symbol("axpy", () => t.fn({ a: t.float32, x: t.tensor, y: t.tensor }, t.void, {
+    contracts: {
+        x: {
+            dtypes: ["float32"],
+            ranks: [1],
+            devices: ["cpu", "cuda"],
+            contiguous: true,
+            same: { device: "D", deviceId: "I" },
+            extents: [{ axis: 0, size: "a" }],
+        },
+        y: {
+            dtypes: ["float32"],
+            ranks: [1],
+            devices: ["cpu", "cuda"],
+            contiguous: true,
+            same: { device: "D", deviceId: "I" },
+            extents: [{ axis: 0, size: "a" }],
+        },
+    },
+}));

@@ -11,5 +11,28 @@ const library = sdk.library("axpy", ["../../build/samples/libaxpy.so"]);
 export const load: typeof api.load = (path) => sdk.load(path);
 
 export const axpy = library.symbol("axpy", () =>
-  t.fn({ a: t.float32, x: t.tensor, y: t.tensor }, t.void),
+  t.fn(
+    { a: t.float32, x: t.tensor, y: t.tensor },
+    t.void,
+    {
+      contracts: {
+        x: {
+          dtypes: ["float32"],
+          ranks: [1],
+          devices: ["cpu", "cuda"],
+          contiguous: true,
+          same: { device: "D", deviceId: "I" },
+          extents: [{ axis: 0, size: "a" }],
+        },
+        y: {
+          dtypes: ["float32"],
+          ranks: [1],
+          devices: ["cpu", "cuda"],
+          contiguous: true,
+          same: { device: "D", deviceId: "I" },
+          extents: [{ axis: 0, size: "a" }],
+        },
+      },
+    },
+  ),
 ) as typeof api.axpy;

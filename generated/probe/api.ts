@@ -26,7 +26,7 @@ export declare namespace probe {
   export function stream_given(cuda_stream: ffi.StreamLike | bigint | number | null): bigint;
   export namespace stream_given {
     /** The same call, off the JavaScript thread. */
-    export function async(cuda_stream: ffi.StreamLike | bigint | number | null): Promise<bigint>;
+    export function async(...args: Parameters<typeof stream_given>): Promise<bigint>;
   }
 
   /**
@@ -42,9 +42,19 @@ export declare namespace probe {
   export function stream_of(tensor: ffi.TensorLike): bigint;
   export namespace stream_of {
     /** The same call, off the JavaScript thread. */
-    export function async(tensor: ffi.TensorLike): Promise<bigint>;
+    export function async(...args: Parameters<typeof stream_of>): Promise<bigint>;
   }
 
+  /**
+   * Asks for a device's stream, as a kernel does.
+   *
+   * ```cpp
+   * void* StreamOn(DLDevice device, tvm::ffi::AnyView value)
+   * ```
+   *
+   * @returns The stream's handle; 0 is the default stream.
+   */
+  export function stream_on(args: StreamOnArguments): bigint;
   /**
    * Asks for a device's stream, as a kernel does.
    *
@@ -59,6 +69,15 @@ export declare namespace probe {
   export function stream_on(device: ffi.DeviceLike, value: ffi.Argument): bigint;
   export namespace stream_on {
     /** The same call, off the JavaScript thread. */
-    export function async(device: ffi.DeviceLike, value: ffi.Argument): Promise<bigint>;
+    export function async(args: StreamOnArguments): Promise<bigint>;
+    /** The same call, off the JavaScript thread. */
+    export function async(...args: Parameters<typeof stream_on>): Promise<bigint>;
+  }
+
+  export interface StreamOnArguments {
+    /** The device to ask about. */
+    device: ffi.DeviceLike;
+    /** Any value. The tensors in it take part in the choice of the stream. */
+    value: ffi.Argument;
   }
 }

@@ -11,12 +11,63 @@ const library = sdk.library("rmsnorm", ["../../build/samples/librmsnorm.so"]);
 export const load: typeof api.load = (path) => sdk.load(path);
 
 export const rmsnorm = library.symbol("rmsnorm", () =>
-  t.fn({ input: t.tensor, weight: t.tensor, epsilon: t.optional(t.float64) }, t.tensor),
+  t.fn(
+    { input: t.tensor, weight: t.tensor, epsilon: t.optional(t.float64) },
+    t.tensor,
+    {
+      contracts: {
+        input: {
+          dtypes: ["float16", "float32", "bfloat16"],
+          ranks: [2],
+          devices: ["cpu", "cuda"],
+          contiguous: true,
+          same: { dtype: "T", device: "D", deviceId: "I" },
+          extents: [{ axis: 1, size: "a" }],
+        },
+        weight: {
+          dtypes: ["float16", "float32", "bfloat16"],
+          ranks: [1],
+          devices: ["cpu", "cuda"],
+          contiguous: true,
+          same: { dtype: "T", device: "D", deviceId: "I" },
+          extents: [{ axis: 0, size: "a" }],
+        },
+      },
+    },
+  ),
 ) as typeof api.rmsnorm;
 
 export const rmsnorm_into = library.symbol("rmsnorm_into", () =>
   t.fn(
     { input: t.tensor, weight: t.tensor, output: t.tensor, epsilon: t.optional(t.float64) },
     t.void,
+    {
+      contracts: {
+        input: {
+          dtypes: ["float16", "float32", "bfloat16"],
+          ranks: [2],
+          devices: ["cpu", "cuda"],
+          contiguous: true,
+          same: { dtype: "T", device: "D", deviceId: "I" },
+          extents: [{ axis: 0, size: "a" }, { axis: 1, size: "b" }],
+        },
+        weight: {
+          dtypes: ["float16", "float32", "bfloat16"],
+          ranks: [1],
+          devices: ["cpu", "cuda"],
+          contiguous: true,
+          same: { dtype: "T", device: "D", deviceId: "I" },
+          extents: [{ axis: 0, size: "b" }],
+        },
+        output: {
+          dtypes: ["float16", "float32", "bfloat16"],
+          ranks: [2],
+          devices: ["cpu", "cuda"],
+          contiguous: true,
+          same: { dtype: "T", device: "D", deviceId: "I" },
+          extents: [{ axis: 0, size: "a" }, { axis: 1, size: "b" }],
+        },
+      },
+    },
   ),
 ) as typeof api.rmsnorm_into;

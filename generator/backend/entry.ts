@@ -7,7 +7,10 @@ import { render } from "./text/templates.js";
  * A module that exports the SDK from `source`. It spells out the names, because Node does not find
  * those behind an `export *` when an ES module imports TypeScript that runs as CommonJS.
  */
-export function entrySource({ root }: SdkPlan, source: string): string {
+export function entrySource({ root }: SdkPlan, source: string, { types = false } = {}): string {
   const names = ["load", ...root.children.keys()].map(memberName);
-  return render("entry", { exports: layOut(["export ", object(names), ` from "${source}";`], 0) });
+  return render("entry", {
+    exports: layOut(["export ", object(names), ` from "${source}";`], 0),
+    types: types && source,
+  });
 }

@@ -30,6 +30,8 @@ export interface PackageOptions {
   bundleLibraries: boolean;
   /** The root of the TVM-FFI installation whose `libtvm_ffi.so` goes into the package. */
   bundleTvmFfi?: string;
+  /** The libraries of TVM's runtime that go into the package with it. */
+  bundleTvmRuntime?: string[];
 }
 
 export interface TextFile {

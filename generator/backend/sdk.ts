@@ -22,7 +22,10 @@ export function buildSdk(model: Model, options: EmitOptions): EmitResult {
   const api = declarations.source("api.ts", "./bindings.js");
   const modules = [
     { path: "bindings.ts", text: bindingsSource(plan, { ...native, packageRoot }) },
-    { path: "index.ts", text: entrySource(plan, options.package ? "./bindings.js" : "./typed.js") },
+    {
+      path: "index.ts",
+      text: entrySource(plan, options.package ? "./bindings.js" : "./typed.js", { types: true }),
+    },
     ...(options.package ? [] : [{ path: "typed.ts", text: render("typed.ts", {}) }]),
   ];
   const format = options.package ? "commonjs" : (options.project?.type ?? "module");

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { emitInto } from "../emit/models.js";
 import { ZOO_SOURCE, zooModel } from "../emit/zoo.js";
 import { temporaryProject, writeFiles } from "../support/folders.js";
-import { startTsServer } from "./tsserver.js";
+import { positionOf, startTsServer, textOf } from "./tsserver.js";
 
 const PROGRAM = `
 scale(new Float32Array(2), 2);
@@ -15,6 +15,11 @@ export const legs = new zoo.Animal("Rex", 4).leg_count;
 zoo.other_diet(zoo.Diet.kMeat);
 export let bird: zoo.Bird;
 load();
+scale({ values: new Float32Array(2), factor: 2 });
+zoo.hatch("Kit")?.async.greet().then();
+zoo.Animal.capacity();
+zoo.Animal.capacity.async();
+zoo.open_gate().ticket_price(1);
 // @ts-expect-error
 scale(new Float32Array(2));
 `;
@@ -35,8 +40,6 @@ beforeAll(async () => {
   });
 });
 
-const text = (parts: { text: string }[]) => parts.map((part) => part.text).join("");
-
 describe.each([
   ["plain", "./sdk/index.js"],
   ["package", "zoo"],
@@ -50,10 +53,7 @@ describe.each([
 
   /** Asks at the `|` of a piece of the program. */
   function ask(command: string, piece: string, more = {}) {
-    const index = source.indexOf(piece.replace("|", "")) + piece.indexOf("|");
-    const lines = source.slice(0, index).split("\n");
-    const position = { line: lines.length, offset: lines.at(-1)!.length + 1 };
-    return server.request(command, { file, ...position, ...more });
+    return server.request(command, { file, ...positionOf(source, piece), ...more });
   }
 
   test("has no errors", async () => {
@@ -68,13 +68,18 @@ describe.each([
     expect(tags).toContainEqual({ name: "param", text: "factor What to multiply them by." });
   });
 
+  test("hover on a static method shows its C++ signature", async () => {
+    const { documentation } = await ask("quickinfo", "Animal.capa|city()");
+    expect(documentation).toContain("Capacity()");
+  });
+
   test("signature help names and explains each parameter", async () => {
-    const { items, argumentIndex } = await ask("signatureHelp", "(2), |2)");
-    const parameter = items[0].parameters[argumentIndex];
-    expect(text(parameter.displayParts)).toBe("factor: number");
-    expect(text(parameter.documentation)).toBe("What to multiply them by.");
+    const { items, selectedItemIndex, argumentIndex } = await ask("signatureHelp", "(2), |2)");
+    const parameter = items[selectedItemIndex].parameters[argumentIndex];
+    expect(textOf(parameter.displayParts)).toBe("factor: number");
+    expect(textOf(parameter.documentation)).toBe("What to multiply them by.");
     const later = await ask("signatureHelp", "(2), |3)");
-    expect(later.items[0].parameters[1].name).toBe("factor");
+    expect(later.items[later.selectedItemIndex].parameters[1].name).toBe("factor");
   });
 
   test("completion lists the members, with their documentation", async () => {
@@ -84,7 +89,7 @@ describe.each([
     const [details] = await ask("completionEntryDetails", "zoo.|other_diet", {
       entryNames: ["Cage"],
     });
-    expect(text(details.documentation)).toContain("Room for one animal.");
+    expect(textOf(details.documentation)).toContain("Room for one animal.");
   });
 
   test.each([
@@ -93,6 +98,11 @@ describe.each([
     ["scale.as|ync", "void Scale("],
     ['zoo.ha|tch("', '"zoo.hatch"'],
     ["gre|et()", "String Greet() const"],
+    ["fac|tor: 2", "void Scale("],
+    ["async.gre|et()", "String Greet() const"],
+    ["Animal.capa|city()", "static int64_t Capacity()"],
+    ["capacity.as|ync()", "static int64_t Capacity()"],
+    ["ticket_|price(1)", "visitors"],
     [".leg_|count", "leg_count"],
     ["zoo.Di|et", "enum class Diet"],
     [": zoo.Bi|rd", "BirdObj"],

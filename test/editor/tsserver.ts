@@ -33,3 +33,15 @@ export function startTsServer() {
     stop: () => void child.kill(),
   };
 }
+
+/** The position of the `|` in `piece`, which is a part of `source` with that mark added. */
+export function positionOf(source: string, piece: string) {
+  const start = source.indexOf(piece.replace("|", ""));
+  if (start < 0) throw new Error(`The program has no ${piece}`);
+  const lines = source.slice(0, start + piece.indexOf("|")).split("\n");
+  return { line: lines.length, offset: lines.at(-1)!.length + 1 };
+}
+
+export function textOf(parts: { text: string }[]) {
+  return parts.map((part) => part.text).join("");
+}

@@ -7,7 +7,7 @@ import { findProject } from "../../generator/backend/project.js";
 import { temporaryProject, writeFiles, type Files } from "../support/folders.js";
 import { runScript } from "../support/processes.js";
 import { compilerErrors } from "./compiler.js";
-import { emitInto, optionsOf } from "./models.js";
+import { emitInto, emitTexts, optionsOf } from "./models.js";
 import { testZoo } from "./zoo-behaviour.js";
 import { ZOO_RECENT, zooLibrary, zooModel } from "./zoo.js";
 
@@ -21,7 +21,43 @@ async function zooProject(files: Record<string, string>, options = {}) {
 }
 
 const sdkFolder = join(await zooProject({}), "sdk");
-testZoo(await import(join(sdkFolder, "index.ts")));
+const sdk = await import(join(sdkFolder, "index.ts"));
+testZoo(sdk);
+
+test("the wrapper passes C++'s constant defaults", () => {
+  const { defaults, admit } = sdk.zoo;
+  expect(defaults()).toEqual([1e-5, 9007199254740993n, true, 'a"b', 4n, Infinity]);
+  expect(defaults(null, undefined, 2).slice(0, 3)).toEqual([null, 9007199254740993n, false]);
+  expect([admit(undefined, 5), admit({ guests: null })]).toEqual([6n, 1n]);
+  expect(() => admit({ staff: 1 })).toThrow(/needs parameter guests/);
+});
+
+test("calls by name and asynchronous forms reach functions, classes and modules", async () => {
+  const values = Float32Array.of(1);
+  sdk.scale({ factor: 2, values });
+  await sdk.scale.async({ values, factor: 3 });
+  expect(values[0]).toBe(6);
+  const rex = new sdk.zoo.Animal({ name: "Rex", leg_count: 4 });
+  expect([await rex.async.greet(), await sdk.zoo.Animal.capacity.async()]).toEqual([
+    "I am Rex",
+    100n,
+  ]);
+  expect(new sdk.zoo.Keeper().feed({ animals: 2, portions: 3 })).toBe(6n);
+  const gate = sdk.zoo.open_gate();
+  expect([gate.kind, gate.ticket_price(2), await gate.async.ticket_price(4)]).toEqual([
+    "gate",
+    25,
+    50,
+  ]);
+});
+
+test("the config's threadSafe reaches the descriptors", async () => {
+  const threadSafe = ["zoo.Keeper", "zoo.last", "gate"];
+  const bindings = (await emitTexts(model, { threadSafe }))["bindings.ts"]!.replace(/\s+/g, " ");
+  expect(bindings).toMatch(/"zoo.Keeper", \{[^()]* threadSafe: true/);
+  expect(bindings).toContain('"zoo.last", () => t.threadSafe(t.packed)');
+  expect(bindings).toMatch(/"ticket_price",[^;]* threadSafe: true/);
+});
 
 describe("an SDK runs, and finds its library from any working folder", () => {
   const main = `
@@ -65,8 +101,8 @@ describe("an SDK runs, and finds its library from any working folder", () => {
   });
 
   test("under vitest, in a commonjs project", async () => {
-    const sdk = await import(join(await projectOf("commonjs"), "sdk/index.js"));
-    expect(sdk.zoo.hatch("Tweety").greet()).toBe("I am Tweety");
+    const { zoo } = await import(join(await projectOf("commonjs"), "sdk/index.js"));
+    expect(zoo.hatch("Tweety").greet()).toBe("I am Tweety");
   });
 
   test("as one untyped module", async () => {

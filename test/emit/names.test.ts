@@ -28,9 +28,10 @@ const KEYWORDS: string[] = [];
 for (let kind = ts.SyntaxKind.FirstKeyword; kind <= ts.SyntaxKind.LastKeyword; kind++) {
   KEYWORDS.push(ts.tokenToString(kind)!);
 }
-const OURS = "ffi t sdk library runtime load index api bindings fields modules".split(" ");
+const OURS = "ffi t sdk library runtime load index api bindings fields modules args".split(" ");
 const JAVASCRIPTS = `__proto__ __esModule then name length prototype dispose typeKey toString eval
-  arguments globalThis exports Object Map ReadonlyMap Record Readonly Promise Error Uint8Array Tensor`;
+  arguments globalThis exports Object Map ReadonlyMap Record Readonly Promise Error Uint8Array Tensor
+  Parameters toJSON`;
 const NOT_IDENTIFIERS = ["a+b", "x86-64", "1st", "größe", "𝒳", "a b", "'\"`", "*/", "\u2028", "\\"];
 const NAMES = [...KEYWORDS, ...OURS, ...JAVASCRIPTS.split(/\s+/), ...NOT_IDENTIFIERS];
 const MOVED_AT_TOP = ["load", "then", "default", "__proto__", "__esModule"];
@@ -142,11 +143,18 @@ test("types resolve to the right class however namespaces hide each other", asyn
 
 test("a child may redeclare its parent's members with other types, and stays a subtype", async () => {
   const classes = [
+    cls("Early", { methods: [method("run")] }),
+    cls("Late", {
+      parent: "Early",
+      methods: [method("async", {}, int32), method("toString", { a: int32 })],
+    }),
     cls("Base", {
       fields: [field("id", int64, { writable: true }), field("next", object("Base"))],
       methods: [
         method("size", {}, int32),
         method("kind"),
+        method("add", { a: int32, b: int32 }),
+        method("toString", {}, string),
         staticMethod("make", { n: int32 }),
         staticMethod("count"),
       ],
@@ -154,17 +162,45 @@ test("a child may redeclare its parent's members with other types, and stays a s
     cls("Child", {
       parent: "Base",
       fields: [field("id", string), field("next", object("Child")), field("kind", string)],
-      methods: [method("size", {}, string), staticMethod("make", { text: string })],
+      methods: [
+        method("size", {}, string),
+        method("add", { x: int32, y: int32 }),
+        staticMethod("make", { text: string }),
+      ],
     }),
   ];
   await expectToCompile({ classes }, [
     "declare const child: sdk.Child;",
     "export const base: sdk.Base = child;",
+    "child.add({ x: 1, y: 2 }), child.async.add({ a: 1, b: 2 }), child.async.toString();",
+    "declare const late: sdk.Late;",
+    "late.async().toFixed(), late.toString_(1);",
     'same<sdk.Child["id" | "kind_"], string>();',
     'same<sdk.Base["id"], bigint | string>();',
     'same<sdk.Base["next"], sdk.Base>();',
     'same<sdk.Child["next"], sdk.Child>();',
     'child.size().charAt(0), sdk.Child.make("x"), sdk.Base.make(1), sdk.Child.count();',
+  ]);
+});
+
+test("the names that the declarations make up avoid the library's own", async () => {
+  const shared = { type: tensor, contract: { same: { dtype: "T" } } };
+  const taken = ["FArguments", "XTensor", "XDType", "ExprLike"];
+  const expr: FfiType = { kind: "object", typeKey: "ir.Expr", nullable: true, accepts: [int32] };
+  const parameters = [
+    { name: "x", ...shared },
+    { name: "y", ...shared },
+    ...taken.map((name) => ({ name, type: object(name) })),
+  ];
+  const bindings = {
+    classes: [...taken, "ir.Expr"].map((key) => cls(key)),
+    functions: [fn("f", parameters), fn("F", { a: expr, b: expr, c: expr }, expr)],
+  };
+  await expectToCompile(bindings, [
+    ...taken.map((name, index) => `same<Parameters<typeof sdk.f>[${index + 2}], sdk.${name}>();`),
+    "same<sdk.ExprLike_, sdk.ir.Expr | number>();",
+    "same<ReturnType<typeof sdk.F>, sdk.ir.Expr | null>();",
+    "sdk.F({ a: 1, b: null, c: 2 });",
   ]);
 });
 

@@ -51,11 +51,75 @@ const TYPES: Record<string, FfiType> = {
 };
 
 const matrix = { dtypes: ["float32"], ranks: [2] };
+const floats = {
+  dtypes: ["float16", "float32"],
+  devices: ["cpu", "cuda"],
+  contiguous: true,
+} as const;
+const shaped = (dtype: string | undefined, ...sizes: (string | number)[]) => ({
+  ...floats,
+  ...(dtype ? { dtypes: [dtype], same: { device: "D" } } : { same: { dtype: "T", device: "D" } }),
+  ranks: [sizes.length],
+  extents: sizes.map((size, axis) => ({ axis, size })),
+});
+const sameDType = { same: { dtype: "T" } };
+const seed: FfiType = { kind: "variant", options: [int64, string, tensor] };
+const counter: FfiType = { kind: "module", moduleKind: "counter" };
+
+const KERNELS = [
+  fn(
+    "attend",
+    [
+      {
+        name: "query",
+        type: tensor,
+        doc: "The new token.",
+        contract: shaped(undefined, "b", "h", "d"),
+      },
+      { name: "keys", type: tensor, contract: shaped(undefined, "n", "h", "d") },
+      { name: "lengths", type: tensor, contract: shaped("int32", "b") },
+      { name: "bias", type: optional(tensor), contract: shaped(undefined, "h", 128) },
+      {
+        name: "eps",
+        type: optional(float64),
+        doc: "Added to the sum.",
+        default: { text: "1e-5", value: { kind: "float", value: "0.00001" } },
+      },
+    ],
+    int32,
+    { location: at(20), doc: { text: "Attends to the keys." } },
+  ),
+  fn("axpy", [
+    { name: "x", type: tensor, contract: sameDType },
+    { name: "y", type: tensor, contract: sameDType },
+  ]),
+  fn("gpu_only", [{ name: "x", type: tensor, contract: { devices: ["cuda"] } }]),
+  fn("packed", [{ name: "x", type: tensor, contract: { laneDTypes: ["float32"] } }]),
+  {
+    ...fn("split"),
+    alignment: 64,
+    threadSafe: true,
+    signature: {
+      parameters: [
+        {
+          name: "pair",
+          type: { kind: "tuple", elements: [tensor, int32] },
+          contract: { elements: [matrix, {}] },
+        },
+        { name: "seed", type: optional(int64), default: { text: "Seed()" } },
+      ],
+      result: tensor,
+      resultContract: matrix,
+    },
+  },
+  fn("make_counter", { first: seed, last: seed, step: optional(seed) }, counter),
+];
 
 export const showcase = modelOf({
   demo: {
     functions: [
       ...Object.entries(TYPES).map(([name, type]) => fn(`echo.${name}`, { value: type }, type)),
+      ...KERNELS.map((model) => ({ ...model, name: `kernels.${model.name}` })),
       fn("demo.Shape", { description: string }, object("demo.Shape", true)),
       fn("demo.conv2d+bias", [{ type: tensor }, { name: "in", type: optional(tensor) }]),
       fn("demo.device", {}, { kind: "device" }),
@@ -109,6 +173,8 @@ export const showcase = modelOf({
           method("describe", {}, string),
           method("scale", { factor: float64 }),
           method("scale", { x: float64, y: float64 }),
+          method("move", { x: float64, y: float64 }),
+          staticMethod("between", { a: object("demo.Shape"), b: object("demo.Shape") }, float64),
           staticMethod("unit_square", {}, object("demo.Shape")),
         ],
       }),
@@ -125,6 +191,16 @@ export const showcase = modelOf({
       },
     ],
     modules: [{ kind: "counter", functions: [method("add_one", { step: int64 }, int64)] }],
+    executable: {
+      device: "cpu",
+      weights: [{ name: "fc.weight", dtype: "float32", shape: [null, 16] }],
+      functions: [
+        {
+          ...method("forward", [{ name: "x", type: tensor, contract: matrix }], tensor),
+          weights: ["fc.weight", null],
+        },
+      ],
+    },
     unbound: [
       { name: "demo.raw", reason: "`FILE*` cannot cross the FFI", location: at(70) },
       { reason: "the name is computed at run time" },

@@ -7,8 +7,9 @@ import { emit, emitInto, fn, modelOf, tensor } from "./models.js";
 import { showcase } from "./showcase.js";
 
 const PRELUDE = `
-import { Tensor, type Module } from "@ffi-gen/runtime";
-import { demo, echo, load, matmul, modules } from "./sdk/index.js";
+import { Tensor, type Module, type TensorLike } from "@ffi-gen/runtime";
+import { createModel, demo, echo, kernels, load, matmul, modules } from "./sdk/index.js";
+import type { IntOrStringOrTensorLike, Model } from "./sdk/index.js";
 ${SAME}`;
 
 // Every `@ts-expect-error` is itself an error if the line under it compiles.
@@ -60,6 +61,63 @@ const PROGRAMS = {
     matmul.async(new Int32Array(4), matrix);
     // @ts-expect-error
     matmul(null, matrix);`,
+  relations: `
+    const half = Tensor.zeros([1, 1, 4], "float16"), lengths = new Int32Array(1);
+    declare const plain: Tensor, foreign: { __dlpack__(): bigint };
+    kernels.attend(half, half, lengths);
+    kernels.attend(plain, half, plain, null, undefined);
+    kernels.attend.async({ query: foreign, keys: half, lengths, eps: 1 });
+    kernels.axpy(new Float32Array(1), Tensor.zeros([2], "float32", "cuda"));
+    kernels.axpy({ __dlpack__: () => 1n }, { type: "float32", dims: [1], data: [1] });
+    kernels.packed(Tensor.zeros([1], "float32x4"));
+    const named: kernels.AttendArguments = { query: half, keys: half, lengths };
+    kernels.attend(named);
+    const positional: Parameters<typeof kernels.attend> = [half, half, lengths];
+    kernels.attend(...positional);
+    export function generic<D extends "float16" | "float32", V extends "cpu" | "cuda", T extends Tensor>(
+      query: Tensor<D, 3, V>, lengths: Tensor<"int32", 1, V>, any: T, like: TensorLike,
+    ) {
+      kernels.attend(query, query, lengths);
+      kernels.attend({ query: any, keys: any, lengths: any });
+      kernels.axpy(like, like);
+      plain.copyFrom(like);
+      return like instanceof Tensor ? like.shape : like instanceof Float32Array && like.fill(0);
+    }
+    // @ts-expect-error
+    kernels.attend(half, half, lengths, Tensor.zeros([1, 128], "float32"));
+    // @ts-expect-error
+    kernels.attend(plain, Tensor.zeros([1, 1, 4], "int8"), lengths);
+    // @ts-expect-error
+    kernels.attend(half.to("cuda"), half.to("cuda"), lengths);
+    // @ts-expect-error
+    kernels.split([half, 1], null);`,
+  calls: `
+    declare const circle: demo.Circle, matrix: Tensor<"float32", 2>;
+    circle.move({ x: 1, y: 2 });
+    const moved = circle.async.move(1, 2), text = circle.async.describe(2);
+    same<[typeof moved, typeof text], [Promise<void>, Promise<string>]>();
+    circle.async.scale({ x: 1, y: 2 });
+    const distance = demo.Circle.between.async({ a: circle, b: circle });
+    same<typeof distance, Promise<number>>();
+    const seed: IntOrStringOrTensorLike = "a";
+    const counter = kernels.make_counter(seed, 2);
+    counter.async.add_one(counter.add_one(counter.kind.length));
+    const half = kernels.split([matrix, 1], null);
+    same<typeof half, Tensor<"float32", 2>>();
+    using model: Model = await createModel({ weights: { "fc.weight": matrix } });
+    model.forward(await model.async.forward(matrix));
+    // @ts-expect-error
+    circle.async.move(1, "2");
+    // @ts-expect-error
+    circle.async.move({ x: 1 });
+    // @ts-expect-error
+    demo.Shape.between.async(circle, 1);
+    // @ts-expect-error
+    kernels.split([matrix, 1]);
+    // @ts-expect-error
+    kernels.split([matrix, 1], undefined);
+    // @ts-expect-error
+    createModel();`,
   classes: `
     const circle: demo.Circle = new demo.Circle(1, 2, undefined, { label: "c" });
     const shape: demo.Shape = new demo.Circle({ id: 1, radius: 2, label: "c" });
@@ -94,9 +152,29 @@ const PROGRAMS = {
 const project = temporaryProject();
 beforeAll(() => emitInto(join(project, "sdk"), showcase));
 
-test.each(Object.entries(PROGRAMS))("the types of %s", (name, program) => {
-  writeFiles(project, { [`${name}.ts`]: PRELUDE + program });
-  expect(compilerErrors(project, [`${name}.ts`])).toEqual([]);
+test("the types accept and reject what they should", () => {
+  const files = Object.entries(PROGRAMS).map(([name, program]) => [
+    `${name}.ts`,
+    PRELUDE + program,
+  ]);
+  writeFiles(project, Object.fromEntries(files));
+  expect(
+    compilerErrors(
+      project,
+      files.map(([name]) => name!),
+    ),
+  ).toEqual([]);
+});
+
+test("a Float16Array is a float16 tensor where the language has it", () => {
+  const program = `
+    const half = Tensor.from(new Float16Array(1));
+    same<typeof half, Tensor<"float16", 1, "cpu">>();
+    kernels.axpy(half, new Float16Array(1));
+    // @ts-expect-error
+    kernels.axpy(new Float16Array(1), new Uint16Array(1));`;
+  writeFiles(project, { "half.ts": PRELUDE + program });
+  expect(compilerErrors(project, ["half.ts"], { lib: ["es2022", "esnext.float16"] })).toEqual([]);
 });
 
 describe("an SDK compiles", () => {

@@ -15,56 +15,174 @@ export declare function load(path?: string): void;
 /**
  * Does what `rmsnorm_into` does, into a tensor that it takes from the caller's allocator.
  *
+ * ```text
+ * input: [_, a] float16|float32|bfloat16 cpu|cuda
+ * weight: [a] float16|float32|bfloat16 cpu|cuda
+ * ```
+ *
+ * Same dtype: `input`, `weight`. Same device: `input`, `weight`. All must be contiguous.
+ *
  * ```cpp
  * Tensor RmsNorm(TensorView input, TensorView weight, Optional<double> epsilon)
  * ```
  *
- * @param input The rows, as `[rows, width]`. Must be contiguous.
- * @param weight `[width]`, of the input's dtype. Must be contiguous.
+ * @returns The normalized rows, on the input's device.
+ */
+export declare function rmsnorm<
+  InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">
+>(args: RmsnormArguments<InputTensor>): ffi.Tensor;
+/**
+ * Does what `rmsnorm_into` does, into a tensor that it takes from the caller's allocator.
+ *
+ * ```text
+ * input: [_, a] float16|float32|bfloat16 cpu|cuda
+ * weight: [a] float16|float32|bfloat16 cpu|cuda
+ * ```
+ *
+ * Same dtype: `input`, `weight`. Same device: `input`, `weight`. All must be contiguous.
+ *
+ * ```cpp
+ * Tensor RmsNorm(TensorView input, TensorView weight, Optional<double> epsilon)
+ * ```
+ *
+ * @param input The rows, as `[rows, width]`.
+ * @param weight `[width]`, of the input's dtype.
  * @param epsilon Added to the mean square; 1e-6 by default.
  * @returns The normalized rows, on the input's device.
  */
-export declare function rmsnorm(
-  input: ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
-  weight: ffi.TensorLike<"float16" | "float32" | "bfloat16", 1, "cpu" | "cuda">,
+export declare function rmsnorm<
+  InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
+  InputDType extends "float16" | "float32" | "bfloat16" =
+    ffi.SameDType<InputTensor, "float16" | "float32" | "bfloat16">,
+  InputDevice extends "cpu" | "cuda" = ffi.SameDevice<InputTensor, "cpu" | "cuda">
+>(
+  input: InputTensor,
+  weight: ffi.TensorLike<InputDType, 1, InputDevice>,
   epsilon?: number | null,
 ): ffi.Tensor;
 export declare namespace rmsnorm {
   /** The same call, off the JavaScript thread. */
-  export function async(
-    input: ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
-    weight: ffi.TensorLike<"float16" | "float32" | "bfloat16", 1, "cpu" | "cuda">,
-    epsilon?: number | null,
-  ): Promise<ffi.Tensor>;
+  export function async<
+    InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">
+  >(args: RmsnormArguments<InputTensor>): Promise<ffi.Tensor>;
+  /** The same call, off the JavaScript thread. */
+  export function async<
+    InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">
+  >(...args: Parameters<typeof rmsnorm<InputTensor>>): Promise<ffi.Tensor>;
+}
+
+export interface RmsnormArguments<
+  InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda"> =
+    ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
+  InputDType extends "float16" | "float32" | "bfloat16" =
+    ffi.SameDType<InputTensor, "float16" | "float32" | "bfloat16">,
+  InputDevice extends "cpu" | "cuda" = ffi.SameDevice<InputTensor, "cpu" | "cuda">
+> {
+  /**
+   * The rows, as `[rows, width]`.
+   *
+   * `[_, a] float16|float32|bfloat16 cpu|cuda contiguous`
+   */
+  input: InputTensor;
+  /**
+   * `[width]`, of the input's dtype.
+   *
+   * `[a] float16|float32|bfloat16 cpu|cuda contiguous`
+   */
+  weight: ffi.TensorLike<InputDType, 1, InputDevice>;
+  /** Added to the mean square; 1e-6 by default. */
+  epsilon?: number | null;
 }
 
 /**
  * Divides each row by its root mean square, and multiplies it by a weight for each column.
+ *
+ * ```text
+ * input: [a, b] float16|float32|bfloat16 cpu|cuda
+ * weight: [b] float16|float32|bfloat16 cpu|cuda
+ * output: [a, b] float16|float32|bfloat16 cpu|cuda
+ * ```
+ *
+ * All have the same dtype. All have the same device. All must be contiguous.
+ *
+ * ```cpp
+ * void RmsNormInto(TensorView input, TensorView weight, TensorView output,
+ *     Optional<double> epsilon)
+ * ```
+ */
+export declare function rmsnorm_into<
+  InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">
+>(args: RmsnormIntoArguments<InputTensor>): void;
+/**
+ * Divides each row by its root mean square, and multiplies it by a weight for each column.
+ *
+ * ```text
+ * input: [a, b] float16|float32|bfloat16 cpu|cuda
+ * weight: [b] float16|float32|bfloat16 cpu|cuda
+ * output: [a, b] float16|float32|bfloat16 cpu|cuda
+ * ```
+ *
+ * All have the same dtype. All have the same device. All must be contiguous.
  *
  * ```cpp
  * void RmsNormInto(TensorView input, TensorView weight, TensorView output,
  *     Optional<double> epsilon)
  * ```
  *
- * @param input The rows, as `[rows, width]`. Must be contiguous.
- * @param weight `[width]`, of the input's dtype. Must be contiguous.
- * @param output Receives the result. It may be the input itself. Must be contiguous.
+ * @param input The rows, as `[rows, width]`.
+ * @param weight `[width]`, of the input's dtype.
+ * @param output Receives the result. It may be the input itself.
  * @param epsilon Added to the mean square; 1e-6 by default.
  */
-export declare function rmsnorm_into(
-  input: ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
-  weight: ffi.TensorLike<"float16" | "float32" | "bfloat16", 1, "cpu" | "cuda">,
-  output: ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
+export declare function rmsnorm_into<
+  InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
+  InputDType extends "float16" | "float32" | "bfloat16" =
+    ffi.SameDType<InputTensor, "float16" | "float32" | "bfloat16">,
+  InputDevice extends "cpu" | "cuda" = ffi.SameDevice<InputTensor, "cpu" | "cuda">
+>(
+  input: InputTensor,
+  weight: ffi.TensorLike<InputDType, 1, InputDevice>,
+  output: ffi.TensorLike<InputDType, 2, InputDevice>,
   epsilon?: number | null,
 ): void;
 export declare namespace rmsnorm_into {
   /** The same call, off the JavaScript thread. */
-  export function async(
-    input: ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
-    weight: ffi.TensorLike<"float16" | "float32" | "bfloat16", 1, "cpu" | "cuda">,
-    output: ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
-    epsilon?: number | null,
-  ): Promise<void>;
+  export function async<
+    InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">
+  >(args: RmsnormIntoArguments<InputTensor>): Promise<void>;
+  /** The same call, off the JavaScript thread. */
+  export function async<
+    InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">
+  >(...args: Parameters<typeof rmsnorm_into<InputTensor>>): Promise<void>;
+}
+
+export interface RmsnormIntoArguments<
+  InputTensor extends ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda"> =
+    ffi.TensorLike<"float16" | "float32" | "bfloat16", 2, "cpu" | "cuda">,
+  InputDType extends "float16" | "float32" | "bfloat16" =
+    ffi.SameDType<InputTensor, "float16" | "float32" | "bfloat16">,
+  InputDevice extends "cpu" | "cuda" = ffi.SameDevice<InputTensor, "cpu" | "cuda">
+> {
+  /**
+   * The rows, as `[rows, width]`.
+   *
+   * `[a, b] float16|float32|bfloat16 cpu|cuda contiguous`
+   */
+  input: InputTensor;
+  /**
+   * `[width]`, of the input's dtype.
+   *
+   * `[b] float16|float32|bfloat16 cpu|cuda contiguous`
+   */
+  weight: ffi.TensorLike<InputDType, 1, InputDevice>;
+  /**
+   * Receives the result. It may be the input itself.
+   *
+   * `[a, b] float16|float32|bfloat16 cpu|cuda contiguous`
+   */
+  output: ffi.TensorLike<InputDType, 2, InputDevice>;
+  /** Added to the mean square; 1e-6 by default. */
+  epsilon?: number | null;
 }
 
 //# sourceMappingURL=api.d.ts.map

@@ -14,8 +14,14 @@ import {
   type Code,
 } from "../text/layout.js";
 import { render } from "../text/templates.js";
-import { memberDescriptors, methodDescriptors } from "./classes.js";
-import { options, properties, signatureDescriptor, type Properties } from "./descriptors.js";
+import { executableDescriptor, memberDescriptors, methodDescriptors } from "./classes.js";
+import {
+  options,
+  properties,
+  signatureDescriptor,
+  type Context,
+  type Properties,
+} from "./descriptors.js";
 
 /** The first runtime that has everything that the emitted code calls. */
 export const LEAST_RUNTIME = "0.2.0";
@@ -49,6 +55,8 @@ class BindingsView {
   private readonly taken: Set<string>;
   private readonly isLazy: boolean;
   private readonly libraryNames = new Map<string, string>();
+  private readonly context: Context;
+  private readonly viewNames = new Map<SdkNode, string>();
   private readonly classNames = new Map<ClassPlan, string>();
 
   constructor(
@@ -56,12 +64,23 @@ class BindingsView {
     private readonly typed: boolean,
   ) {
     this.taken = new Set([...TAKEN, ...plan.root.children.keys()]);
-    this.isLazy = descendants(plan.root).length > MOST_EAGER_NAMES;
+    const nodes = descendants(plan.root);
+    this.isLazy = nodes.length > MOST_EAGER_NAMES;
+    for (const node of nodes) {
+      if (node.module) this.viewNames.set(node, this.local(pathOf(node).join("_")));
+    }
+    const views = [...plan.modules].map(
+      ([kind, node]) => [kind, this.viewNames.get(node) ?? ""] as const,
+    );
+    this.context = { int64: plan.int64, moduleViews: new Map(views) };
   }
 
   build(native: NativePaths): object {
     const { root, classes, libraries, int64 } = this.plan;
     const statements = [
+      ...[...this.viewNames].flatMap(([{ module }, local]) =>
+        module ? this.defineView(module, local) : [],
+      ),
       ...[...classes.values()].map((plan) => this.defineClass(plan)),
       ...[...root.children.values()].map((node) => this.export(node)),
     ];
@@ -100,6 +119,13 @@ class BindingsView {
     return local;
   }
 
+  private defineView({ model, methods }: NonNullable<SdkNode["module"]>, local: string): string {
+    // A module's function may return a module of its own kind, which the compiler cannot infer.
+    const annotation = this.typed ? ": (module: ffi.Module) => object" : "";
+    const head = `const ${local}${annotation} = ffi.moduleView(${stringLiteral(model.kind)}, () => `;
+    return layOut([head, array(methodDescriptors(methods, this.context)), ");"], 0);
+  }
+
   private defineClass(plan: ClassPlan): string {
     const { node, model, parent } = plan;
     const local = this.local(pathOf(node).join("_"));
@@ -108,7 +134,7 @@ class BindingsView {
       extends: parent && this.classNames.get(parent),
       call: node.function && this.function(node.function),
       ...registration(model),
-      ...memberDescriptors(plan, this.plan.int64),
+      ...memberDescriptors(plan, this.context),
     });
     const callee = `${this.library(plan.library)}.${this.isLazy ? "lazyClass" : "class"}`;
     const head = `const ${local} = ${callee}(${stringLiteral(model.typeKey)}, `;
@@ -153,15 +179,17 @@ class BindingsView {
       const entries = enumerators.map(({ name, value }) => `${literalKey(name)}: ${Number(value)}`);
       return ["ffi.enumeration(", object(entries), ")"];
     }
-    if (!node.module) return undefined;
-    const methods = array(methodDescriptors(node.module.methods, this.plan.int64));
-    return [`ffi.moduleView(${stringLiteral(node.module.model.kind)}, () => `, methods, ")"];
+    if (node.executable) {
+      const description = executableDescriptor(node.executable, this.context);
+      return [`${this.library(node.executable.library)}.executable(() => (`, description, "))"];
+    }
+    return this.viewNames.get(node);
   }
 
   private function({ model, library }: NonNullable<SdkNode["function"]>): Code {
     const callee = `${this.library(library)}.${model.linkage}`;
-    const descriptor = signatureDescriptor(model, this.plan.int64);
-    const rest = options(registration(model));
+    const descriptor = signatureDescriptor(model, this.context);
+    const rest = options({ ...registration(model), alignment: model.alignment?.toString() });
     return rest.length === 0
       ? callWithThunk(callee, stringLiteral(model.name), descriptor)
       : call(callee, stringLiteral(model.name), ["() => ", descriptor], ...rest);

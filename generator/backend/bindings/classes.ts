@@ -1,24 +1,26 @@
 import { constructorFields, type ClassPlan, type FieldPlan } from "../plan/classes.js";
 import type { MethodGroup, Named } from "../plan/members.js";
+import type { SdkNode } from "../plan/tree.js";
 import { stringLiteral } from "../text/escape.js";
-import { array, call, type Code } from "../text/layout.js";
+import { array, call, object, type Code } from "../text/layout.js";
 import {
+  literal,
   options,
   properties,
   signatureDescriptor,
   typeDescriptor,
-  type Int64,
+  type Context,
   type Properties,
 } from "./descriptors.js";
 
 /** What `library.class` is told about a class, beside its parent and its function. */
-export function memberDescriptors(plan: ClassPlan, int64: Int64): Properties {
+export function memberDescriptors(plan: ClassPlan, context: Context): Properties {
   const { model, fields, methods, statics, entries } = plan;
   const field = (member: FieldPlan, outOnly: boolean, flags: Properties): Code =>
     call(
       "t.field",
       stringLiteral(member.registered),
-      typeDescriptor(member.model.type, outOnly, int64),
+      typeDescriptor(member.model.type, outOnly, context),
       ...options({ ...flags, as: spelling(member) }),
     );
   const property = (member: FieldPlan): Code =>
@@ -30,20 +32,21 @@ export function memberDescriptors(plan: ClassPlan, int64: Int64): Properties {
     properties({ name: stringLiteral(member.registered), as: spelling(member), ...rest });
 
   return {
-    constructors: lazyList(model.constructors.map((each) => signatureDescriptor(each, int64))),
+    threadSafe: model.threadSafe && "true",
+    constructors: lazyList(model.constructors.map((each) => signatureDescriptor(each, context))),
     fieldConstructor: model.fieldConstructor && [
       "() => (",
       properties({ positional: parameters(positional), keyword: parameters(keyword) }),
       ")",
     ],
     fields: lazyList(fields.map(property)),
-    methods: lazyList(methodDescriptors(methods, int64)),
+    methods: lazyList(methodDescriptors(methods, context)),
     statics:
       statics.length > 0 &&
       array(
         statics.map((group) =>
           named(group, {
-            signatures: lazyList(group.overloads.map((each) => signatureDescriptor(each, int64))),
+            signatures: lazyList(group.overloads.map((each) => signatureDescriptor(each, context))),
           }),
         ),
       ),
@@ -51,17 +54,36 @@ export function memberDescriptors(plan: ClassPlan, int64: Int64): Properties {
   };
 }
 
-export function methodDescriptors(groups: MethodGroup[], int64: Int64): Code[] {
+export function methodDescriptors(groups: MethodGroup[], context: Context): Code[] {
   return groups.flatMap((group) =>
     group.overloads.map((overload) =>
       call(
         "t.method",
         stringLiteral(group.registered),
-        signatureDescriptor(overload, int64),
+        signatureDescriptor(overload, context),
         ...options({ as: spelling(group) }),
       ),
     ),
   );
+}
+
+/** What `library.executable` is told about a Relax executable. */
+export function executableDescriptor(
+  { model, methods }: NonNullable<SdkNode["executable"]>,
+  context: Context,
+): Code {
+  const functions = methods.map((group) => {
+    const { weights } = model.functions.find(({ name }) => name === group.registered) ?? {};
+    return object([
+      ["...", methodDescriptors([group], context)],
+      ["weights: ", literal(weights)],
+    ]);
+  });
+  return properties({
+    device: stringLiteral(model.device),
+    weights: literal(model.weights),
+    functions: array(functions),
+  });
 }
 
 function lazyList(items: Code[]): Code | false {

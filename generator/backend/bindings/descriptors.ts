@@ -1,33 +1,83 @@
-import type { TensorContract } from "../../model/contract.js";
-import type { Callable } from "../../model/model.js";
+import type { Callable, Constant, Parameter } from "../../model/model.js";
 import type { FfiType, IntType } from "../../model/types.js";
 import type { EmitOptions } from "../options.js";
+import { defaultOf } from "../plan/parameters.js";
 import { stringLiteral } from "../text/escape.js";
-import { parameterNames } from "../text/identifiers.js";
+import { literalKey, parameterNames } from "../text/identifiers.js";
 import { array, call, object, type Code } from "../text/layout.js";
 
-export type Int64 = EmitOptions["int64"];
+/** What a descriptor depends on, beside the model. */
+export interface Context {
+  int64: EmitOptions["int64"];
+  /** By kind: the variable that holds the function that views a module. */
+  moduleViews: ReadonlyMap<string, string>;
+}
 
 /** The runtime's description of a signature, in terms of `t`. */
-export function signatureDescriptor({ signature }: Callable, int64: Int64): Code {
-  if (signature === "packed") return "t.packed";
+export function signatureDescriptor({ signature, threadSafe }: Callable, context: Context): Code {
+  if (signature === "packed") return threadSafe ? "t.threadSafe(t.packed)" : "t.packed";
   const names = parameterNames(signature.parameters.map(({ name }) => name));
-  const parameters = signature.parameters.map(({ type, contract }, index) => [
+  const parameters = signature.parameters.map((parameter, index) => [
     `${names[index]}: `,
-    typeDescriptor(type, false, int64, contract),
+    parameterDescriptor(parameter, context),
   ]);
-  return call("t.fn", object(parameters), typeDescriptor(signature.result, true, int64));
+  const contracts = signature.parameters.flatMap(({ contract }, index) =>
+    contract ? [[`${names[index]}: `, literal(contract)]] : [],
+  );
+  return call(
+    "t.fn",
+    object(parameters),
+    typeDescriptor(signature.result, true, context),
+    ...options({
+      threadSafe: threadSafe && "true",
+      contracts: contracts.length > 0 && object(contracts),
+    }),
+  );
+}
+
+function parameterDescriptor(parameter: Parameter, context: Context): Code {
+  const { type } = parameter;
+  const codec = typeDescriptor(type, false, context);
+  const value = defaultOf(parameter);
+  if (value) return call("t.withDefault", codec, constant(value, type));
+  return parameter.default && type.kind === "optional" ? call("t.required", codec) : codec;
+}
+
+/** What a caller would pass. For an `Any`, a `Scalar` says which C++ type it has. */
+function constant(value: Constant, type: FfiType): Code {
+  if (type.kind === "optional") return constant(value, type.value);
+  const exact = (kind: string, code: string): Code =>
+    type.kind === "any" ? call(`ffi.Scalar.${kind}`, code) : code;
+  switch (value.kind) {
+    case "none":
+      return "null";
+    case "bool":
+      return String(value.value);
+    case "int": {
+      const number = Number(value.value);
+      return Number.isSafeInteger(number) || type.kind === "float"
+        ? String(number)
+        : `${BigInt(value.value)}n`;
+    }
+    case "float": {
+      const number = Number(value.value);
+      // Not NaN or Infinity, since the SDK may export functions of those names.
+      const unbounded = Number.isNaN(number) ? "0 / 0" : `${Math.sign(number)} / 0`;
+      const finite = Object.is(number, -0) ? "-0" : String(number);
+      return exact("float", Number.isFinite(number) ? finite : unbounded);
+    }
+    case "string":
+      return stringLiteral(value.value);
+    case "dtype":
+    case "device":
+      return exact(value.kind, stringLiteral(value.value));
+  }
 }
 
 /** `outOnly` is set where no value of the type ever goes to native code. */
-export function typeDescriptor(
-  type: FfiType,
-  outOnly: boolean,
-  int64: Int64,
-  contract?: TensorContract,
-): Code {
-  const of = (part: FfiType): Code => typeDescriptor(part, outOnly, int64);
-  const shared = (part: FfiType): Code => typeDescriptor(part, false, int64);
+export function typeDescriptor(type: FfiType, outOnly: boolean, context: Context): Code {
+  const of = (part: FfiType): Code => typeDescriptor(part, outOnly, context);
+  const shared = (part: FfiType): Code => typeDescriptor(part, false, context);
   switch (type.kind) {
     case "void":
     case "bool":
@@ -36,24 +86,25 @@ export function typeDescriptor(
     case "pointer":
     case "shape":
     case "error":
-    case "module":
+    case "tensor":
     case "any":
       return `t.${type.kind}`;
     case "int":
-      return integer(type) + (type.bits === 64 && int64 === "number" ? "Number" : "");
+      return integer(type) + (type.bits === 64 && context.int64 === "number" ? "Number" : "");
     case "float":
       return `t.float${type.bits}`;
     case "string":
       return type.raw ? "t.cString" : "t.string";
     case "bytes":
       return type.raw ? "t.bytesPointer" : "t.bytes";
-    case "tensor":
-      // The callee checks a contract that was read from its code. Nobody else checks a stated one.
-      return contract?.stated ? call("t.tensorOf", contractDescriptor(contract)) : "t.tensor";
+    case "module": {
+      const view = context.moduleViews.get(type.moduleKind ?? "");
+      return view ? `t.moduleOf(() => ${view})` : "t.module";
+    }
     case "stream":
       return type.carrier === "int" ? "t.streamInt" : "t.stream";
     case "optional":
-      return call("t.optional", typeDescriptor(type.value, outOnly, int64, contract));
+      return call("t.optional", of(type.value));
     case "expected":
       return call("t.expected", of(type.value));
     case "array":
@@ -92,13 +143,13 @@ function integer({ bits, signed }: IntType): string {
   return `t.${signed ? "int" : "uint"}${bits}`;
 }
 
-function contractDescriptor({ dtypes, ranks, devices, contiguous }: TensorContract): Code {
-  return properties({
-    dtypes: dtypes && array(dtypes.map(stringLiteral)),
-    ranks: ranks && array(ranks.map(String)),
-    devices: devices && array(devices.map(stringLiteral)),
-    contiguous: contiguous && "true",
-  });
+/** Plain data from the model, as code. */
+export function literal(value: unknown): Code {
+  if (typeof value === "string") return stringLiteral(value);
+  if (Array.isArray(value)) return array(value.map(literal));
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  const entries = Object.entries(value).filter(([, member]) => member !== undefined);
+  return object(entries.map(([key, member]) => [literalKey(key), ": ", literal(member)]));
 }
 
 export type Properties = Record<string, Code | false | undefined>;

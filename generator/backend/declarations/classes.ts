@@ -1,4 +1,4 @@
-import type { Callable, Declared } from "../../model/model.js";
+import type { Callable, Declared, Parameter } from "../../model/model.js";
 import type { FfiType } from "../../model/types.js";
 import {
   ancestorsOf,
@@ -9,10 +9,12 @@ import {
   type FieldPlan,
 } from "../plan/classes.js";
 import type { MethodGroup } from "../plan/members.js";
+import { isCallableByName, isOmittable } from "../plan/parameters.js";
 import type { SdkPlan } from "../plan/plan.js";
 import { markdownCode } from "../text/escape.js";
 import { memberName } from "../text/identifiers.js";
 import { call, flatten, type Code } from "../text/layout.js";
+import { Relations } from "./relations.js";
 import { asParameter, fieldConstructorLists, parameterList, signatureOf } from "./signatures.js";
 import type { Scope } from "./symbols.js";
 import { commentOf, type Comment } from "./tsdoc.js";
@@ -43,7 +45,7 @@ export function hidesStatics(plan: ClassPlan): boolean {
 }
 
 /** A class that hides statics declares again those that it inherits and does not hide. */
-function declaredStatics(plan: ClassPlan): MethodGroup[] {
+export function declaredStatics(plan: ClassPlan): MethodGroup[] {
   if (!hidesStatics(plan)) return plan.statics;
   const hidden = new Set<string>();
   return [plan, ...ancestorsOf(plan)].flatMap((each) => {
@@ -53,7 +55,41 @@ function declaredStatics(plan: ClassPlan): MethodGroup[] {
   });
 }
 
+/** Each member in its plainest form, for a reference: no calls by name, no asynchronous forms. */
 export function classMembers(plan: ClassPlan, scope: Scope): Member[] {
+  const constructors = plan.model.constructors.map((source) => ({
+    before: "",
+    name: "constructor",
+    after: parameterList(source, scope, new Relations([], scope)),
+    comment: commentOf(source),
+    source,
+  }));
+  return [
+    ...constructors,
+    ...fieldConstructors(plan, scope),
+    ...declaredStatics(plan).flatMap((group) => methodMembers("static ", group, scope)),
+    ...properties(plan, scope),
+    ...declaredMethods(plan).flatMap((group) => methodMembers("", group, scope)),
+  ];
+}
+
+export function methodMembers(before: string, group: MethodGroup, scope: Scope): Member[] {
+  return group.overloads.map((source) => ({
+    before,
+    name: methodName(group),
+    after: signatureOf(source, scope),
+    comment: commentOf(source),
+    source,
+  }));
+}
+
+/** In an interface, a bare `new(...)` would declare a constructor. */
+export function methodName({ name }: MethodGroup): string {
+  return name === "new" ? '"new"' : memberName(name);
+}
+
+/** A reflected enum's entries, and the fields. */
+export function properties(plan: ClassPlan, scope: Scope): Member[] {
   const entries = plan.entries.map(({ name }) => ({
     before: "static readonly ",
     name: memberName(name),
@@ -61,54 +97,38 @@ export function classMembers(plan: ClassPlan, scope: Scope): Member[] {
     comment: {},
     source: plan.model,
   }));
-  return [
-    ...constructors(plan, scope),
-    ...entries,
-    ...declaredStatics(plan).flatMap((group) => methodMembers("static ", group, scope)),
-    ...plan.fields.flatMap((field) => fieldMembers(field, plan, scope)),
-    ...plan.methods.flatMap((group) => methodMembers("", withInherited(group, plan), scope)),
-  ];
+  return [...entries, ...plan.fields.flatMap((field) => fieldMembers(field, plan, scope))];
 }
 
-export function methodMembers(before: string, group: MethodGroup, scope: Scope): Member[] {
-  // In an interface, a bare `new(...)` would declare a constructor.
-  const name = group.name === "new" ? '"new"' : memberName(group.name);
-  return group.overloads.map((source) => ({
-    before,
-    name,
-    after: signatureOf(source, scope),
-    comment: commentOf(source),
-    source,
+/** The constructor that is made from the fields, or a protected one for a class that has none. */
+export function fieldConstructors(plan: ClassPlan, scope: Scope): Member[] {
+  const { model } = plan;
+  const basics = { before: "", name: "constructor", comment: {}, source: model };
+  if (!model.fieldConstructor) {
+    return model.constructors.length > 0 ? [] : [{ ...basics, before: "protected ", after: "()" }];
+  }
+  const parameters = constructorFields(plan).positional.map(asParameter);
+  return fieldConstructorLists(plan, scope).map((after, index) => ({
+    ...basics,
+    after,
+    comment: index === 0 ? { parameters } : {},
   }));
 }
 
-function constructors(plan: ClassPlan, scope: Scope): Member[] {
-  const { model } = plan;
-  const member = (after: Code, comment: Comment, source: Declared, before = ""): Member => ({
-    before,
-    name: "constructor",
-    after,
-    comment,
-    source,
-  });
-  const members = model.constructors.map((source) =>
-    member(parameterList(source, scope), commentOf(source), source.location ? source : model),
-  );
-  if (model.fieldConstructor) {
-    const parameters = constructorFields(plan).positional.map(asParameter);
-    const lists = fieldConstructorLists(plan, scope);
-    members.push(...lists.map((list, index) => member(list, index ? {} : { parameters }, model)));
-  }
-  return members.length > 0 ? members : [member("()", {}, model, "protected ")];
+export function declaredMethods(plan: ClassPlan): MethodGroup[] {
+  return plan.methods.map((group) => withInherited(group, plan));
 }
 
 /** A redeclared method keeps the ancestors' signatures too, so the subclass stays a subtype. */
 function withInherited(group: MethodGroup, plan: ClassPlan): MethodGroup {
+  const typeFacts = (parameter: Parameter): unknown[] => {
+    // With several required parameters, their names are part of the type.
+    const { name, type, contract } = parameter;
+    return [type, contract, isOmittable(parameter), group.overloads.some(isCallableByName) && name];
+  };
   const shape = ({ signature }: Callable): string =>
     JSON.stringify(
-      signature === "packed"
-        ? signature
-        : [signature.result, signature.parameters.map(({ type, contract }) => [type, contract])],
+      signature === "packed" ? signature : [signature.result, signature.parameters.map(typeFacts)],
     );
   const overloads = [...group.overloads];
   for (const { methods } of ancestorsOf(plan)) {

@@ -1,6 +1,8 @@
+import type { TensorContract } from "../../model/contract.js";
 import type { SdkPlan } from "../plan/plan.js";
 import { descendants, type SdkNode } from "../plan/tree.js";
 import { freeName, isTypeName, isValueName, valueName } from "../text/identifiers.js";
+import type { Code } from "../text/layout.js";
 
 /** How types are spelled at one place in the declarations. */
 export interface Scope {
@@ -11,6 +13,8 @@ export interface Scope {
   builtIn(name: string): string;
   /** A class, enum or module view of the SDK. */
   declared(node: SdkNode): string;
+  /** Inside a generic signature: a tensor's dtype or device, where another tensor decides it. */
+  shared?(contract: TensorContract, property: "dtype" | "device"): Code | undefined;
 }
 
 /**
@@ -25,12 +29,14 @@ export class Symbols {
   };
   /** Nodes whose name cannot be declared, with the name that they have instead. */
   private readonly aliases = new Map<SdkNode, string>();
+  /** The names of the helper types in each namespace. */
+  private readonly helpers = new Map<SdkNode | undefined, Set<string>>();
   private readonly runtimeName: string;
   private readonly selfName: string;
 
   constructor(private readonly plan: SdkPlan) {
     const nodes = descendants(plan.root);
-    const names = new Set(nodes.map(({ name }) => name));
+    const names = new Set(plan.names);
     const isTaken = (name: string): boolean => names.has(name);
     for (const node of nodes) {
       if (holdsTypes(node) ? isTypeName(node.name) : isValueName(node.name)) continue;
@@ -44,6 +50,15 @@ export class Symbols {
 
   aliasOf(node: SdkNode): string | undefined {
     return this.aliases.get(node);
+  }
+
+  /** A name for a type of ours that is declared beside `node`. It hides no name of the SDK. */
+  helperName(node: SdkNode, wanted: string): string {
+    const namespace = this.enclosing(node);
+    const siblings = this.helpers.get(namespace) ?? new Set();
+    const name = freeName(wanted, (each) => siblings.has(each) || this.plan.names.has(each));
+    this.helpers.set(namespace, siblings.add(name));
+    return name;
   }
 
   /** No qualified name leads through a quoted one, so such types are declared at the top. */

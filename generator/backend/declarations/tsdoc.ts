@@ -1,7 +1,10 @@
+import { formatContract } from "../../model/contract.js";
 import type { Callable, Documentation, Parameter } from "../../model/model.js";
+import { isOmittable, parametersOf } from "../plan/parameters.js";
 import { commentLines, markdownBlock, markdownCode } from "../text/escape.js";
 import { parameterNames } from "../text/identifiers.js";
 import { fill, LINE_WIDTH } from "../text/layout.js";
+import { describeTensors } from "./shapes.js";
 
 export interface Comment {
   doc?: Documentation;
@@ -12,20 +15,32 @@ export interface Comment {
   cppSignature?: string;
 }
 
-export function commentOf(callable: Callable): Comment {
+export function commentOf(callable: Callable, notes: string[] = []): Comment {
   const { signature } = callable;
-  return { ...callable, parameters: signature === "packed" ? [] : signature.parameters };
+  const tensors = signature === "packed" ? [] : describeTensors(signature);
+  return { ...callable, notes: [...notes, ...tensors], parameters: parametersOf(callable) };
+}
+
+/** For a key of a call by name, whose hover does not show the function's comment. */
+export function keyComment(parameter: Parameter): Comment {
+  const shape = parameter.contract && formatContract(parameter.contract);
+  return { doc: { text: describeParameter(parameter) }, notes: shape ? [markdownCode(shape)] : [] };
 }
 
 /** What there is to say about each parameter, beyond its type. */
 export function parameterDocs(parameters: Parameter[]): { name: string; text: string }[] {
   const names = parameterNames(parameters.map(({ name }) => name));
   return parameters
-    .map(({ doc, contract }, index) => ({
-      name: names[index] ?? "",
-      text: `${doc ?? ""} ${contract?.contiguous ? "Must be contiguous." : ""}`.trim(),
-    }))
+    .map((parameter, index) => ({ name: names[index] ?? "", text: describeParameter(parameter) }))
     .filter(({ text }) => text !== "");
+}
+
+function describeParameter(parameter: Parameter): string {
+  const { doc = "", default: fallback } = parameter;
+  if (!fallback) return doc.trim();
+  const text = markdownCode(fallback.text);
+  const note = isOmittable(parameter) ? `Default: ${text}.` : `Only C++ can default to ${text}.`;
+  return `${doc} ${note}`.trim();
 }
 
 /** The lines of a TSDoc comment that fit at `depth`; none if there is nothing to say. */

@@ -1,16 +1,17 @@
 import type { TensorContract } from "../../model/contract.js";
 import type { FfiType } from "../../model/types.js";
+import { unionKey, type Direction, type NamedUnion } from "../plan/unions.js";
 import { stringLiteral } from "../text/escape.js";
 import { array, call, flatten, generic, union, type Code } from "../text/layout.js";
 import type { Scope } from "./symbols.js";
 
-/** Which way a value crosses: `in` to native code, or `out` of it. */
-export type Direction = "in" | "out";
+/** What a tensor's type can say about it, beside its rank. */
+export type Property = "dtype" | "device";
 
 /** One member of a union. Some need parentheses before `[]`, and a function also in a union. */
 interface Alternative {
   code: Code;
-  form?: "readonly" | "function";
+  form?: "readonly" | "intersection" | "function";
 }
 
 /** Longer `std::array`s are typed as arrays; the runtime checks the length of both. */
@@ -26,14 +27,27 @@ export function typeCode(
 }
 
 /** `void` is a type only as a result. Anywhere else it is the value `null`. */
-export function resultCode(type: FfiType, direction: Direction, scope: Scope): Code {
-  if (type.kind === "expected") return resultCode(type.value, direction, scope);
-  return type.kind === "void" ? "void" : typeCode(type, direction, scope);
+export function resultCode(
+  type: FfiType,
+  direction: Direction,
+  scope: Scope,
+  contract?: TensorContract,
+): Code {
+  if (type.kind === "expected") return resultCode(type.value, direction, scope, contract);
+  return type.kind === "void" ? "void" : typeCode(type, direction, scope, contract);
 }
 
-/** For a parameter marked `?`, which says `undefined` already. */
-export function omittableCode(type: FfiType, scope: Scope, contract?: TensorContract): Code {
+/** A parameter's type without `undefined`, which a `?` says already or a default rules out. */
+export function definedCode(type: FfiType, scope: Scope, contract?: TensorContract): Code {
   return join(alternatives(type, "in", scope, contract).filter(({ code }) => code !== "undefined"));
+}
+
+export function undefinedOrCode(type: FfiType, scope: Scope, contract?: TensorContract): Code {
+  return join([...alternatives(type, "in", scope, contract), ...plain("undefined")]);
+}
+
+export function unionDefinition({ type, direction }: NamedUnion, scope: Scope): Code {
+  return join(spelledOut(type, direction, scope));
 }
 
 function join(options: Alternative[]): Code {
@@ -52,6 +66,17 @@ function plain(...codes: Code[]): Alternative[] {
 }
 
 function alternatives(
+  type: FfiType,
+  direction: Direction,
+  scope: Scope,
+  contract?: TensorContract,
+): Alternative[] {
+  const named = scope.plan.unions.get(unionKey(type, direction) ?? "");
+  if (!named) return spelledOut(type, direction, scope, contract);
+  return type.kind === "object" && type.nullable ? plain(named.name, "null") : plain(named.name);
+}
+
+function spelledOut(
   type: FfiType,
   direction: Direction,
   scope: Scope,
@@ -76,7 +101,7 @@ function alternatives(
     case "bytes":
       return plain(scope.builtIn("Uint8Array"));
     case "tensor":
-      return inward ? plain(tensorCode(contract, scope)) : plain(scope.runtime("Tensor"));
+      return plain(tensorCode(inward ? "TensorLike" : "Tensor", scope, contract));
     case "dtype":
       return runtime("DTypeLike", "DType");
     case "device":
@@ -100,7 +125,7 @@ function alternatives(
     case "shape":
       return [arrayOf(inward ? plain("number", "bigint") : plain("number"), direction)];
     case "tuple":
-      return [tuple(type.elements, direction, scope)];
+      return [tuple(type.elements, direction, scope, contract?.elements)];
     case "map":
       return mapOf(type.key, type.value, direction, scope);
     case "variant":
@@ -123,8 +148,13 @@ function alternatives(
       return alternatives(type.value, direction, scope);
     case "error":
       return plain(scope.builtIn("Error"));
-    case "module":
-      return plain(scope.runtime("Module"));
+    case "module": {
+      const view = inward ? undefined : scope.plan.modules.get(type.moduleKind ?? "");
+      if (!view) return plain(scope.runtime("Module"));
+      return [
+        { code: `${scope.runtime("Module")} & ${scope.declared(view)}`, form: "intersection" },
+      ];
+    }
     case "object": {
       const node = scope.plan.classes.get(type.typeKey)?.node;
       const instance = node
@@ -146,16 +176,38 @@ function alternatives(
   }
 }
 
-function tensorCode({ dtypes, ranks, devices }: TensorContract = {}, scope: Scope): Code {
+function tensorCode(name: string, scope: Scope, contract: TensorContract = {}): Code {
+  const fact = (property: Property): Code | undefined =>
+    scope.shared?.(contract, property) ?? allowedCode(contract, property, scope);
   const facts = [
-    dtypes?.map(stringLiteral) ?? scope.runtime("DType"),
-    ranks?.map(String) ?? "number",
-    devices?.map(stringLiteral) ?? [],
+    fact("dtype"),
+    contract.ranks && choice(contract.ranks.map(String)),
+    fact("device"),
   ];
-  const stated = facts.slice(0, devices ? 3 : ranks ? 2 : dtypes ? 1 : 0);
-  const choice = (fact: string | string[]): Code =>
-    typeof fact === "string" ? fact : fact.length > 0 ? union(fact) : "never";
-  return generic(scope.runtime("TensorLike"), ...stated.map(choice));
+  const stated = facts.slice(0, facts.findLastIndex((code) => code !== undefined) + 1);
+  const codes = stated.map((code, index) => code ?? (index ? "number" : scope.runtime("DType")));
+  return generic(scope.runtime(name), ...codes);
+}
+
+/** Nothing if any value passes. A dtype with any number of lanes counts as two values. */
+export function allowedValues(contract: TensorContract, property: Property): string[] | undefined {
+  if (property === "device") return contract.devices;
+  return contract.dtypes ?? contract.laneDTypes?.flatMap((name) => [name, `${name}xN`]);
+}
+
+export function allowedCode(
+  contract: TensorContract,
+  property: Property,
+  scope: Scope,
+): Code | undefined {
+  const { dtypes, laneDTypes, devices } = contract;
+  const names = property === "device" ? devices : (dtypes ?? laneDTypes);
+  const code = names && choice(names.map(stringLiteral));
+  return code && names === laneDTypes ? generic(scope.runtime("AnyLanes"), code) : code;
+}
+
+function choice(literals: string[]): Code {
+  return literals.length > 0 ? union(literals) : "never";
 }
 
 function readonlyIfInward(code: Code, direction: Direction): Alternative {
@@ -167,8 +219,15 @@ function arrayOf(element: Alternative[], direction: Direction): Alternative {
   return readonlyIfInward([bare ? join(element) : ["(", join(element), ")"], "[]"], direction);
 }
 
-function tuple(elements: FfiType[], direction: Direction, scope: Scope): Alternative {
-  const codes = elements.map((element) => typeCode(element, direction, scope));
+function tuple(
+  elements: FfiType[],
+  direction: Direction,
+  scope: Scope,
+  contracts: TensorContract[] = [],
+): Alternative {
+  const codes = elements.map((element, index) =>
+    typeCode(element, direction, scope, contracts[index]),
+  );
   return readonlyIfInward(array(codes), direction);
 }
 

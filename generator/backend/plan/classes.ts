@@ -1,6 +1,7 @@
-import type { ClassModel, FieldModel } from "../../model/model.js";
+import type { ClassModel, FieldModel, MethodModel } from "../../model/model.js";
 import { MemberNames, type MethodGroup, type Named } from "./members.js";
 import type { Naming } from "./naming.js";
+import { parametersOf, requiredCount } from "./parameters.js";
 import type { SdkNode } from "./tree.js";
 
 export interface ClassPlan {
@@ -45,7 +46,7 @@ export function planClasses(
       {
         typeKey,
         members: [...model.fields, ...methods],
-        reserved: TAKEN_ON_INSTANCES,
+        reserved: [...TAKEN_ON_INSTANCES, ...unfitOverrides(model, naming)],
         inherited: instanceNames.get(parent),
       },
       naming,
@@ -76,6 +77,22 @@ export function planClasses(
 
   for (const typeKey of placed.keys()) visit(typeKey);
   return plans;
+}
+
+/** JavaScript calls these two without arguments, so only a method that allows that can be one. */
+function unfitOverrides({ fields, methods }: ClassModel, naming: Naming): string[] {
+  const fits = (method: MethodModel): boolean => {
+    const { signature } = method;
+    const isText = signature !== "packed" && signature.result.kind === "string";
+    return (
+      requiredCount(parametersOf(method)) === 0 && (isText || naming.member(method) === "toJSON")
+    );
+  };
+  return ["toString", "toJSON"].filter((name) => {
+    const own = methods.filter((method) => !method.static && naming.member(method) === name);
+    const isField = fields.some((field) => naming.member(field) === name);
+    return isField || (own.length > 0 && !own.some(fits));
+  });
 }
 
 function asyncName(node: SdkNode): string[] {

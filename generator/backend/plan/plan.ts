@@ -1,4 +1,4 @@
-import { compareText, sortedBy } from "../../model/collections.js";
+import { compareText, sortedBy, uniqueBy } from "../../model/collections.js";
 import type { Diagnostic } from "../../model/diagnostic.js";
 import type { EnumModel, LibraryModel, Model, UnboundRegistration } from "../../model/model.js";
 import { splitCppName, splitName } from "../../model/names.js";
@@ -8,12 +8,14 @@ import { MemberNames } from "./members.js";
 import { ownerOf, Naming, type Owner } from "./naming.js";
 import {
   createRoot,
+  descendants,
   displayName,
   nodeAt,
   unusedNodeAt,
   avoidReservedNames,
   type SdkNode,
 } from "./tree.js";
+import { nameUnions, type NamedUnion } from "./unions.js";
 
 /** The model with every name decided. All emitted files are views of it. */
 export interface SdkPlan {
@@ -23,6 +25,11 @@ export interface SdkPlan {
   classes: Map<string, ClassPlan>;
   /** By C++ name. */
   enums: Map<string, SdkNode>;
+  /** By kind, where only one module has it. */
+  modules: Map<string, SdkNode>;
+  unions: Map<string, NamedUnion>;
+  /** Every name at any level, which the names that the declarations make up must avoid. */
+  names: ReadonlySet<string>;
   unbound: UnboundRegistration[];
   int64: EmitOptions["int64"];
 }
@@ -39,12 +46,18 @@ export function planSdk(
   placeFunctions(root, libraries, naming);
   const placed = placeClasses(root, libraries, naming);
   const enums = placeEnums(root, libraries, naming, diagnostics);
-  placeModules(root, libraries, naming);
+  const modules = placeModules(root, libraries, naming);
+  placeExecutables(root, libraries, naming);
   avoidReservedNames(root, naming);
+  const classes = planClasses(placed, naming);
+  const names = new Set(descendants(root).map(({ name }) => name));
   const plan: SdkPlan = {
     root,
     libraries: libraries.map(({ name }) => name),
-    classes: planClasses(placed, naming),
+    classes,
+    modules,
+    unions: nameUnions(root, names),
+    names,
     enums,
     unbound: libraries.flatMap(({ unbound }) => unbound),
     int64: options.int64,
@@ -137,16 +150,38 @@ function withExactValues(model: EnumModel, diagnostics: Diagnostic[]): EnumModel
   return { ...model, enumerators };
 }
 
-function placeModules(root: SdkNode, libraries: LibraryModel[], naming: Naming): void {
-  const seen = new Set<string>();
-  for (const model of libraries.flatMap(({ modules }) => modules)) {
+function placeModules(
+  root: SdkNode,
+  libraries: LibraryModel[],
+  naming: Naming,
+): Map<string, SdkNode> {
+  const models = uniqueBy(
+    libraries.flatMap(({ modules }) => modules),
+    ({ kind, functions }) => JSON.stringify([kind, functions.map(({ name }) => name)]),
+  );
+  const byKind = new Map<string, SdkNode>();
+  for (const model of models) {
     const { kind, functions, location } = model;
-    const identity = JSON.stringify([kind, functions.map(({ name }) => name)]);
-    if (seen.has(identity)) continue;
-    seen.add(identity);
     const path = naming.path(model, ["modules", kind]);
     const node = unusedNodeAt(root, path, ownerOf("module", kind, location), naming);
     const names = new MemberNames({ typeKey: kind, members: functions, reserved: [] }, naming);
     node.module = { model, methods: names.claimMethods(functions) };
+    if (models.every((other) => other === model || other.kind !== kind)) byKind.set(kind, node);
+  }
+  return byKind;
+}
+
+function placeExecutables(root: SdkNode, libraries: LibraryModel[], naming: Naming): void {
+  for (const { name: library, executable: model } of libraries) {
+    if (!model) continue;
+    const path = naming.path({}, [...(libraries.length > 1 ? [library] : []), "createModel"]);
+    const node = unusedNodeAt(root, path, ownerOf("model", library), naming);
+    const side = {
+      typeKey: "Model",
+      members: model.functions,
+      reserved: ["async", "dispose", "__proto__"],
+    };
+    const methods = new MemberNames(side, naming).claimMethods(model.functions);
+    node.executable = { model, library, methods };
   }
 }

@@ -1,5 +1,5 @@
 import { compareText } from "../../model/collections.js";
-import type { EnumModel, FunctionModel, ModuleModel } from "../../model/model.js";
+import type { EnumModel, ExecutableModel, FunctionModel, ModuleModel } from "../../model/model.js";
 import { accessPath, freeName } from "../text/identifiers.js";
 import type { ClassPlan } from "./classes.js";
 import type { MethodGroup } from "./members.js";
@@ -16,6 +16,8 @@ export interface SdkNode {
   class?: ClassPlan;
   enum?: EnumModel;
   module?: { model: ModuleModel; methods: MethodGroup[] };
+  /** Makes this node `createModel`. */
+  executable?: { model: ExecutableModel; library: string; methods: MethodGroup[] };
   /** The first registration that led here, for messages. */
   owner: Owner;
 }
@@ -40,13 +42,15 @@ export function nodeAt(root: SdkNode, path: string[], owner: Owner): SdkNode {
   }, root);
 }
 
-/** A node for an enum or a module view. We derive their names, so they give way to any other. */
+/** A node for an enum, a module view or `createModel`. A registered name takes precedence. */
 export function unusedNodeAt(root: SdkNode, path: string[], owner: Owner, naming: Naming): SdkNode {
   const parent = nodeAt(root, path.slice(0, -1), owner);
   const wanted = path.at(-1) ?? "";
   const name = freeName(wanted, (candidate) => {
     const node = parent.children.get(candidate);
-    return Boolean(node && (node.function || node.isClass || node.enum || node.module));
+    return Boolean(
+      node && (node.function || node.isClass || node.enum || node.module || node.executable),
+    );
   });
   const node = nodeAt(parent, [name], owner);
   if (name !== wanted) naming.suffixed(owner, displayName(node), accessPath(path));

@@ -70,3 +70,10 @@ export function accessPath(path: string[]): string {
   const steps = path.map((name) => (isIdentifier(name) ? `.${name}` : `[${stringLiteral(name)}]`));
   return isValueName(path[0] ?? "") ? steps.join("").slice(1) : `sdk${steps.join("")}`;
 }
+
+/** `key_cache` becomes `KeyCache`. The result can start the name of a type. */
+export function pascalCase(text: string): string {
+  const words = text.split(/[^A-Za-z\d]+/);
+  const joined = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
+  return joined.replace(/^(?=\d|$)/, "_");
+}

@@ -68,6 +68,15 @@ export function union(items: Code[]): Code {
   };
 }
 
+/** `left = right`, which breaks after the `=`. */
+export function assignment(left: Code, right: Code): Code {
+  return {
+    items: [left, right],
+    flat: { open: "", between: " = ", close: "" },
+    broken: { open: "", between: " =\n  ", close: "" },
+  };
+}
+
 /** A call whose last argument is `() => result`, which breaks after the arrow. */
 export function callWithThunk(callee: string, first: string, result: Code): Code {
   const head = `${callee}(${first}, () =>`;

@@ -69,6 +69,18 @@ export declare class TensorFacts<D, R, V> {
   readonly [protocol: `__dlpack_${string}`]: () => bigint;
 }
 
+/**
+ * No value has this type. The compiler checks an object literal's keys against a union's direct
+ * members only, so this lets a foreign tensor be written in the call.
+ */
+declare class ForeignTensorKeys extends TensorFacts<never, never, never> {
+  protected type: unknown;
+  protected dims: unknown;
+  protected data: unknown;
+  protected __tvm_ffi_object__: unknown;
+  protected __tvm_ffi_env_stream__: unknown;
+}
+
 /** What a tensor parameter takes, given the dtypes, ranks and device types that it allows. */
 // NoInfer keeps an argument's type from being inferred from the parameter's. It also keeps the
 // compiler from explaining a mismatch against one member, so the error is a single line.
@@ -78,6 +90,7 @@ export type TensorLike<
   V extends DeviceType = DeviceType,
 > =
   | NoInfer<TensorFacts<D, R, V>>
+  | ForeignTensorKeys
   | NoInfer<
       | ((DLPackTensor | HostTensor) & { tensorFacts?: undefined })
       | (1 extends R ? ("cpu" extends V ? ArrayByDType[D & keyof ArrayByDType] : never) : never)
@@ -86,13 +99,20 @@ export type TensorLike<
 /** The dtypes `D` with any number of lanes, such as `float32` and `float32x4`. */
 export type AnyLanes<D extends DType> = D | Extract<`${D}x${number}`, DType>;
 
+/** Any `Tensor`. `Tensor<infer D>` would stay unresolved inside a user's generic function. */
+type TensorWith<Members> = TensorFacts<never, never, never> & Members;
+
 /** The dtypes among `Allowed` that the tensor argument `T` may have. */
 export type SameDType<T, Allowed extends DType = DType> =
-  T extends Tensor<infer D> ? D & Allowed : T extends TypedArray ? DTypeOf<T> & Allowed : Allowed;
+  T extends TensorWith<{ dtype: infer D }>
+    ? D & Allowed
+    : T extends TypedArray
+      ? DTypeOf<T> & Allowed
+      : Allowed;
 
 /** The device types among `Allowed` that the tensor argument `T` may have. */
 export type SameDevice<T, Allowed extends DeviceType = DeviceType> =
-  T extends Tensor<DType, number, infer V>
+  T extends TensorWith<{ deviceType: infer V }>
     ? V & Allowed
     : T extends TypedArray
       ? "cpu" & Allowed

@@ -10,6 +10,33 @@ import type * as ffi from "@ffi-gen/runtime/v1";
  */
 export declare function load(path?: string): void;
 
+export type IntOrStringOrTensorLike = number | bigint | string | ffi.TensorLike;
+
+/**
+ * Loads the model, which was compiled for `cpu`. It needs these weights:
+ *
+ * ```text
+ * fc.weight: [_, 16] float32
+ * ```
+ */
+export declare function createModel(options: ffi.ModelOptions): Promise<Model>;
+/** A model with its weights. Its calls run one at a time. */
+export interface Model extends Disposable {
+  /**
+   * ```text
+   * x: [_, _] float32
+   * ```
+   */
+  forward(x: ffi.TensorLike<"float32", 2>): ffi.Tensor;
+  /** The same methods, off the JavaScript thread. */
+  readonly async: {
+    /** The same call, off the JavaScript thread. */
+    forward(...args: Parameters<Model["forward"]>): Promise<ffi.Tensor>;
+  };
+  /** Releases the model and its weights now. */
+  dispose(): void;
+}
+
 export declare namespace demo {
   /** Type key `demo.Circle`. */
   export class Circle extends Shape {
@@ -30,6 +57,13 @@ export declare namespace demo {
     readonly label: string;
     describe(digits: number): string;
     describe(): string;
+    /** The same methods, off the JavaScript thread. */
+    readonly async: {
+      /** The same call, off the JavaScript thread. */
+      describe(digits: number): Promise<string>;
+      /** The same call, off the JavaScript thread. */
+      describe(): Promise<string>;
+    } & Shape["async"];
   }
 
   /** Type key `demo.Colour`. */
@@ -61,24 +95,69 @@ export declare namespace demo {
   export class Shape extends ffi.FfiObject {
     #private;
     constructor(id: number | bigint);
-    static unit_square(): Shape;
+    static readonly between: {
+      (args: ShapeBetweenArguments): number;
+      (a: Shape, b: Shape): number;
+      /** The same call, off the JavaScript thread. */
+      async(args: ShapeBetweenArguments): Promise<number>;
+      /** The same call, off the JavaScript thread. */
+      async(...args: Parameters<(typeof Shape)["between"]>): Promise<number>;
+    };
+    static readonly unit_square: {
+      (): Shape;
+      /** The same call, off the JavaScript thread. */
+      async(): Promise<Shape>;
+    };
     get id(): bigint;
     set id(value: number | bigint);
     describe(): string;
     scale(factor: number): void;
+    scale(args: ShapeScaleArguments): void;
     scale(x: number, y: number): void;
+    move(args: ShapeMoveArguments): void;
+    move(x: number, y: number): void;
+    /** The same methods, off the JavaScript thread. */
+    readonly async: {
+      /** The same call, off the JavaScript thread. */
+      describe(): Promise<string>;
+      /** The same call, off the JavaScript thread. */
+      scale(factor: number): Promise<void>;
+      /** The same call, off the JavaScript thread. */
+      scale(args: ShapeScaleArguments): Promise<void>;
+      /** The same call, off the JavaScript thread. */
+      scale(x: number, y: number): Promise<void>;
+      /** The same call, off the JavaScript thread. */
+      move(args: ShapeMoveArguments): Promise<void>;
+      /** The same call, off the JavaScript thread. */
+      move(...args: Parameters<Shape["move"]>): Promise<void>;
+    };
   }
 
   export function Shape(description: string): Shape | null;
   export namespace Shape {
     /** The same call, off the JavaScript thread. */
-    export function async(description: string): Promise<Shape | null>;
+    export function async(...args: Parameters<typeof Shape>): Promise<Shape | null>;
+  }
+
+  export interface ShapeBetweenArguments {
+    a: Shape;
+    b: Shape;
+  }
+
+  export interface ShapeScaleArguments {
+    x: number;
+    y: number;
+  }
+
+  export interface ShapeMoveArguments {
+    x: number;
+    y: number;
   }
 
   function conv2d_bias(arg0: ffi.TensorLike, in_?: ffi.TensorLike | null): void;
   namespace conv2d_bias {
     /** The same call, off the JavaScript thread. */
-    export function async(arg0: ffi.TensorLike, in_?: ffi.TensorLike | null): Promise<void>;
+    export function async(...args: Parameters<typeof conv2d_bias>): Promise<void>;
   }
 
   export { conv2d_bias as "conv2d+bias" };
@@ -105,11 +184,216 @@ export declare namespace demo {
   }
 }
 
+export declare namespace kernels {
+  /**
+   * Attends to the keys.
+   *
+   * ```text
+   * query: [b, h, d] float16|float32 cpu|cuda
+   * keys: [n, h, d] float16|float32 cpu|cuda
+   * lengths: [b] int32 cpu|cuda
+   * bias: [h, 128] float16|float32 cpu|cuda
+   * ```
+   *
+   * Same dtype: `query`, `keys`, `bias`. All have the same device. All must be contiguous.
+   */
+  export function attend<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32", 3, "cpu" | "cuda">
+  >(args: AttendArguments<QueryTensor>): number;
+  /**
+   * Attends to the keys.
+   *
+   * ```text
+   * query: [b, h, d] float16|float32 cpu|cuda
+   * keys: [n, h, d] float16|float32 cpu|cuda
+   * lengths: [b] int32 cpu|cuda
+   * bias: [h, 128] float16|float32 cpu|cuda
+   * ```
+   *
+   * Same dtype: `query`, `keys`, `bias`. All have the same device. All must be contiguous.
+   *
+   * @param query The new token.
+   * @param eps Added to the sum. Default: `1e-5`.
+   */
+  export function attend<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32", 3, "cpu" | "cuda">,
+    QueryDType extends "float16" | "float32" = ffi.SameDType<QueryTensor, "float16" | "float32">,
+    QueryDevice extends "cpu" | "cuda" = ffi.SameDevice<QueryTensor, "cpu" | "cuda">
+  >(
+    query: QueryTensor,
+    keys: ffi.TensorLike<QueryDType, 3, QueryDevice>,
+    lengths: ffi.TensorLike<"int32", 1, QueryDevice>,
+    bias?: ffi.TensorLike<QueryDType, 2, QueryDevice> | null,
+    eps?: number | null,
+  ): number;
+  export namespace attend {
+    /** The same call, off the JavaScript thread. */
+    export function async<
+      QueryTensor extends ffi.TensorLike<"float16" | "float32", 3, "cpu" | "cuda">
+    >(args: AttendArguments<QueryTensor>): Promise<number>;
+    /** The same call, off the JavaScript thread. */
+    export function async<
+      QueryTensor extends ffi.TensorLike<"float16" | "float32", 3, "cpu" | "cuda">
+    >(...args: Parameters<typeof attend<QueryTensor>>): Promise<number>;
+  }
+
+  export interface AttendArguments<
+    QueryTensor extends ffi.TensorLike<"float16" | "float32", 3, "cpu" | "cuda"> =
+      ffi.TensorLike<"float16" | "float32", 3, "cpu" | "cuda">,
+    QueryDType extends "float16" | "float32" = ffi.SameDType<QueryTensor, "float16" | "float32">,
+    QueryDevice extends "cpu" | "cuda" = ffi.SameDevice<QueryTensor, "cpu" | "cuda">
+  > {
+    /**
+     * The new token.
+     *
+     * `[b, h, d] float16|float32 cpu|cuda contiguous`
+     */
+    query: QueryTensor;
+    /** `[n, h, d] float16|float32 cpu|cuda contiguous` */
+    keys: ffi.TensorLike<QueryDType, 3, QueryDevice>;
+    /** `[b] int32 cpu|cuda contiguous` */
+    lengths: ffi.TensorLike<"int32", 1, QueryDevice>;
+    /** `[h, 128] float16|float32 cpu|cuda contiguous` */
+    bias?: ffi.TensorLike<QueryDType, 2, QueryDevice> | null;
+    /** Added to the sum. Default: `1e-5`. */
+    eps?: number | null;
+  }
+
+  /** Same dtype: `x`, `y`. */
+  export function axpy<XTensor extends ffi.TensorLike>(args: AxpyArguments<XTensor>): void;
+  /** Same dtype: `x`, `y`. */
+  export function axpy<
+    XTensor extends ffi.TensorLike,
+    XDType extends ffi.DType = ffi.SameDType<XTensor>
+  >(x: XTensor, y: ffi.TensorLike<XDType>): void;
+  export namespace axpy {
+    /** The same call, off the JavaScript thread. */
+    export function async<
+      XTensor extends ffi.TensorLike
+    >(args: AxpyArguments<XTensor>): Promise<void>;
+    /** The same call, off the JavaScript thread. */
+    export function async<
+      XTensor extends ffi.TensorLike
+    >(...args: Parameters<typeof axpy<XTensor>>): Promise<void>;
+  }
+
+  export interface AxpyArguments<
+    XTensor extends ffi.TensorLike = ffi.TensorLike,
+    XDType extends ffi.DType = ffi.SameDType<XTensor>
+  > {
+    x: XTensor;
+    y: ffi.TensorLike<XDType>;
+  }
+
+  /**
+   * ```text
+   * x: cuda
+   * ```
+   */
+  export function gpu_only(x: ffi.TensorLike<ffi.DType, number, "cuda">): void;
+  export namespace gpu_only {
+    /** The same call, off the JavaScript thread. */
+    export function async(...args: Parameters<typeof gpu_only>): Promise<void>;
+  }
+
+  export function make_counter(args: MakeCounterArguments): ffi.Module & modules.counter;
+  export function make_counter(
+    first: IntOrStringOrTensorLike,
+    last: IntOrStringOrTensorLike,
+    step?: IntOrStringOrTensorLike | null,
+  ): ffi.Module & modules.counter;
+  export namespace make_counter {
+    /** The same call, off the JavaScript thread. */
+    export function async(args: MakeCounterArguments): Promise<ffi.Module & modules.counter>;
+    /** The same call, off the JavaScript thread. */
+    export function async(
+      ...args: Parameters<typeof make_counter>
+    ): Promise<ffi.Module & modules.counter>;
+  }
+
+  export interface MakeCounterArguments {
+    first: IntOrStringOrTensorLike;
+    last: IntOrStringOrTensorLike;
+    step?: IntOrStringOrTensorLike | null;
+  }
+
+  /**
+   * ```text
+   * x: float32
+   * ```
+   */
+  export function packed(x: ffi.TensorLike<ffi.AnyLanes<"float32">>): void;
+  export namespace packed {
+    /** The same call, off the JavaScript thread. */
+    export function async(...args: Parameters<typeof packed>): Promise<void>;
+  }
+
+  /**
+   * ```text
+   * pair: ([_, _] float32, _)
+   * (result): [_, _] float32
+   * ```
+   */
+  export function split(args: SplitArguments): ffi.Tensor<"float32", 2>;
+  /**
+   * ```text
+   * pair: ([_, _] float32, _)
+   * (result): [_, _] float32
+   * ```
+   *
+   * @param seed Only C++ can default to `Seed()`.
+   */
+  export function split(
+    pair: readonly [ffi.TensorLike<"float32", 2>, number],
+    seed: number | bigint | null,
+  ): ffi.Tensor<"float32", 2>;
+  export namespace split {
+    /** The same call, off the JavaScript thread. */
+    export function async(args: SplitArguments): Promise<ffi.Tensor<"float32", 2>>;
+    /** The same call, off the JavaScript thread. */
+    export function async(...args: Parameters<typeof split>): Promise<ffi.Tensor<"float32", 2>>;
+  }
+
+  export interface SplitArguments {
+    /** `([_, _] float32, _)` */
+    pair: readonly [ffi.TensorLike<"float32", 2>, number];
+    /** Only C++ can default to `Seed()`. */
+    seed: number | bigint | null;
+  }
+}
+
 /**
  * Multiplies two matrices.
  *
  * This line is too long for a comment. This line is too long for a comment. This line is too long
  * for a comment. This line is too long for a comment.
+ *
+ * ```text
+ * a: [_, _] float32
+ * b: [_, _] float32 contiguous
+ * bias: cpu|cuda
+ * ```
+ *
+ * ```cpp
+ * Tensor MatMul(TensorView a, TensorView b, Optional<TensorView> bias,
+ *     Optional<double> alpha_of_the_product)
+ * ```
+ *
+ * @returns A new tensor.
+ * @deprecated Use gemm.
+ */
+export declare function matmul(args: MatmulArguments): ffi.Tensor;
+/**
+ * Multiplies two matrices.
+ *
+ * This line is too long for a comment. This line is too long for a comment. This line is too long
+ * for a comment. This line is too long for a comment.
+ *
+ * ```text
+ * a: [_, _] float32
+ * b: [_, _] float32 contiguous
+ * bias: cpu|cuda
+ * ```
  *
  * ```cpp
  * Tensor MatMul(TensorView a, TensorView b, Optional<TensorView> bias,
@@ -117,7 +401,6 @@ export declare namespace demo {
  * ```
  *
  * @param a The left matrix.
- * @param b Must be contiguous.
  * @param alpha Scales the product.
  * @returns A new tensor.
  * @deprecated Use gemm.
@@ -129,19 +412,44 @@ export declare function matmul(
   alpha?: number | null,
 ): ffi.Tensor;
 export declare namespace matmul {
-  /** The same call, off the JavaScript thread. */
-  export function async(
-    a: ffi.TensorLike<"float32", 2>,
-    b: ffi.TensorLike<"float32", 2>,
-    bias?: ffi.TensorLike<ffi.DType, number, "cpu" | "cuda"> | null,
-    alpha?: number | null,
-  ): Promise<ffi.Tensor>;
+  /**
+   * The same call, off the JavaScript thread.
+   *
+   * @deprecated Use gemm.
+   */
+  export function async(args: MatmulArguments): Promise<ffi.Tensor>;
+  /**
+   * The same call, off the JavaScript thread.
+   *
+   * @deprecated Use gemm.
+   */
+  export function async(...args: Parameters<typeof matmul>): Promise<ffi.Tensor>;
+}
+
+export interface MatmulArguments {
+  /**
+   * The left matrix.
+   *
+   * `[_, _] float32`
+   */
+  a: ffi.TensorLike<"float32", 2>;
+  /** `[_, _] float32 contiguous` */
+  b: ffi.TensorLike<"float32", 2>;
+  /** `cpu|cuda` */
+  bias?: ffi.TensorLike<ffi.DType, number, "cpu" | "cuda"> | null;
+  /** Scales the product. */
+  alpha?: number | null;
 }
 
 export declare namespace modules {
   /** The functions of a module of kind `counter`. */
   export interface counter {
     add_one(step: number | bigint): bigint;
+    /** The same methods, off the JavaScript thread. */
+    readonly async: {
+      /** The same call, off the JavaScript thread. */
+      add_one(...args: Parameters<counter["add_one"]>): Promise<bigint>;
+    };
   }
   /** Views a module through its typed functions. */
   export function counter(module: ffi.Module): counter;

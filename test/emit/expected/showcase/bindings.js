@@ -5,6 +5,9 @@ const { t } = ffi;
 const sdk = ffi.defineSdk({ runtime: "0.2.0" });
 const library = sdk.library("demo", ["../lib/libbase.so", "../build/libdemo.so"]);
 export const load = (path) => sdk.load(path);
+const modules_counter = ffi.moduleView("counter", () => [
+    t.method("add_one", t.fn({ step: t.int64 }, t.int64)),
+]);
 const demo_Shape = library.class("demo.Shape", {
     call: library.global("demo.Shape", () => t.fn({ description: t.string }, t.nullable("demo.Shape"))),
     constructors: () => [t.fn({ id: t.int64 }, t.void)],
@@ -13,8 +16,15 @@ const demo_Shape = library.class("demo.Shape", {
         t.method("describe", t.fn({}, t.string)),
         t.method("scale", t.fn({ factor: t.float64 }, t.void)),
         t.method("scale", t.fn({ x: t.float64, y: t.float64 }, t.void)),
+        t.method("move", t.fn({ x: t.float64, y: t.float64 }, t.void)),
     ],
-    statics: [{ name: "unit_square", signatures: () => [t.fn({}, t.object("demo.Shape"))] }],
+    statics: [
+        {
+            name: "between",
+            signatures: () => [t.fn({ a: t.object("demo.Shape"), b: t.object("demo.Shape") }, t.float64)],
+        },
+        { name: "unit_square", signatures: () => [t.fn({}, t.object("demo.Shape"))] },
+    ],
 });
 const demo_Circle = library.class("demo.Circle", {
     extends: demo_Shape,
@@ -37,6 +47,16 @@ const demo_Colour = library.class("demo.Colour", {
     entries: [{ name: "Red" }, { name: "dark_green" }],
 });
 const demo_Handle = library.class("demo.Handle", {});
+export const createModel = library.executable(() => ({
+    device: "cpu",
+    weights: [{ name: "fc.weight", dtype: "float32", shape: [null, 16] }],
+    functions: [
+        {
+            ...t.method("forward", t.fn({ x: t.tensor }, t.tensor, { contracts: { x: { dtypes: ["float32"], ranks: [2] } } })),
+            weights: ["fc.weight", null],
+        },
+    ],
+}));
 export const demo = {
     Circle: demo_Circle,
     Colour: demo_Colour,
@@ -75,12 +95,67 @@ export const echo = {
     untyped_function: library.global("echo.untyped_function", () => t.fn({ value: t.function }, t.function)),
     variant: library.global("echo.variant", () => t.fn({ value: t.variant(t.void, t.int32, t.string, t.float64) }, t.variant(t.void, t.int32, t.string, t.float64))),
 };
-export const matmul = library.symbol("matmul", () => t.fn({
-    a: t.tensor,
-    b: t.tensorOf({ dtypes: ["float32"], ranks: [2], contiguous: true }),
-    bias: t.optional(t.tensor),
-    alpha: t.optional(t.float64),
-}, t.tensor));
-export const modules = {
-    counter: ffi.moduleView("counter", () => [t.method("add_one", t.fn({ step: t.int64 }, t.int64))]),
+export const kernels = {
+    attend: library.global("kernels.attend", () => t.fn({
+        query: t.tensor,
+        keys: t.tensor,
+        lengths: t.tensor,
+        bias: t.optional(t.tensor),
+        eps: t.withDefault(t.optional(t.float64), 0.00001),
+    }, t.int32, {
+        contracts: {
+            query: {
+                dtypes: ["float16", "float32"],
+                devices: ["cpu", "cuda"],
+                contiguous: true,
+                same: { dtype: "T", device: "D" },
+                ranks: [3],
+                extents: [{ axis: 0, size: "b" }, { axis: 1, size: "h" }, { axis: 2, size: "d" }],
+            },
+            keys: {
+                dtypes: ["float16", "float32"],
+                devices: ["cpu", "cuda"],
+                contiguous: true,
+                same: { dtype: "T", device: "D" },
+                ranks: [3],
+                extents: [{ axis: 0, size: "n" }, { axis: 1, size: "h" }, { axis: 2, size: "d" }],
+            },
+            lengths: {
+                dtypes: ["int32"],
+                devices: ["cpu", "cuda"],
+                contiguous: true,
+                same: { device: "D" },
+                ranks: [1],
+                extents: [{ axis: 0, size: "b" }],
+            },
+            bias: {
+                dtypes: ["float16", "float32"],
+                devices: ["cpu", "cuda"],
+                contiguous: true,
+                same: { dtype: "T", device: "D" },
+                ranks: [2],
+                extents: [{ axis: 0, size: "h" }, { axis: 1, size: 128 }],
+            },
+        },
+    })),
+    axpy: library.global("kernels.axpy", () => t.fn({ x: t.tensor, y: t.tensor }, t.void, { contracts: { x: { same: { dtype: "T" } }, y: { same: { dtype: "T" } } } })),
+    gpu_only: library.global("kernels.gpu_only", () => t.fn({ x: t.tensor }, t.void, { contracts: { x: { devices: ["cuda"] } } })),
+    make_counter: library.global("kernels.make_counter", () => t.fn({
+        first: t.variant(t.int64, t.string, t.tensor),
+        last: t.variant(t.int64, t.string, t.tensor),
+        step: t.optional(t.variant(t.int64, t.string, t.tensor)),
+    }, t.moduleOf(() => modules_counter))),
+    packed: library.global("kernels.packed", () => t.fn({ x: t.tensor }, t.void, { contracts: { x: { laneDTypes: ["float32"] } } })),
+    split: library.global("kernels.split", () => t.fn({ pair: t.tuple(t.tensor, t.int32), seed: t.required(t.optional(t.int64)) }, t.tensor, {
+        threadSafe: true,
+        contracts: { pair: { elements: [{ dtypes: ["float32"], ranks: [2] }, {}] } },
+    }), { alignment: 64 }),
 };
+export const matmul = library.symbol("matmul", () => t.fn({ a: t.tensor, b: t.tensor, bias: t.optional(t.tensor), alpha: t.optional(t.float64) }, t.tensor, {
+    contracts: {
+        a: { dtypes: ["float32"], ranks: [2] },
+        b: { dtypes: ["float32"], ranks: [2], contiguous: true, stated: true },
+        bias: { devices: ["cpu", "cuda"] },
+    },
+}));
+export const modules = { counter: modules_counter };

@@ -10,6 +10,10 @@ const library = sdk.library("demo", ["../lib/libbase.so", "../build/libdemo.so"]
 
 export const load: typeof api.load = (path) => sdk.load(path);
 
+const modules_counter: (module: ffi.Module) => object = ffi.moduleView("counter", () => [
+  t.method("add_one", t.fn({ step: t.int64 }, t.int64)),
+]);
+
 const demo_Shape = library.class("demo.Shape", {
   call: library.global("demo.Shape", () =>
     t.fn({ description: t.string }, t.nullable("demo.Shape")),
@@ -20,8 +24,15 @@ const demo_Shape = library.class("demo.Shape", {
     t.method("describe", t.fn({}, t.string)),
     t.method("scale", t.fn({ factor: t.float64 }, t.void)),
     t.method("scale", t.fn({ x: t.float64, y: t.float64 }, t.void)),
+    t.method("move", t.fn({ x: t.float64, y: t.float64 }, t.void)),
   ],
-  statics: [{ name: "unit_square", signatures: () => [t.fn({}, t.object("demo.Shape"))] }],
+  statics: [
+    {
+      name: "between",
+      signatures: () => [t.fn({ a: t.object("demo.Shape"), b: t.object("demo.Shape") }, t.float64)],
+    },
+    { name: "unit_square", signatures: () => [t.fn({}, t.object("demo.Shape"))] },
+  ],
 });
 
 const demo_Circle = library.class("demo.Circle", {
@@ -47,6 +58,20 @@ const demo_Colour = library.class("demo.Colour", {
 });
 
 const demo_Handle = library.class("demo.Handle", {});
+
+export const createModel = library.executable(() => ({
+  device: "cpu",
+  weights: [{ name: "fc.weight", dtype: "float32", shape: [null, 16] }],
+  functions: [
+    {
+      ...t.method(
+        "forward",
+        t.fn({ x: t.tensor }, t.tensor, { contracts: { x: { dtypes: ["float32"], ranks: [2] } } }),
+      ),
+      weights: ["fc.weight", null],
+    },
+  ],
+})) as typeof api.createModel;
 
 export const demo = {
   Circle: demo_Circle,
@@ -123,18 +148,104 @@ export const echo = {
   ),
 } as object as typeof api.echo;
 
+export const kernels = {
+  attend: library.global("kernels.attend", () =>
+    t.fn(
+      {
+        query: t.tensor,
+        keys: t.tensor,
+        lengths: t.tensor,
+        bias: t.optional(t.tensor),
+        eps: t.withDefault(t.optional(t.float64), 0.00001),
+      },
+      t.int32,
+      {
+        contracts: {
+          query: {
+            dtypes: ["float16", "float32"],
+            devices: ["cpu", "cuda"],
+            contiguous: true,
+            same: { dtype: "T", device: "D" },
+            ranks: [3],
+            extents: [{ axis: 0, size: "b" }, { axis: 1, size: "h" }, { axis: 2, size: "d" }],
+          },
+          keys: {
+            dtypes: ["float16", "float32"],
+            devices: ["cpu", "cuda"],
+            contiguous: true,
+            same: { dtype: "T", device: "D" },
+            ranks: [3],
+            extents: [{ axis: 0, size: "n" }, { axis: 1, size: "h" }, { axis: 2, size: "d" }],
+          },
+          lengths: {
+            dtypes: ["int32"],
+            devices: ["cpu", "cuda"],
+            contiguous: true,
+            same: { device: "D" },
+            ranks: [1],
+            extents: [{ axis: 0, size: "b" }],
+          },
+          bias: {
+            dtypes: ["float16", "float32"],
+            devices: ["cpu", "cuda"],
+            contiguous: true,
+            same: { dtype: "T", device: "D" },
+            ranks: [2],
+            extents: [{ axis: 0, size: "h" }, { axis: 1, size: 128 }],
+          },
+        },
+      },
+    ),
+  ),
+  axpy: library.global("kernels.axpy", () =>
+    t.fn(
+      { x: t.tensor, y: t.tensor },
+      t.void,
+      { contracts: { x: { same: { dtype: "T" } }, y: { same: { dtype: "T" } } } },
+    ),
+  ),
+  gpu_only: library.global("kernels.gpu_only", () =>
+    t.fn({ x: t.tensor }, t.void, { contracts: { x: { devices: ["cuda"] } } }),
+  ),
+  make_counter: library.global("kernels.make_counter", () =>
+    t.fn(
+      {
+        first: t.variant(t.int64, t.string, t.tensor),
+        last: t.variant(t.int64, t.string, t.tensor),
+        step: t.optional(t.variant(t.int64, t.string, t.tensor)),
+      },
+      t.moduleOf(() => modules_counter),
+    ),
+  ),
+  packed: library.global("kernels.packed", () =>
+    t.fn({ x: t.tensor }, t.void, { contracts: { x: { laneDTypes: ["float32"] } } }),
+  ),
+  split: library.global(
+    "kernels.split",
+    () => t.fn(
+      { pair: t.tuple(t.tensor, t.int32), seed: t.required(t.optional(t.int64)) },
+      t.tensor,
+      {
+        threadSafe: true,
+        contracts: { pair: { elements: [{ dtypes: ["float32"], ranks: [2] }, {}] } },
+      },
+    ),
+    { alignment: 64 },
+  ),
+} as object as typeof api.kernels;
+
 export const matmul = library.symbol("matmul", () =>
   t.fn(
-    {
-      a: t.tensor,
-      b: t.tensorOf({ dtypes: ["float32"], ranks: [2], contiguous: true }),
-      bias: t.optional(t.tensor),
-      alpha: t.optional(t.float64),
-    },
+    { a: t.tensor, b: t.tensor, bias: t.optional(t.tensor), alpha: t.optional(t.float64) },
     t.tensor,
+    {
+      contracts: {
+        a: { dtypes: ["float32"], ranks: [2] },
+        b: { dtypes: ["float32"], ranks: [2], contiguous: true, stated: true },
+        bias: { devices: ["cpu", "cuda"] },
+      },
+    },
   ),
 ) as typeof api.matmul;
 
-export const modules = {
-  counter: ffi.moduleView("counter", () => [t.method("add_one", t.fn({ step: t.int64 }, t.int64))]),
-} as object as typeof api.modules;
+export const modules = { counter: modules_counter } as object as typeof api.modules;

@@ -39,6 +39,11 @@ export declare namespace plan {
     set tileSize(value: number | bigint);
     readonly count: number;
     totalSize(): number;
+    /** The same methods, off the JavaScript thread. */
+    readonly async: {
+      /** The same call, off the JavaScript thread. */
+      totalSize(): Promise<number>;
+    };
   }
 
   /** Registered as `plan.make_plan`. */
@@ -60,7 +65,7 @@ declare namespace rms_norm {
   export function run(row_count: number | bigint): number;
   export namespace run {
     /** The same call, off the JavaScript thread. */
-    export function async(row_count: number | bigint): Promise<number>;
+    export function async(...args: Parameters<typeof run>): Promise<number>;
   }
 }
 
