@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "../call/scheduler.h"
 #include "../tensor/copy.h"
 #include "copy_kernels.h"
 #include "driver.h"
@@ -56,6 +57,11 @@ class CopyQueue {
     access_both();
     if (AreOnDifferentGpus(TensorOf(target), TensorOf(source)))
       FollowStreamOf(TensorOf(source).device);
+    // The driver waits for the stream inside a copy with pageable memory, and meanwhile holds up
+    // such copies on all other threads.
+    if (CurrentJob() && (IsPageable(TensorOf(target)) || IsPageable(TensorOf(source)))) {
+      Synchronize(ordinal_, stream_);
+    }
     Enqueue(TensorOf(target), TensorOf(source));
     if (work_.NeedsSecondPass()) access_both();
   }
