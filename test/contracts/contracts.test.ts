@@ -2,8 +2,6 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { readSources } from "../../generator/frontend/cpp/parse/index.js";
 import { formatContract } from "../../generator/model/contract.js";
-import { linkUnits } from "../../generator/frontend/cpp/extract/link.js";
-import { extract } from "../extract/reading.js";
 import { MATCHERS } from "./matchers.js";
 
 const fixture = (name) => join(import.meta.dirname, "fixtures", name);
@@ -15,7 +13,7 @@ let forms;
 beforeAll(async () => {
   whole = await readSources(["contracts.cc", "elsewhere.cc", "rival.cc"].map(fixture), OPTIONS);
   damaged = await readSources([fixture("damaged.cc")], OPTIONS);
-  forms = linkUnits([extract(fixture("forms.cc"), {}, { matchers: MATCHERS })]);
+  forms = await readSources([fixture("forms.cc")], { ...OPTIONS, matchers: MATCHERS });
 }, 120_000);
 
 function contractsOf({ signature }) {

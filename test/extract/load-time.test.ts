@@ -58,6 +58,11 @@ describe("what runs at load is bound", () => {
       "Maker().Make<R>()",
     ],
     [
+      "a method template of a class template",
+      'template <class T> struct Outer { template <class U> static void Go() { ADD("a"); } };',
+      "Outer<int>::Go<int>()",
+    ],
+    [
       "each type of a pack",
       'struct Op { static void Go() { ADD("a"); } }; template <class... T> void All() { (T::Go(), ...); }',
       "All<Op>()",

@@ -18,6 +18,7 @@ export class Cursor {
   readonly #c: Functions;
   readonly #raw: RawCursor;
   #children: Cursor[] | undefined;
+  #hash: number | undefined;
   #spelling: string | undefined;
   #type: Type | undefined;
 
@@ -55,7 +56,7 @@ export class Cursor {
 
   /** Equal cursors have equal hashes. */
   get hash(): number {
-    return this.#c.hashCursor(this.#raw);
+    return (this.#hash ??= this.#c.hashCursor(this.#raw));
   }
 
   equals(other: Cursor | undefined): boolean {
@@ -93,6 +94,12 @@ export class Cursor {
   /** The template, or member of a template, that this declaration is an instance of. */
   get template(): Cursor | undefined {
     return this.wrap(this.#c.getSpecializedCursorTemplate(this.#raw));
+  }
+
+  /** The definition that an instance is made from; two steps away for a member template. */
+  get templateDefinition(): Cursor | undefined {
+    const { template } = this;
+    return template && (template.definition ?? template.templateDefinition);
   }
 
   /** What a using-declaration, or a name that is not resolved yet, may mean. */
@@ -242,12 +249,6 @@ export class Cursor {
   get spelledToken(): string | undefined {
     const location = this.#c.getCursorLocation(this.#raw);
     return this.unit.tokensOf(this.#c.getRange(location, location))[0]?.text;
-  }
-
-  /** Of an `inclusion directive`. */
-  get includedFile(): string | undefined {
-    const file = this.#c.getIncludedFile(this.#raw);
-    return file ? this.unit.fileName(file) : undefined;
   }
 
   get isInSystemHeader(): boolean {

@@ -109,7 +109,7 @@ export function definitionOf(callable: Cursor): Cursor | undefined {
   // The linker may take another definition in place of a weak one.
   if (own?.body) return hasAttribute(own, "weak") ? undefined : own;
   const template = callable.template;
-  const pattern = template?.definition;
+  const pattern = callable.templateDefinition;
   // An explicit specialization is written elsewhere, and the template says nothing about it.
   const place = JSON.stringify(callable.position);
   const isInstance = [template, pattern, template?.canonical].some(

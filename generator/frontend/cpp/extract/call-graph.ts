@@ -34,6 +34,12 @@ interface Node {
   classes?: RecordView[];
 }
 
+interface UsableMember {
+  member: Cursor;
+  name?: string;
+  node?: Node;
+}
+
 const REFERENCES = new Set(["CallExpr", "DeclRefExpr", "TypeRef", "TemplateRef"]);
 
 /**
@@ -50,17 +56,19 @@ export class CallGraph {
     const reached = new Set<Node>([{ classes: call && classesGivenBy(call) }, this.#node(code)]);
     const words = new Set<string>();
     const classes = new Set<RecordView>();
-    // A set's iterator also visits what is added meanwhile.
-    for (const node of reached) {
-      node.next ??= (node.mentions ?? []).map((mention) => this.#node(mention));
-      node.next.forEach((next) => reached.add(next));
-      const known = words.size + classes.size;
-      node.words?.forEach((word) => words.add(word));
-      node.classes?.forEach((record) => classes.add(record));
-      if (words.size + classes.size === known) continue;
-      for (const member of [...classes].flatMap((record) => membersUsable(record, words))) {
-        reached.add(this.#node(member));
+    for (let pending = [...reached]; pending.length > 0;) {
+      for (const node of pending) {
+        node.next ??= [...new Set((node.mentions ?? []).map((mention) => this.#node(mention)))];
+        for (const next of node.next)
+          if (!reached.has(next) && reached.add(next)) pending.push(next);
+        node.words?.forEach((word) => words.add(word));
+        node.classes?.forEach((record) => classes.add(record));
       }
+      pending = [...classes]
+        .flatMap(usableMembers)
+        .filter(({ name }) => name === undefined || words.has(name))
+        .map((usable) => (usable.node ??= this.#node(usable.member)))
+        .filter((node) => !reached.has(node) && reached.add(node));
     }
     const nodes = [...reached];
     return {
@@ -118,7 +126,7 @@ function describeFunction(callee: Cursor): Node {
     callee.kind === "CXXConstructor" && callee.parent && RecordView.ofDeclaration(callee.parent);
   const implied = record ? impliedByConstructing(record) : [];
   const { definition } = callee;
-  const pattern = definition?.body ? undefined : callee.template?.definition;
+  const pattern = definition?.body ? undefined : callee.templateDefinition;
   const code = definition?.body ? definition : pattern;
   if (!code) {
     const isElsewhere = callee.hasExternalLinkage && !callee.isInSystemHeader;
@@ -176,28 +184,21 @@ function classesGivenBy(call: Cursor): RecordView[] {
 }
 
 function projectClasses(types: Type[]): RecordView[] {
-  return types
-    .flatMap((type) => RecordView.of(type) ?? [])
-    .filter(({ declaration }) => !isLibraryCode(declaration));
+  return types.flatMap((type) => RecordView.of(type) ?? []).filter(isProjectClass);
 }
 
-/** What templates that contain these words may call of a class that they are given. */
-function membersUsable(record: RecordView, words: Set<string>): Cursor[] {
-  const own = record.members.filter(
-    (member) =>
-      member.kind === "CXXConstructor" ||
-      (isFunction(member) && (member.spelling === "operator()" || words.has(member.spelling))),
-  );
-  const bases = record.bases.filter(({ declaration }) => !isLibraryCode(declaration));
-  return [
-    ...own,
-    ...impliedByConstructing(record),
-    ...bases.flatMap((base) => membersUsable(base, words)),
-  ];
-}
+/** What a template may call of a class that it is given: those with a name, if it has that word. */
+const usableMembers: (record: RecordView) => UsableMember[] = oncePerClass((record) => [
+  ...record.members.filter(isFunction).map((member) => {
+    const needsName = member.kind !== "CXXConstructor" && member.spelling !== "operator()";
+    return { member, name: needsName ? member.spelling : undefined };
+  }),
+  ...impliedByConstructing(record).map((member) => ({ member })),
+  ...record.bases.filter(isProjectClass).flatMap(usableMembers),
+]);
 
 /** What may run once a class is constructed, though no call in the syntax tree names it. */
-function impliedByConstructing(record: RecordView): Cursor[] {
+const impliedByConstructing: (record: RecordView) => Cursor[] = oncePerClass((record) => {
   const own = record.members.filter(
     (member) =>
       member.kind === "CXXDestructor" ||
@@ -208,8 +209,19 @@ function impliedByConstructing(record: RecordView): Cursor[] {
   const fields = record.members.flatMap(({ kind, type }) =>
     kind === "FieldDecl" && type.canonical.kind === "Record" ? (RecordView.of(type) ?? []) : [],
   );
-  const parts = [...record.bases, ...fields].filter(
-    ({ declaration }) => !isLibraryCode(declaration),
-  );
+  const parts = [...record.bases, ...fields].filter(isProjectClass);
   return [...own, ...parts.flatMap(impliedByConstructing)];
+});
+
+function isProjectClass({ declaration }: RecordView): boolean {
+  return !isLibraryCode(declaration);
+}
+
+function oncePerClass<T>(compute: (record: RecordView) => T): (record: RecordView) => T {
+  const known = new WeakMap<RecordView, T>();
+  return (record) => {
+    const value = known.get(record) ?? compute(record);
+    known.set(record, value);
+    return value;
+  };
 }

@@ -114,7 +114,7 @@ export class Walker {
     const definition = callee.definition;
     if (definition?.body) {
       this.#enter(definition, getsArguments ? bindArguments(definition, call) : call.scope);
-    } else if (callee.template?.definition) {
+    } else if (callee.templateDefinition) {
       if (!callee.unit.options.incomplete) return;
       this.#skippedATemplate = true;
       const { registers, calls } = callGraphOf(callee.unit).reach(callee, call.cursor);

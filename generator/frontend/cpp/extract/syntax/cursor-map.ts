@@ -1,4 +1,5 @@
 import type { Cursor, TranslationUnit } from "../../clang/index.js";
+import { append } from "../../../../model/collections.js";
 
 /** A map by declaration: two cursors of one declaration are different objects. */
 export class CursorMap<Value> {
@@ -9,19 +10,21 @@ export class CursorMap<Value> {
   }
 
   set(key: Cursor, value: Value): void {
-    const entry = this.#entry(key);
-    if (entry) entry.value = value;
-    else this.#buckets.set(key.hash, [...(this.#buckets.get(key.hash) ?? []), { key, value }]);
+    (this.#entry(key) ?? this.#add(key, value)).value = value;
   }
 
   /** Computes a value once. While that goes on, as in recursion, the answer is `meanwhile`. */
   remember(key: Cursor, meanwhile: Value, compute: () => Value): Value {
     const entry = this.#entry(key);
     if (entry) return entry.value;
-    this.set(key, meanwhile);
-    const value = compute();
-    this.set(key, value);
-    return value;
+    const added = this.#add(key, meanwhile);
+    return (added.value = compute());
+  }
+
+  #add(key: Cursor, value: Value): { value: Value } {
+    const entry = { key, value };
+    append(this.#buckets, key.hash, entry);
+    return entry;
   }
 
   #entry(key: Cursor): { key: Cursor; value: Value } | undefined {

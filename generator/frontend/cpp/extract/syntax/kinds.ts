@@ -15,6 +15,7 @@ const RECORDS = new Set([
   "ClassTemplate",
   "ClassTemplatePartialSpecialization",
 ]);
+const IN_TVM_FFI = /\/include\/tvm\/ffi\/([^/]+\/)?[^/]+$/;
 const NAMESPACES = new Set(["Namespace", "LinkageSpec", "UnexposedDecl"]);
 
 /** The library functions that construct their first template argument. */
@@ -60,12 +61,11 @@ export function isVariableTemplateInstance(declaration: Cursor): boolean {
 
 /** Declared by the standard library or by TVM-FFI's own headers, neither of which we look into. */
 export function isLibraryCode(declaration: Cursor): boolean {
+  if (IN_TVM_FFI.test(declaration.expansionPosition?.file ?? "")) return true;
   // TVM-FFI's macros write this method into the project's classes.
   if (declaration.spelling === "_GetOrAllocRuntimeTypeIndex") return true;
   // A project's own headers may come by -isystem too.
-  if (declaration.isInSystemHeader && /^(std::|__)/.test(declaration.qualifiedName)) return true;
-  const folders = declaration.expansionPosition?.file.split(/[\\/]/).slice(-5, -1) ?? [];
-  return `/${folders.join("/")}/`.includes("/include/tvm/ffi/");
+  return declaration.isInSystemHeader && /^(std::|__)/.test(declaration.qualifiedName);
 }
 
 /** For attributes that libclang has no kind for, so that their tokens have to name them. */
