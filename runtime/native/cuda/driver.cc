@@ -89,7 +89,7 @@ const Driver& RequireDriver() {
   return installation.driver;
 }
 
-int DeviceCount() { return Installed().primary_contexts.size(); }
+[[gnu::noinline]] int DeviceCount() { return Installed().primary_contexts.size(); }
 
 void Check(int status) {
   if (status != kSuccess) throw Failure{"CudaError", Explain(RequireDriver(), status)};

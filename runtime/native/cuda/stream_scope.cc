@@ -55,17 +55,20 @@ int OrdinalToEnter(const StreamCell* cells, int count) {
 [[gnu::hot]] void StreamScope::Enter(const Any* args, int32_t count) {
   args_ = args;
   argument_count_ = count;
-  if (count_ != 1 || !cuda::IsPresent(cells_->device())) {
+  if (count_ == 1 && cuda::IsPresent(cells_->device())) {
+    const bool is_inherited = cells_->role == kInheritedStream;
+    work_.AddStream(cells_->device().id,
+                    is_inherited ? cuda::CurrentStream(cells_->device()) : first_stream_);
+  } else if (count_ > 0) {
     AddStreams();
-    return EnterSlowly();
   }
-  const bool is_inherited = cells_->role == kInheritedStream;
-  work_.AddStream(cells_->device().id,
-                  is_inherited ? cuda::CurrentStream(cells_->device()) : first_stream_);
   for (const Any* value = args; value != args + count; ++value) {
-    if (value->tag < kTensor && value->tag != kTensorPointer) continue;
-    if (!work_.HasAccess(*value, !IsReadOnly(*value)) || IsHost(TensorOf(*value).device))
-      return EnterSlowly();
+    if (value->tag > kTensor) return EnterSlowly();
+    if (value->tag != kTensor && value->tag != kTensorPointer) continue;
+    const TensorCell& cell = TensorOf(*value);
+    const bool needs_ordering = IsHost(cell.device) ? cuda::MayHaveRegions(cell)
+                                                    : !work_.HasAccess(*value, !IsReadOnly(*value));
+    if (needs_ordering) return EnterSlowly();
   }
   if (cuda::IsCapturing()) return EnterSlowly();
   has_entered_ = true;
