@@ -2,7 +2,14 @@
 import { copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { BUNDLE_FOLDER } from "@ffi-gen/runtime/internal";
-import { findLicences, TVM_FFI_LIBRARY } from "../backend/package/native-files.js";
+import {
+  findLicences,
+  licencesIn,
+  TVM_FFI_LIBRARY,
+  tvmLicences,
+} from "../backend/package/native-files.js";
+import { tvmRuntimeFilesOf } from "../frontend/binary/runtime-libraries.js";
+import { uniqueBy } from "../model/collections.js";
 import { digest } from "../support/digest.js";
 import { findTvmFfi } from "../toolchain/tvm-ffi.js";
 import { rewriteNativePaths, type Rewritten } from "./sdk-module.js";
@@ -25,15 +32,34 @@ export function collectAssets(
     const assets = runtimeAssets(file);
     return assets && { code, warnings: [], assets };
   }
-  const assets: Asset[] = [];
-  const rewritten = rewriteNativePaths(code, file, (source) => {
-    // One folder for each source folder: names may repeat, and libraries link their neighbours.
-    const folder = join(BUNDLE_FOLDER, digest(relative(".", dirname(source))).slice(0, 8));
-    const licences = basename(source) === TVM_FFI_LIBRARY ? licencesBeside(source) : [];
-    assets.push(...[source, ...licences].map((each) => assetIn(folder, each)));
-    return JSON.stringify(assetIn(folder, source).name);
+  const libraries: string[] = [];
+  const rewritten = rewriteNativePaths(code, file, (library) => {
+    libraries.push(library);
+    return JSON.stringify(assetIn(folderFor(library), library).name);
   });
-  return rewritten && { ...rewritten, assets };
+  return rewritten && { ...rewritten, assets: libraryAssets(libraries) };
+}
+
+function libraryAssets(libraries: string[]): Asset[] {
+  const tvmRuntime = tvmRuntimeFilesOf(libraries);
+  const assets = libraries.flatMap((library) => {
+    const folder = folderFor(library);
+    const place = (subfolder: string, files: string[]): Asset[] =>
+      files.map((file) => assetIn(join(folder, subfolder), file));
+    const isTvmFfi = basename(library) === TVM_FFI_LIBRARY;
+    return [
+      // The addon looks for TVM's runtime beside the library that needs it.
+      ...place(".", [library, ...tvmRuntime]),
+      ...place("tvm", tvmRuntime.flatMap(tvmLicences)),
+      ...place("tvm-ffi", isTvmFfi ? licencesIn(join(library, "../tvm-ffi")) : []),
+    ];
+  });
+  return uniqueBy(assets, ({ name }) => name);
+}
+
+/** One for each source folder: file names may repeat, and libraries link their neighbours. */
+function folderFor(library: string): string {
+  return join(BUNDLE_FOLDER, digest(relative(".", dirname(library))).slice(0, 8));
 }
 
 /** With the TVM-FFI that this project uses, since its libraries were built against that one. */
@@ -48,11 +74,6 @@ function runtimeAssets(runtimeFile: string): Asset[] | undefined {
     assetIn(join(folder, "tvm-ffi/lib"), join(libraryDirectory, TVM_FFI_LIBRARY)),
     ...findLicences(root).map((licence) => assetIn(join(folder, "tvm-ffi"), licence)),
   ];
-}
-
-/** Where a package that bundles TVM-FFI keeps them. */
-function licencesBeside(library: string): string[] {
-  return ["LICENSE", "NOTICE"].map((name) => join(library, "../tvm-ffi", name)).filter(existsSync);
 }
 
 function assetIn(folder: string, source: string): Asset {

@@ -20,14 +20,16 @@ export function withFfiGen<Config extends object>(config: Config): Config {
   }
   const { serverExternalPackages = [], turbopack, webpack } = config as NextConfig;
   const loader = fileURLToPath(new URL("next-loader.js", import.meta.url));
-  const rules = Object.fromEntries(SDK_MODULES.map((name) => [name, { loaders: [loader] }]));
+  const loaders = [{ loader, options: { require: "require" } }];
+  const rules = Object.fromEntries(SDK_MODULES.map((name) => [name, { loaders }]));
   const changes: NextConfig = {
     // Next would otherwise give each layer of the app a runtime of its own.
     serverExternalPackages: [...serverExternalPackages, "@ffi-gen/runtime"],
     turbopack: { ...turbopack, rules: { ...rules, ...turbopack?.rules } },
     webpack(settings, context) {
       const test = (file: string): boolean => SDK_MODULES.includes(basename(file));
-      settings.module.rules.push({ test, enforce: "pre", loader });
+      const options = { require: "__non_webpack_require__" };
+      settings.module.rules.push({ test, enforce: "pre", loader, options });
       return webpack ? webpack(settings, context) : settings;
     },
   };

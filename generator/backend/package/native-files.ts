@@ -56,6 +56,10 @@ export function locateNativeFiles(
     tvmFfi = bundle(join(root, "lib", TVM_FFI_LIBRARY));
     for (const file of findLicences(root)) bundle(file, `native/tvm-ffi/${basename(file)}`);
   }
+  for (const file of options.package?.bundleTvmRuntime ?? []) {
+    bundle(file);
+    for (const licence of tvmLicences(file)) bundle(licence, `native/tvm/${basename(licence)}`);
+  }
   return {
     libraries,
     tvmFfi,
@@ -77,19 +81,35 @@ function followLinks(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(followLinks(dirname(path)), basename(path));
 }
 
-/** Apache-2.0 requires the licence and the notice with every copy of the library. */
-export function findLicences(root: string): string[] {
-  const wheels = readdirSync(dirname(root))
-    .filter((name) => /^apache_tvm_ffi-.*\.dist-info$/.test(name))
+const LICENCE_FILES = ["LICENSE", "NOTICE"];
+
+/** Where the wheel that installed the Python package in `root` may keep its licence. */
+function wheelFolders(root: string): string[] {
+  const prefixes = [`${basename(root)}-`, `apache_${basename(root)}-`];
+  return readdirSync(dirname(root))
+    .filter((name) => name.endsWith(".dist-info") && prefixes.some((each) => name.startsWith(each)))
     .sort()
-    .map((name) => join(dirname(root), name));
+    .flatMap((name) => [join(dirname(root), name, "licenses"), join(dirname(root), name)]);
+}
+
+export function licencesIn(folder: string): string[] {
+  return LICENCE_FILES.map((name) => join(folder, name)).filter(existsSync);
+}
+
+/** Those of a library of TVM's runtime, in a wheel or in an SDK package. */
+export function tvmLicences(library: string): string[] {
+  const folders = [...wheelFolders(join(library, "../..")), join(library, "../tvm")];
+  return folders.map(licencesIn).find((files) => files.length > 0) ?? [];
+}
+
+/** Apache-2.0 requires the licence and the notice with every copy of TVM-FFI. */
+export function findLicences(root: string): string[] {
   const folders = [
-    ...wheels.flatMap((wheel) => [join(wheel, "licenses"), wheel]),
+    ...wheelFolders(root),
     root,
     ...["licenses", "doc"].map((shared) => join(root, "share", shared, "tvm-ffi")),
   ];
-  const candidates = folders.map((folder) => [join(folder, "LICENSE"), join(folder, "NOTICE")]);
-  const found = candidates.find((files) => files.every(existsSync));
+  const found = folders.map(licencesIn).find((files) => files.length === LICENCE_FILES.length);
   if (found) return found;
   throw inputError({
     code: "missing-licence",
