@@ -9,7 +9,9 @@ export const USER_ENVIRONMENT = {
   ...Object.fromEntries(
     Object.keys(process.env)
       .filter((name) =>
-        /^(FFI_GEN_|VIRTUAL_ENV|NODE_ENV|npm_(package|lifecycle|config_local_prefix))/.test(name),
+        /^(FFI_GEN_|VIRTUAL_ENV|CONDA_PREFIX|NODE_ENV|VITEST|INIT_CWD|npm_(package|lifecycle|config_(local_prefix|user_agent)))/.test(
+          name,
+        ),
       )
       .map((name) => [name, undefined]),
   ),
