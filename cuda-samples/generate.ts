@@ -1,5 +1,5 @@
 // Writes the samples' SDKs into generated/, or with `--check` fails if any is stale.
-import { ffiGen, SAMPLES } from "./samples.js";
+import { ffiGen, LIBRARIES } from "./samples.js";
 
-const outcomes = SAMPLES.map((sample) => ffiGen(["generate", ...process.argv.slice(2)], sample));
+const outcomes = LIBRARIES.map((sample) => ffiGen(["generate", ...process.argv.slice(2)], sample));
 process.exitCode = outcomes.every(Boolean) ? 0 : 1;

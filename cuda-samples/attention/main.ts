@@ -22,8 +22,19 @@ export function main(device: "cpu" | "cuda"): void {
   for (const tokens of [32, 1024]) {
     const longest = Int32Array.of(tokens);
     using lengths = Tensor.from(longest).to(device);
-    const cache = [keys, values, pageTable, lengths, longest] as const;
-    const used = attention.decode(query, ...cache, PARTITION_SIZE, maxima, sums, partials, output);
+    const used = attention.decode({
+      query,
+      key_cache: keys,
+      value_cache: values,
+      page_table: pageTable,
+      context_lengths: lengths,
+      longest_context: longest,
+      partition_size: PARTITION_SIZE,
+      partial_maxima: maxima,
+      partial_sums: sums,
+      partial_outputs: partials,
+      output,
+    });
     console.log(`${tokens} tokens in ${used} partition(s): [${output.toTypedArray().join(", ")}]`);
   }
 }

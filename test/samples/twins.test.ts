@@ -33,7 +33,7 @@ describe("the CPU twins", () => {
     expect(rmsnorm(ones, weight, 0).toTypedArray()).toEqual(weight.toTypedArray());
   });
 
-  it("refuse what they cannot compute", () => {
+  it("reject what they cannot compute", () => {
     const vector = new Float32Array(1);
     expect(() => axpy(1, vector, new Float32Array(2))).toThrow("y has a shape that does not fit");
     expect(() => axpy(1, new Int32Array(1), vector)).toThrow("x must be float32");
