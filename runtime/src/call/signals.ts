@@ -4,6 +4,12 @@ import { native } from "../core/addon.js";
 import { checking, FfiError, rejectValue } from "../core/errors.js";
 import { isFunction, isObject } from "../core/guards.js";
 
+declare global {
+  // Merges with Node's or the DOM's, and lets a project that has neither compile.
+  // eslint-disable-next-line @typescript-eslint/no-empty-object-type
+  interface AbortSignal {}
+}
+
 /** Those of all the enclosing `withSignal` scopes. */
 export type Signals = readonly AbortSignal[];
 
