@@ -41,7 +41,7 @@ const type = (cpp: string, model: FfiType, samples: fc.Arbitrary<Sample>): Rando
 });
 
 function integer(cpp: string, bits: IntType["bits"], signed: boolean): RandomType {
-  // TVM-FFI refuses to return a uint64_t of 2^63 or more.
+  // TVM-FFI cannot return a uint64_t of 2^63 or more.
   const max = 2n ** BigInt(signed || bits === 64 ? bits - 1 : bits) - 1n;
   const min = signed ? -max - 1n : 0n;
   const values = fc.oneof(fc.constantFrom(min, max), fc.bigInt({ min, max }));

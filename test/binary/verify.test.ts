@@ -144,7 +144,7 @@ test("missing, damaged and unknown metadata never agree", async () => {
   ]);
 });
 
-test("what the generator refused with a reason is unbound, not missing", async () => {
+test("what the generator rejected with a reason is unbound, not missing", async () => {
   const unbound = [{ name: "shop.scale", reason: "some reason" }];
   const functions = shop.functions.filter(({ name }) => name !== "shop.scale");
   const report = await verifyLibrary({ ...shop, functions, unbound }, [shopLibrary()]);

@@ -209,11 +209,12 @@ class Load {
     if (!provider || IsPreloaded(*provider) || FindSymbol(request_.runtime, reference.name)) {
       return 0;
     }
-    void* own = FindSymbol(library_, reference.name);
+    // Companions first, as the loader has it: they already use their own inline functions' statics.
     for (void* companion : request_.companions) {
-      if (!own) own = FindSymbol(companion, reference.name);
+      if (void* symbol = FindSymbol(companion, reference.name))
+        return reinterpret_cast<uintptr_t>(symbol);
     }
-    return reinterpret_cast<uintptr_t>(own);
+    return reinterpret_cast<uintptr_t>(FindSymbol(library_, reference.name));
   }
 
   const LoadRequest& request_;
