@@ -9,12 +9,12 @@ endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
-# ffi_gen_add_sdk(<name> TARGET <library> OUT <folder>
+# ffi_gen_add_sdk(<name> TARGET <library> OUT <folder> [NO_CHECKSUMS]
 #                 [SOURCES <file>...] [PACKAGE <npm name>] [CONFIG <file>] [ARGS <flag>...])
 #
 # Adds the target <name>, part of `all`, which keeps the SDK of a shared library up to date.
 function(ffi_gen_add_sdk name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;OUT;PACKAGE;CONFIG" "SOURCES;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_CHECKSUMS" "TARGET;OUT;PACKAGE;CONFIG" "SOURCES;ARGS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "ffi_gen_add_sdk: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -53,16 +53,39 @@ function(ffi_gen_add_sdk name)
     list(APPEND options --no-config)
   endif()
 
+  cmake_path(SET command NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../bin/ffi-gen.js")
+  set(copy_commands "${FFI_GEN_NODE}" "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/target-commands.mjs"
+                    "${all_commands}" ${arg_TARGET} "${own_commands}")
+  set(generate "${FFI_GEN_NODE}" "${command}" generate ${sources} ${options})
+
+  # The checksums are written just before each link, when generated headers exist and the objects
+  # are current. The compiler that drives the link compiles their source.
+  get_target_property(type ${arg_TARGET} TYPE)
+  get_target_property(target_folder ${arg_TARGET} BINARY_DIR)
+  get_target_property(has_checksums ${arg_TARGET} FFI_GEN_CHECKSUMS)
+  if(arg_NO_CHECKSUMS OR has_checksums OR NOT type MATCHES "^(SHARED|MODULE)_LIBRARY$")
+    # Nothing to record.
+  elseif(NOT target_folder STREQUAL CMAKE_CURRENT_BINARY_DIR)
+    message(WARNING "ffi_gen_add_sdk: ${arg_TARGET} gets no interface checksums, because it is "
+                    "added in another directory. Call ffi_gen_add_sdk there, or pass NO_CHECKSUMS.")
+  else()
+    set(checksums "${CMAKE_CURRENT_BINARY_DIR}/${name}.checksums.cc")
+    set_target_properties(${arg_TARGET} PROPERTIES FFI_GEN_CHECKSUMS ON)
+    target_link_options(${arg_TARGET} PRIVATE "${checksums}")
+    add_custom_command(
+      TARGET ${arg_TARGET} PRE_LINK
+      COMMAND ${copy_commands}
+      COMMAND ${generate} --checksums "${checksums}" ${arg_ARGS}
+      VERBATIM)
+  endif()
+
   # Unchanged files keep their times, so a stamp tells the build tool that the step has run.
   # The entry is an output too, since Make would not miss a byproduct that is deleted.
   set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${name}.stamp")
-  cmake_path(SET command NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../bin/ffi-gen.js")
   add_custom_command(
     OUTPUT "${stamp}" "${entry}"
-    COMMAND "${FFI_GEN_NODE}" "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/target-commands.mjs"
-            "${all_commands}" ${arg_TARGET} "${own_commands}"
-    COMMAND "${FFI_GEN_NODE}" "${command}" generate ${sources} ${options}
-            --depfile "${stamp}.d" --depfile-target "${stamp}" ${arg_ARGS}
+    COMMAND ${copy_commands}
+    COMMAND ${generate} --depfile "${stamp}.d" --depfile-target "${stamp}" ${arg_ARGS}
     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
     DEPENDS ${sources} "${all_commands}" "${command}"
     DEPFILE "${stamp}.d"

@@ -7,7 +7,10 @@ import { counted, shown, type Outcome } from "./reporter.js";
 import { projectOf, runOptionsOf, type Request } from "./request.js";
 
 export async function generate(request: Request): Promise<Outcome> {
-  return generateSdk(await projectOf(request), request);
+  const project = await projectOf(request);
+  if (!request.checksums) return generateSdk(project, request);
+  const { writeChecksums } = await import("./checksums.js");
+  return writeChecksums(project, resolve(request.checksums), runOptionsOf(request));
 }
 
 export async function generateSdk(
@@ -32,10 +35,10 @@ export async function generateSdk(
     const { replaceFile } = await import("../support/output/write.js");
     replaceFile(resolve(depfile), formatDepfile(depfileTarget ?? entry, dependencies));
   }
-  return { data, diagnostics, text: summary(result) };
+  return { data, diagnostics, text: summarizeSdk(result) };
 }
 
-function summary({ out, upToDate, written, removed }: GenerateResult): string {
+export function summarizeSdk({ out, upToDate, written, removed }: GenerateResult): string {
   if (upToDate) return `${shown(out)} is up to date`;
   const removals = removed.length > 0 ? `, ${removed.length} removed` : "";
   return `Generated ${shown(out)}: ${counted(written.length, "file")} written${removals}`;

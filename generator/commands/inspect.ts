@@ -1,11 +1,13 @@
 import { formatType } from "../passes/type-notation.js";
+import { formatContract, type TensorContract } from "../model/contract.js";
 import type {
   Callable,
   ClassModel,
   Declared,
+  ExecutableModel,
   LibraryModel,
   Parameter,
-  TensorContract,
+  Registered,
 } from "../model/model.js";
 import { readModel, refreshShims } from "./pipeline/model.js";
 import { shown, type Outcome } from "./reporter.js";
@@ -26,14 +28,16 @@ function describeLibrary({
   enums,
   modules,
   unbound,
+  executable,
 }: LibraryModel): string[] {
   const lines = [
-    ...functions.flatMap((model) =>
-      describeCallable(
+    ...functions.flatMap((model) => [
+      ...describeCallable(
         `${model.linkage === "symbol" ? "export" : "function"} ${model.name}`,
         model,
       ),
-    ),
+      ...describeRegistration(model),
+    ]),
     ...classes.flatMap(describeClass),
     ...enums.map((model) => {
       const enumerators = model.enumerators.map(({ name, value }) => `${name} = ${value}`);
@@ -43,11 +47,20 @@ function describeLibrary({
       `module ${model.kind}${place(model)}`,
       ...indent(model.functions.flatMap((entry) => describeCallable(entry.name, entry))),
     ]),
+    ...(executable ? describeExecutable(executable) : []),
     ...unbound.map(
       (each) => `unbound ${each.name ?? "(a computed name)"}: ${each.reason}${place(each)}`,
     ),
   ];
   return [`library ${name}`, ...indent(lines)];
+}
+
+function describeExecutable({ device, functions, weights }: ExecutableModel): string[] {
+  const members = [
+    ...functions.flatMap((each) => describeCallable(each.name, each)),
+    ...weights.map(({ name }) => `weight ${name}`),
+  ];
+  return [`model for ${device}`, ...indent(members)];
 }
 
 function describeClass(model: ClassModel): string[] {
@@ -65,6 +78,7 @@ function describeClass(model: ClassModel): string[] {
   const opaque = model.reflected ? "" : ", an opaque handle";
   return [
     `class ${model.typeKey} extends ${model.parent}${opaque}${place(model)}`,
+    ...describeRegistration(model),
     ...indent(members),
   ];
 }
@@ -76,11 +90,15 @@ function describeCallable(heading: string, callable: Callable): string[] {
     ...each,
     name: each.name ?? `arg${index}`,
   }));
-  const list = parameters.map(({ name, type }) => `${name}: ${formatType(type)}`).join(", ");
+  const list = parameters.map(describeParameter).join(", ");
   return [
     `${heading}(${list}): ${formatType(signature.result)}${place(callable)}`,
     ...indent(parameters.flatMap(describeTensor)),
   ];
+}
+
+function describeParameter({ name, type, default: fallback }: Parameter): string {
+  return `${name}: ${formatType(type)}${fallback ? ` = ${fallback.text}` : ""}`;
 }
 
 function describeTensor({ name, resolution, contract }: Parameter): string[] {
@@ -95,14 +113,14 @@ function describeTensor({ name, resolution, contract }: Parameter): string[] {
   ];
 }
 
-function describeContract({ dtypes, ranks, devices, contiguous, stated }: TensorContract): string {
-  const facts = [
-    dtypes?.join(" or "),
-    ranks && `of rank ${ranks.join(" or ")}`,
-    devices && `on ${devices.join(" or ")}`,
-    contiguous && "contiguous",
-  ];
-  return `must be ${facts.filter(Boolean).join(", ")} (${stated ? "stated" : "read from its checks"})`;
+function describeContract(contract: TensorContract): string {
+  const same = Object.entries(contract.same ?? {}).map(([property, name]) => `${property} ${name}`);
+  const facts = [formatContract(contract), ...same].filter(Boolean).join(", ");
+  return `must be ${facts} (${contract.stated ? "stated" : "read from its checks"})`;
+}
+
+function describeRegistration({ registeredBy }: Registered): string[] {
+  return registeredBy ? [`  registered by a call of ${registeredBy.join(" or ")}`] : [];
 }
 
 function place({ location }: Declared): string {

@@ -22,6 +22,18 @@ const program = new Command("ffi-gen")
   .exitOverride()
   .configureOutput({ outputError: () => undefined });
 
+program.addHelpText(
+  "after",
+  `
+Examples:
+  ffi-gen init && npm start
+  ffi-gen build kernels --out sdk
+  ffi-gen build add.cc --out adder --package adder --bundle-libraries
+  ffi-gen generate src -p build --lib build/libmine.so --out sdk
+  ffi-gen verify src --lib build/libmine.so
+  ffi-gen doctor`,
+);
+
 type Handler = (request: Request) => Promise<Outcome>;
 
 /** A command's module, which exports a function of its name, loads only when it runs. */
@@ -34,7 +46,7 @@ function define<Name extends string>(
   return command.option("--json", "print one JSON object instead of text").action(async () => {
     rejectMistakes(command);
     const request = { ...command.opts(), sources: command.args, flags } as Request;
-    if (request.watch) return (await import("./watch.js")).watch(request);
+    if (request.watch) return (await import("./watch.js")).watch(request, name === "build");
     process.exitCode = await report(json, async () => (await load())[name](request));
   });
 }
@@ -42,9 +54,9 @@ function define<Name extends string>(
 /** Rejects command lines that would parse, but not do what the user meant. */
 function rejectMistakes(command: Command): void {
   if (own.includes("")) command.error("an argument is empty\n(Is a shell variable not set?)");
-  // Compilers have these two as well.
+  // Compilers have these as well.
   const ours = command.options.filter(
-    ({ long = "" }) => !/^--(config|include-directory)$/.test(long),
+    ({ long = "" }) => !/^--(config|include-directory|debug)$/.test(long),
   );
   const misplaced = flags.find((flag) => ours.some(({ long }) => long === flag.split("=")[0]));
   if (misplaced) command.error(`${misplaced} is no compiler flag\n(Put it before \`--\`.)`);
@@ -57,6 +69,10 @@ function readsSources(command: Command): Command {
     .option("-I, --include-directory <dir>", "add a folder to the include path", collect)
     .option("-D, --define <macro>", "define NAME or NAME=value", collect)
     .option("-p, --compile-commands <path>", "take flags from a compile_commands.json")
+    .option(
+      "--precompiled-header <file>",
+      "include this header first in every source, as CMake does",
+    )
     .option("-j, --jobs <n>", "work on this many files at once (default: one a core)", parseJobs)
     .option("--no-cache", "neither read nor fill the cache")
     .option("--config <file>", "use this config (default: ./ffi-gen.config.*)")
@@ -98,9 +114,19 @@ function parseJobs(text: string): number {
 writesSdk(define("generate", "write the SDK", () => import("./generate.js")))
   .option("--check", "write nothing; fail if the SDK is out of date")
   .addOption(new Option("--watch", "generate again whenever an input changes").conflicts("check"))
+  .addOption(
+    new Option(
+      "--checksums <file>",
+      "write only a C source that records the interface; link it in",
+    ).conflicts("watch"),
+  )
   .option("--depfile <file>", "list the inputs for Make or Ninja")
   .option("--depfile-target <path>", "the depfile's target (default: the SDK's entry)");
-writesSdk(define("build", "compile the library, then write the SDK", () => import("./build.js")));
+writesSdk(define("build", "compile the library, then write the SDK", () => import("./build.js")))
+  .option("--watch", "build again whenever an input changes")
+  .option("--debug", "compile without optimisation, and with debug information")
+  .option("--sanitize", "compile with AddressSanitizer and UndefinedBehaviorSanitizer")
+  .option("--no-verify", "do not open the library to compare it with the sources");
 takesLibrary(
   define("verify", "compare the sources with the compiled library", () => import("./verify.js")),
 );

@@ -1,6 +1,6 @@
 import { loadProject, UsageError, validated, type Project } from "../config/project.js";
 import { InputError } from "../model/diagnostic.js";
-import type { RunOptions } from "./pipeline/model.js";
+import type { RunOptions } from "./pipeline/library.js";
 import { showProgress } from "./reporter.js";
 
 /** A parsed command line. Each command offers only some of these. */
@@ -11,6 +11,7 @@ export interface Request {
   includeDirectory?: string[];
   define?: string[];
   compileCommands?: string;
+  precompiledHeader?: string;
   jobs?: number;
   cache?: boolean;
   config?: string | false;
@@ -27,15 +28,28 @@ export interface Request {
   watch?: boolean;
   depfile?: string;
   depfileTarget?: string;
+  debug?: boolean;
+  sanitize?: boolean;
+  verify?: boolean;
+  checksums?: string;
   fix?: boolean;
   cuda?: boolean;
 }
 
 export async function projectOf(request: Request): Promise<Project> {
-  const { sources, flags, compileCommands, out, lib, naming, int64 } = request;
+  const { sources, flags, compileCommands, precompiledHeader, out, lib, naming, int64 } = request;
   const project = await loadProject({
     settings: {
-      ...{ flags, compileCommands, out, lib, naming, int64, package: request.package },
+      ...{
+        flags,
+        compileCommands,
+        precompiledHeader,
+        out,
+        lib,
+        naming,
+        int64,
+        package: request.package,
+      },
       sources: sources.length > 0 ? sources : undefined,
       includeDirectories: request.includeDirectory,
       defines: request.define,

@@ -1,11 +1,12 @@
-import { UsageError } from "../config/project.js";
+import { nameOf, UsageError } from "../config/project.js";
 import {
   summarizeVerifyReport,
   verifyDiagnostics,
   verifyLibrary,
 } from "../frontend/binary/index.js";
-import { throwOnErrors } from "../model/diagnostic.js";
-import { librariesWithSources, readLibraries, refreshShims } from "./pipeline/model.js";
+import { throwOnErrors, type Diagnostic } from "../model/diagnostic.js";
+import { readLibrary } from "./pipeline/library.js";
+import { librariesWithSources, refreshShims } from "./pipeline/model.js";
 import { shown, type Outcome } from "./reporter.js";
 import { projectOf, runOptionsOf, type Request } from "./request.js";
 
@@ -19,21 +20,14 @@ export async function verify(request: Request): Promise<Outcome> {
     );
   }
   await refreshShims(project);
-  const libraries = await librariesWithSources(project);
-  const { model, diagnostics } = await readLibraries(
-    { ...project, libraries },
-    runOptionsOf(request),
-  );
-  throwOnErrors(diagnostics);
-
+  const diagnostics: Diagnostic[] = [];
   const verified = [];
-  for (const [index, bindings] of model.libraries.entries()) {
-    const files = libraries[index]?.files ?? [];
-    verified.push({
-      name: bindings.name,
-      file: files.at(-1) ?? "",
-      ...(await verifyLibrary(bindings, files)),
-    });
+  for (const library of await librariesWithSources(project)) {
+    const read = await readLibrary(library, runOptionsOf(request));
+    diagnostics.push(...read.diagnostics);
+    throwOnErrors(diagnostics);
+    const report = await verifyLibrary(read.bindings, library.files);
+    verified.push({ name: nameOf(library), file: library.files.at(-1) ?? "", ...report });
   }
   return {
     diagnostics: [...diagnostics, ...verified.flatMap(verifyDiagnostics)],

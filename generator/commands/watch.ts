@@ -1,9 +1,11 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 import { watch as watchPaths, type FSWatcher } from "chokidar";
 import { CONFIG_NAMES } from "../config/file.js";
 import { isSkippedFolder, SOURCE_NAME, sourceFolders } from "../config/sources.js";
+import { buildSdk } from "./build.js";
 import { generateSdk } from "./generate.js";
+import { changedSince } from "./pipeline/build-library.js";
 import { report } from "./reporter.js";
 import { projectOf, type Request } from "./request.js";
 
@@ -17,8 +19,8 @@ interface Inputs {
   folders: string[];
 }
 
-/** Generates, and again after each change, until interrupted. Only a usage error in the first run ends it. */
-export async function watch(request: Request): Promise<void> {
+/** Generates or builds, and again after each change, until interrupted. Only a usage error in the first run ends it. */
+export async function watch(request: Request, builds: boolean): Promise<void> {
   const configs = (request.config ? [request.config] : CONFIG_NAMES).map((name) => resolve(name));
   let inputs: Inputs = { files: new Set(), folders: [] };
   let watcher: FSWatcher | undefined;
@@ -36,7 +38,7 @@ export async function watch(request: Request): Promise<void> {
         add(sources.patterns.map((pattern) => resolve(sources.base, pattern)));
         found.folders.push(...sourceFolders(sources));
       }
-      return generateSdk(project, request, add);
+      return (builds ? buildSdk : generateSdk)(project, request, add);
     });
     if (status === 2 && !watcher) {
       process.exitCode = status;
@@ -60,11 +62,6 @@ export async function watch(request: Request): Promise<void> {
 
 function describe({ files, folders }: Inputs): string {
   return JSON.stringify([[...files].sort(), folders]);
-}
-
-function changedSince(file: string, time: number): boolean {
-  const status = existsSync(file) ? statSync(file) : undefined;
-  return status !== undefined && status.isFile() && status.ctimeMs >= time;
 }
 
 /** Watches folders, not files, since editors save by replacing a file. */

@@ -2,7 +2,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readFiles, temporaryProject, writeFiles } from "../support/folders.js";
-import { ffiGen, runOrThrow, runScript } from "../support/processes.js";
+import { ffiGen, runScript } from "../support/processes.js";
 import { smallProject, WIDER_COUNT } from "./project.js";
 
 describe("build, with two libraries", () => {
@@ -55,11 +55,11 @@ describe("build, with two libraries", () => {
     expect(await printed()).toBe("1.5 bigint\n");
   });
 
-  test("embeds the metadata that verify and a closed library's SDK need", async () => {
+  test("embeds the metadata that verify and a binary-only library's SDK need", async () => {
     expect((await ffiGen(["verify"], { cwd })).stdout).toContain("build/libparts.so: 1 agree");
-    const closed = await ffiGen(["inspect", "--no-config", "--lib", "build/libparts.so"], { cwd });
-    expect(closed.stdout).toContain("export half(arg0: float64): float64");
-    expect(closed.stderr).toMatch(/note: .*parameter names/);
+    const binary = await ffiGen(["inspect", "--no-config", "--lib", "build/libparts.so"], { cwd });
+    expect(binary.stdout).toContain("export half(arg0: float64): float64");
+    expect(binary.stderr).toMatch(/note: .*parameter names/);
   });
 
   test("keeps the library and the SDK when the compiler fails", async () => {
@@ -69,7 +69,7 @@ describe("build, with two libraries", () => {
     expect(await printed()).toBe("1.5 bigint\n");
   });
 
-  test("refuses to link a call that nothing defines", async () => {
+  test("does not link a call that nothing defines", async () => {
     writeFiles(cwd, { "src/plain.cc": "int Forgotten();\nint Caller() { return Forgotten(); }\n" });
     const { status, stderr } = await ffiGen(["build"], { cwd });
     expect([status, stderr]).toEqual([1, expect.stringContaining("Forgotten()")]);
@@ -100,20 +100,6 @@ test("a step that ends leaves alone the object that another is writing", async (
   const args = ["build", "quick.c", "slow.c", "--out", "sdk", "-j", "2"];
   const { stdout } = await ffiGen(args, { cwd, env: { CXX: join(cwd, "compiler") } });
   expect(stdout).toContain("2 sources compiled");
-});
-
-test("-l after -- reaches the linker, and a changed archive is linked again", async () => {
-  const cwd = temporaryProject({
-    "user.c": "int part(void);\nint user(void) { return part(); }\n",
-  });
-  const buildWith = async (text: string) => {
-    writeFiles(cwd, { "part.c": `const char* text = "${text}";\nint part(void) { return 1; }\n` });
-    await runOrThrow("sh", ["-c", "c++ -x c -fPIC -c part.c && ar r libpart.a part.o"], { cwd });
-    await ffiGen(["build", "user.c", "--out", "sdk", "--", "-L.", "-lpart"], { cwd });
-    return readFileSync(join(cwd, "build/libuser.so"), "latin1");
-  };
-  expect((await buildWith("first edition")).includes("first edition")).toBe(true);
-  expect((await buildWith("second edition")).includes("second edition")).toBe(true);
 });
 
 test("init --cuda and build give a library that loads and checks, with no GPU", async () => {

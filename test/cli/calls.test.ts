@@ -31,7 +31,7 @@ test.each([
   expect(readdirSync(cwd)).toEqual(["a.cc"]);
 });
 
-test("help is an answer when asked for, and a wrong call otherwise", async () => {
+test("help is an answer when asked for, and a usage error otherwise", async () => {
   expect(await ffiGen(["--help"])).toMatchObject({
     status: 0,
     stdout: expect.stringContaining("generate"),
@@ -42,7 +42,7 @@ test("help is an answer when asked for, and a wrong call otherwise", async () =>
   });
 });
 
-test("a wrong call is JSON too", async () => {
+test("a usage error is JSON too", async () => {
   const { status, stdout } = await ffiGen(["inspect", "--json", "--nope"]);
   expect([status, JSON.parse(stdout)]).toMatchObject([
     2,

@@ -1,9 +1,9 @@
-import { rmSync, utimesSync } from "node:fs";
+import { cpSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readFiles, writeFiles } from "../support/folders.js";
 import { PROJECT_ROOT, tvmFfiRoot } from "../support/paths.js";
-import { runOrThrow } from "../support/processes.js";
+import { run, runOrThrow } from "../support/processes.js";
 import { NARROW, smallProject, WIDE, WIDER_COUNT } from "./project.js";
 
 const STEP = "Generating the TypeScript SDK of ops";
@@ -23,6 +23,7 @@ test.each(["Ninja", "Unix Makefiles"])("CMake with %s regenerates when it must",
       add_library(before SHARED EXCLUDE_FROM_ALL src/ops.cc)
       target_compile_definitions(before PRIVATE FACTOR=2 COUNT=long)
       add_library(ops SHARED src/ops.cc src/count.h)
+      target_link_options(ops PRIVATE -Wall -Wextra -pedantic -Werror)
       target_compile_definitions(ops PRIVATE FACTOR=2 COUNT=int)
       ffi_gen_add_sdk(ops_sdk TARGET ops OUT "my sdk")`,
   });
@@ -34,6 +35,12 @@ test.each(["Ninja", "Unix Makefiles"])("CMake with %s regenerates when it must",
   expect(readFiles(folder)["api.ts"]).toContain(NARROW);
   expect(readFiles(folder)["bindings.ts"]).toContain('"../libops.so"');
   expect(await build()).not.toContain(STEP);
+  cpSync(folder, join(cwd, "out é/first sdk"), { recursive: true });
+  const call = (sdk: string) =>
+    run(process.execPath, ["-e", `import("./out é/${sdk}/index.js").then((m) => m.twice(1))`], {
+      cwd,
+    });
+  expect(await call("first sdk")).toMatchObject({ status: 0 });
 
   utimesSync(join(cwd, "src/width.h"), new Date(), new Date());
   expect(await build()).toContain("my sdk is up to date");
@@ -46,4 +53,6 @@ test.each(["Ninja", "Unix Makefiles"])("CMake with %s regenerates when it must",
   rmSync(join(cwd, "src/width.h"));
   await build();
   expect(readFiles(folder)["api.ts"]).toContain(WIDE);
+  expect(await call("my sdk")).toMatchObject({ status: 0 });
+  expect((await call("first sdk")).stderr).toContain("interface of twice has changed");
 });

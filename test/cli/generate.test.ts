@@ -43,7 +43,7 @@ describe("generate, as one project changes", () => {
     );
   });
 
-  test("--check passes, then fails on an edited SDK without mending it", async () => {
+  test("--check passes, then fails on an edited SDK without repairing it", async () => {
     expect((await again("--check")).status).toBe(0);
     const original = sdk()["index.ts"]!;
     writeFiles(cwd, { "sdk/index.ts": `${original}// edited\n` });
@@ -87,7 +87,7 @@ describe("generate, as one project changes", () => {
     [{ chek: true }, 'Did you mean "check"?'],
     [{ jobs: "four" }, '"jobs" must be a whole number from 1 up'],
     [{ onProgress: true }, '"onProgress" must be a function'],
-  ])("generate() refuses %j", async (options: object, message) => {
+  ])("generate() rejects %j", async (options: object, message) => {
     const failure = generate({ cwd, sources: "src", ...options });
     await expect(failure).rejects.toThrow(InputError);
     await expect(failure).rejects.toThrow(message);

@@ -1,11 +1,34 @@
 import { spawn } from "node:child_process";
-import { renameSync, rmSync } from "node:fs";
+import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
-import { readFiles, writeFiles } from "../support/folders.js";
+import { readFiles, temporaryProject, writeFiles } from "../support/folders.js";
 import { childEnvironment, COMMAND } from "../support/processes.js";
 import { NARROW, smallProject, WIDE, WIDER_COUNT } from "./project.js";
+
+/** Returns a function that waits for a run, since one save may set off several. */
+function watch(cwd: string, ...args: string[]) {
+  const child = spawn(process.execPath, [COMMAND, ...args, "--watch", "--json"], {
+    cwd,
+    env: childEnvironment(),
+  });
+  onTestFinished(() => void child.kill());
+  const runs = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  return async (done: (run: { ok: boolean }) => boolean) => {
+    while (!done(JSON.parse((await runs.next()).value)));
+  };
+}
+
+test("build --watch compiles again, from a first error on", async () => {
+  const cwd = temporaryProject({ "k.c": '#include "e.h"\nconst char* text = TEXT;\n', "e.h": "" });
+  const until = watch(cwd, "build", "k.c", "--out", "sdk");
+  await until(({ ok }) => !ok);
+  for (const text of ["first edition", "second edition"]) {
+    writeFiles(cwd, { "e.h": `#define TEXT "${text}"\n` });
+    await until(({ ok }) => ok && readFileSync(join(cwd, "build/libk.so")).includes(text));
+  }
+});
 
 test("--watch follows headers, sources and the config, and outlives an error", async () => {
   const config = (more: object) => ({
@@ -17,16 +40,7 @@ test("--watch follows headers, sources and the config, and outlives an error", a
     }),
   });
   const cwd = smallProject(config({}));
-  const child = spawn(process.execPath, [COMMAND, "generate", "--watch", "--json"], {
-    cwd,
-    env: childEnvironment(),
-  });
-  onTestFinished(() => void child.kill());
-  const runs = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
-  /** One save may set off several runs. */
-  const until = async (done: (run: { ok: boolean }) => boolean) => {
-    while (!done(JSON.parse((await runs.next()).value)));
-  };
+  const until = watch(cwd, "generate");
   const api = () => readFiles(join(cwd, "sdk"))["api.ts"]!;
   const untilApi = (text: string, present = true) =>
     until(({ ok }) => ok && api().includes(text) === present);

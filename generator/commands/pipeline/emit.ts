@@ -30,7 +30,7 @@ interface LastEmit {
   diagnostics: Diagnostic[];
 }
 
-const EMITTING_CODE = ["dist/backend", "dist/support", "templates"];
+const EMITTING_CODE = ["dist/backend", "dist/model", "dist/passes", "dist/support", "templates"];
 
 /** Updates the SDK to match the model. If it already does, the back end is not loaded. */
 export async function updateSdk(
@@ -79,13 +79,19 @@ export async function emitOptionsOf(project: Project, outDirectory: string): Pro
     libraryFiles: Object.fromEntries(libraries.map((library) => [nameOf(library), library.files])),
     naming: project.naming ?? "preserve",
     int64: project.int64 ?? "bigint",
-    renames: project.renames ?? {},
     package: settings && {
       name: settings.name,
       version: settings.version,
       fields: { license: settings.license, ...settings.fields },
       bundleLibraries: settings.bundleLibraries ?? false,
       bundleTvmFfi: tvmFfi?.root,
+      bundleTvmRuntime: tvmFfi && (await tvmRuntimeOf(libraries.flatMap(({ files }) => files))),
     },
   };
+}
+
+/** It is tied to one release of TVM-FFI, so a package bundles both or neither. */
+async function tvmRuntimeOf(files: string[]): Promise<string[]> {
+  const { tvmRuntimeFilesOf } = await import("../../frontend/binary/index.js");
+  return tvmRuntimeFilesOf(files);
 }

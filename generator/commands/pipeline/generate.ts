@@ -2,7 +2,8 @@ import { UsageError, type Project } from "../../config/project.js";
 import { throwOnErrors, type Diagnostic } from "../../model/diagnostic.js";
 import type { Model } from "../../model/model.js";
 import { emitOptionsOf, updateSdk } from "./emit.js";
-import { readModel, refreshShims, type WatchedRunOptions } from "./model.js";
+import { withObjectRuntime, type WatchedRunOptions } from "./library.js";
+import { readModel, refreshShims, type ModelResult } from "./model.js";
 
 export interface GenerateResult {
   /** The SDK's folder. This and all other paths are absolute. */
@@ -21,15 +22,29 @@ export interface GenerateResult {
 
 /** Throws an `InputError` for any error, which leaves the SDK unchanged. */
 export async function generateProject(
-  project: Project,
+  given: Project,
   { check = false, ...options }: WatchedRunOptions & { check?: boolean },
 ): Promise<GenerateResult> {
-  const out = requireOut(project);
+  const out = requireOut(given);
+  const project = {
+    ...given,
+    libraries: await Promise.all(given.libraries.map(withObjectRuntime)),
+  };
   const shims = await refreshShims(project, { check });
   if (check && shims.length > 0) {
     return { out, upToDate: false, written: shims, removed: [], dependencies: [], diagnostics: [] };
   }
-  const { model, diagnostics, dependencies } = await readModel(project, options);
+  return writeSdk(project, await readModel(project, options), shims, { ...options, check });
+}
+
+/** `shims` are those that this run has rewritten. */
+export async function writeSdk(
+  project: Project,
+  { model, diagnostics, dependencies }: ModelResult,
+  shims: string[],
+  { check = false, ...options }: WatchedRunOptions & { check?: boolean },
+): Promise<GenerateResult> {
+  const out = requireOut(project);
   throwOnErrors(diagnostics);
   if (isEmpty(model)) diagnostics.push(NOTHING_FOUND);
   const emitOptions = await emitOptionsOf(project, out);
@@ -54,8 +69,10 @@ export function requireOut({ out }: Project): string {
 }
 
 function isEmpty({ libraries }: Model): boolean {
-  return libraries.every(({ functions, classes, modules, enums, unbound }) =>
-    [functions, classes, modules, enums, unbound].every((list) => list.length === 0),
+  return libraries.every(
+    ({ functions, classes, modules, enums, unbound, executable }) =>
+      !executable &&
+      [functions, classes, modules, enums, unbound].every((list) => list.length === 0),
   );
 }
 

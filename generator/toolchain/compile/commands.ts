@@ -1,95 +1,99 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import type { Library } from "../../config/project.js";
-import { searchCuda, type Cuda } from "../cuda.js";
-import { translateFlags } from "../flags.js";
-import { findHostCompiler, findNvcc, findTvmFfi, loadCompileCommands } from "../index.js";
+import { loadCompileCommands } from "../compile-commands.js";
+import { searchCuda, searchNvcc } from "../cuda.js";
+import { choosesGpus, forHostCompiler, parseFlags, separateLinkFlags } from "../flag-table.js";
+import { isCuda, languageOf } from "../language.js";
 import { outputOf } from "../places.js";
-import { choosesGpus, forHostCompiler, linkedFiles, separateLinkFlags } from "./flags.js";
+import type { CompileOptions } from "../plan.js";
+import { searchHostCompiler } from "../programs.js";
+import { findTvmFfi } from "../tvm-ffi.js";
 
 /** A program and its arguments, without those that name what it writes. */
 export type Command = [program: string, ...args: string[]];
 
-export interface BuildCommands {
-  compile(source: string): Command;
-  link(objects: string[]): Command;
-  /** What the link reads beside the objects. */
-  linkInputs: string[];
+export interface BuildModes {
+  /** No optimisation, and debug information for host and device code. */
+  debug?: boolean;
+  /** AddressSanitizer and UndefinedBehaviorSanitizer in host code, and line numbers in device code. */
+  sanitize?: boolean;
 }
 
-const isCuda = (source: string): boolean => source.endsWith(".cu");
-const systemFolders = (folders: string[] = []): string[] =>
-  folders.flatMap((folder) => ["-isystem", folder]);
+export interface BuildFlags extends CompileOptions, BuildModes {
+  hostFlags: string[];
+  nvccFlags: string[];
+  linkFlags: string[];
+}
 
-export function buildCommands(
-  { compile, build, files }: Library,
-  sources: string[],
-): BuildCommands {
-  const host = findHostCompiler();
-  const tvmFfi = findTvmFfi();
-  const nvcc = sources.some(isCuda) ? findNvcc() : undefined;
-  const cuda = searchCuda(nvcc).found;
-  const database = compile.compileCommands && loadCompileCommands(compile.compileCommands);
-  const { compiling, linking } = separateLinkFlags(compile.flags);
-  const hostFlags = [...forHostCompiler(compiling), ...build.hostFlags];
-  const nvccFlags = [...compiling, ...build.nvccFlags];
-  if (nvcc && !choosesGpus(nvccFlags)) nvccFlags.push(...localGpus());
-  const linkFlags = [...linking, ...build.linkFlags];
-  const dependencies = files.slice(0, -1);
+export interface CompileCommands {
+  host: string;
+  /** What the host compiler says that it is. It may be a wrapper, whose own file tells nothing. */
+  hostVersion: string;
+  isGcc: boolean;
+  /** All that the host compiler gets beside the defaults. Some of it applies to linking too. */
+  hostFlags: string[];
+  /** Each ends in `-c SOURCE`. */
+  bySource: Record<string, Command>;
+  /** For a source that the compilation database does not list, the file whose flags it got. */
+  borrowedFrom: Map<string, string>;
+}
 
-  /** The defaults and the shared settings, before a compiler's own `flags`. */
-  function argumentsFor(source: string, flags: string[]): string[] {
+const SANITIZERS = ["-fsanitize=address", "-fsanitize=undefined", "-fno-omit-frame-pointer"];
+
+/** How `build` compiles each source. A compiler that is not installed appears by its plain name. */
+export function compileCommandsOf(sources: string[], options: BuildFlags): CompileCommands {
+  const host = searchHostCompiler().found ?? "c++";
+  const hostVersion = outputOf(host, ["--version"]) ?? "";
+  const isGcc = hostVersion.includes("Free Software Foundation");
+  const nvcc = sources.some(isCuda) ? searchNvcc().found : undefined;
+  const tvmFfiIncludes = systemFolders(findTvmFfi().includeDirectories);
+  const cudaIncludes = systemFolders(searchCuda(nvcc).found?.includeDirectories ?? []);
+  const database = options.compileCommands && loadCompileCommands(options.compileCommands);
+
+  const { compiling } = separateLinkFlags(options.flags);
+  const hostFlags = withModes(
+    [...forHostCompiler(compiling), ...options.hostFlags],
+    options,
+    false,
+  );
+  const nvccFlags = withModes([...compiling, ...options.nvccFlags], options, true);
+  const defaultGpus = nvcc && !choosesGpus(nvccFlags) ? localGpus() : [];
+  const borrowedFrom = new Map<string, string>();
+  // GCC would make the statics of an inline function one for all the libraries in the process.
+  const codeFlags = ["-fPIC", ...(isGcc ? ["-fno-gnu-unique"] : [])];
+
+  function commandOf(source: string): Command {
+    const language = languageOf(source);
     const listed = database ? database.commandFor(source) : undefined;
-    const hasStandard = source.endsWith(".c") || translateFlags(flags, ".", false).standard;
-    return [
-      ...(hasStandard ? [] : [`-std=${listed?.standard ?? "c++17"}`]),
+    if (listed?.borrowedFrom) borrowedFrom.set(source, listed.borrowedFrom);
+    const flags =
+      language === "cuda"
+        ? [...fromDatabase(listed?.nvccOptions ?? [], nvccFlags), ...nvccFlags]
+        : [...hostFlags, ...cudaIncludes];
+    if (language === "cuda" && !choosesGpus(flags)) flags.push(...defaultGpus);
+    const hasStandard = parseFlags(flags).some(({ role }) => role === "standard");
+    const header = language === "c" ? undefined : options.precompiledHeader;
+    const defines = options.defines.flatMap((macro) => ["-D", macro]);
+    const settings = [...(listed?.arguments ?? []), ...defines];
+    const shared = [
+      ...(hasStandard || language === "c" ? [] : [`-std=${listed?.standard ?? "c++17"}`]),
       ...(flags.some((flag) => flag.startsWith("-O")) ? [] : ["-O2"]),
-      // `verify` and closed-library SDKs read the signatures that this embeds.
+      ...(header ? ["-include", header] : []),
+      // Embeds the signatures that `verify` and the SDK of a binary-only library read.
       "-DTVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1",
-      ...compile.includeDirectories.flatMap((folder) => ["-I", folder]),
-      ...(listed?.arguments ?? []),
-      // nvcc would split a macro at its commas.
-      ...compile.defines.map(
-        (macro) => `-D${isCuda(source) ? macro.replaceAll(",", "\\,") : macro}`,
-      ),
-      ...systemFolders(tvmFfi.includeDirectories),
-      ...[...flags, "-c", source],
+      ...options.includeDirectories.flatMap((folder) => ["-I", folder]),
+      ...(language === "cuda" ? escapeMacros(settings) : settings),
+      ...[...tvmFfiIncludes, ...flags, "-c", source],
     ];
+    if (language === "c") return [host, ...codeFlags, "-x", "c", ...shared];
+    if (language === "c++") return [host, ...codeFlags, ...shared];
+    const driver = ["-ccbin", host, "--forward-unknown-to-host-compiler"];
+    return [nvcc ?? "nvcc", ...driver, ...codeFlags.map(toHostCompiler), ...shared];
   }
 
-  return {
-    compile(source) {
-      if (nvcc && isCuda(source)) {
-        const driver = ["-ccbin", host, "--forward-unknown-to-host-compiler", "-Xcompiler=-fPIC"];
-        return [nvcc, ...driver, ...argumentsFor(source, nvccFlags)];
-      }
-      const language = source.endsWith(".c") ? ["-x", "c"] : [];
-      const flags = [...hostFlags, ...systemFolders(cuda?.includeDirectories)];
-      return [host, "-fPIC", ...language, ...argumentsFor(source, flags)];
-    },
-    link(objects) {
-      const shared = hostFlags.filter((flag) =>
-        /^-(fopenmp|fsanitize|flto|stdlib=|-coverage)/.test(flag),
-      );
-      return [
-        host,
-        ...["-shared", "-pthread", ...shared, ...objects],
-        // A function that nothing defines would otherwise end the process at its first call.
-        ...(shared.some((flag) => flag.startsWith("-fsanitize")) ? [] : ["-Wl,-z,defs"]),
-        ...(dependencies.length > 0 ? ["-Wl,-rpath,$ORIGIN"] : []),
-        ...dependencies.flatMap((file) => [`-L${dirname(file)}`, `-l:${basename(file)}`]),
-        // No run path to TVM-FFI: the runtime has opened it by then, and there must be only one.
-        ...[`-L${tvmFfi.libraryDirectory}`, "-ltvm_ffi"],
-        ...linkFlags,
-        ...cudaRuntime(cuda, nvcc !== undefined),
-        ...["-ldl", "-lrt"],
-      ];
-    },
-    linkInputs: [...dependencies, ...linkedFiles(linkFlags)],
-  };
+  const bySource = Object.fromEntries(sources.map((source) => [source, commandOf(source)]));
+  return { host, hostVersion, isGcc, hostFlags, bySource, borrowedFrom };
 }
 
-/** Without a GPU there are none, and nvcc's default holds, whose PTX runs on later GPUs too. */
+/** nvcc's flags for this machine's GPUs. With none, its default holds, whose PTX runs on later GPUs. */
 function localGpus(): string[] {
   const listed = outputOf("nvidia-smi", ["--query-gpu=compute_cap", "--format=csv,noheader"]) ?? "";
   const versions = new Set(
@@ -100,12 +104,38 @@ function localGpus(): string[] {
     .map((sm) => `-gencode=arch=compute_${sm},code=[sm_${sm},compute_${sm}]`);
 }
 
-/**
- * Static, as nvcc links it, and so of no weight where nothing calls it. NVIDIA's wheels keep it in
- * lib/, where nvcc itself would not look.
- */
-function cudaRuntime(cuda: Cuda | undefined, required: boolean): string[] {
-  const archive = cuda?.libraryDirectory && join(cuda.libraryDirectory, "libcudart_static.a");
-  if (archive && existsSync(archive)) return [`-L${dirname(archive)}`, "-lcudart_static"];
-  return required ? ["-lcudart_static"] : [];
+/** The host compiler and the way of linking are `build`'s, and the user's choice of GPUs wins. */
+function fromDatabase(nvccOptions: string[], own: string[]): string[] {
+  const isOurs =
+    /^--?(ccbin|compiler-bindir|rdc|relocatable-device-code|dc|device-c|optimize|G|device-debug)\b/;
+  return parseFlags(nvccOptions).flatMap(({ role, words }) =>
+    isOurs.test(words[0]) || (role === "gpu" && choosesGpus(own)) ? [] : words,
+  );
+}
+
+/** `debug` replaces the flags that it contradicts, since nvcc would complain of both. */
+function withModes(flags: string[], { debug, sanitize }: BuildModes, nvcc: boolean): string[] {
+  const optimises = /^(-O\w*|-lineinfo|--generate-line-info)$/;
+  const kept = parseFlags(flags).flatMap(({ words }) =>
+    debug && optimises.test(words[0]) ? [] : words,
+  );
+  if (debug) kept.push("-O0", "-g", ...(nvcc ? ["-G"] : []));
+  else if (sanitize) kept.push("-g", ...(nvcc ? ["-lineinfo"] : []));
+  if (sanitize) kept.push(...(nvcc ? SANITIZERS.map(toHostCompiler) : SANITIZERS));
+  return kept;
+}
+
+function systemFolders(folders: string[]): string[] {
+  return folders.flatMap((folder) => ["-isystem", folder]);
+}
+
+function toHostCompiler(flag: string): string {
+  return `-Xcompiler=${flag}`;
+}
+
+/** nvcc would split a macro at its commas. */
+function escapeMacros(words: string[]): string[] {
+  return words.map((word, index) =>
+    words[index - 1] === "-D" ? word.replaceAll(",", "\\,") : word,
+  );
 }

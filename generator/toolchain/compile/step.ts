@@ -1,83 +1,93 @@
 import { spawn } from "node:child_process";
-import { readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { readFileSync, renameSync, rmSync } from "node:fs";
 import { inputError } from "../../model/diagnostic.js";
-import { parseDepfile } from "../../support/output/depfile.js";
+import { attempt } from "../../support/attempt.js";
+import { digest } from "../../support/digest.js";
+import { TOOLCHAIN_VARIABLES } from "../../support/environment.js";
 import { FileView } from "../../support/file-view.js";
 import { replaceFile } from "../../support/output/write.js";
+import type { Snapshot } from "../../support/snapshot.js";
+import { isCurrent } from "../is-current.js";
 import type { Command } from "./commands.js";
 
-/** One run of a compiler or linker. */
+/** One run of a compiler or linker. Its caller holds the lock of the folder that `record` is in. */
 export interface Step {
-  command: Command;
+  /** From `stepKey`. */
+  key: string;
   output: string;
   /** Where to note what the output was made from. */
   record: string;
-  /** Without it, the compiler is asked for the files that it read. */
-  inputs?: string[];
 }
 
-interface StepRecord {
-  command: Command;
-  /** The size and time of the program, of each input and of the output. */
-  files: Record<string, string>;
+export interface StepInputs {
+  /** The files that the program says that it read. */
+  files: string[];
+  /** Those, and all else in the file system that decides the output. */
+  snapshot: Snapshot;
 }
 
-export function isUpToDate({ command, record }: Step): boolean {
+interface StepRecord extends StepInputs {
+  key: string;
+  outputStamp: string;
+}
+
+/** PATH differs between npm, npx and a shell, and the compiler that it led to is in the key. */
+export function stepKey(command: Command, hostVersion: string): string {
+  const variables = TOOLCHAIN_VARIABLES.filter((name) => name !== "PATH");
+  const environment = variables.map((name) => process.env[name]);
+  return digest(command, hostVersion, environment, process.cwd());
+}
+
+/** What the output was made from, if it is up to date. */
+export function currentInputs(step: Step, view: FileView): StepInputs | undefined {
+  const last = attempt(() => JSON.parse(readFileSync(step.record, "utf8")) as StepRecord);
+  const holds =
+    last?.key === step.key &&
+    last.outputStamp === view.stamp(step.output) &&
+    isCurrent(last.snapshot, view);
+  return holds ? last : undefined;
+}
+
+/** Runs `command`, and returns its inputs and warnings. A failure leaves the earlier output. */
+export async function runStep(
+  { key, output, record }: Step,
+  [program, ...args]: Command,
+  findInputs: (stdout: string) => StepInputs,
+): Promise<StepInputs & { warnings: string }> {
+  const staged = `${record}.staged`;
   try {
-    const last = JSON.parse(readFileSync(record, "utf8")) as StepRecord;
-    return (
-      JSON.stringify(last.command) === JSON.stringify(command) &&
-      Object.entries(last.files).every(([path, state]) => new FileView().stamp(path) === state)
-    );
-  } catch {
-    return false;
-  }
-}
-
-/** Returns the program's warnings. A failure leaves the earlier output as it was. */
-export async function runStep({ command, output, record, inputs }: Step): Promise<string> {
-  const staged = `${record}.tmp`;
-  const depfile = `${record}.d`;
-  const started = Date.now();
-  try {
-    const args = [...command.slice(1), ...(inputs ? [] : ["-MD", "-MF", depfile]), "-o", staged];
-    const { failed, text } = await execute(command[0], args);
+    const { failed, stdout, stderr } = await execute(program, [...args, "-o", staged]);
     if (failed) {
       throw inputError({
         code: "build-failed",
-        message: `${command[0]} failed:\n${text.trimEnd()}`,
-        remedy: `The command was: ${command.join(" ")}`,
+        message: `${program} failed:\n${(stderr || stdout).trimEnd()}`,
+        remedy: `The command was: ${[program, ...args].join(" ")}`,
       });
     }
-    // A rename also spares processes that have the old library mapped.
+    const inputs = findInputs(stdout);
+    // Unlike writing in place, a rename does not disturb processes that have the old library mapped.
     renameSync(staged, output);
-    const read = inputs ?? parseDepfile(readFileSync(depfile, "utf8"));
-    const files = Object.fromEntries(
-      [command[0], output, ...read].map((path) => [path, new FileView().stamp(path)]),
-    );
-    // The compiler may have read such a source before the edit, so the next run compiles again.
-    if (!inputs) for (const path of read) if (editedSince(path, started)) files[path] = "unknown";
-    replaceFile(record, JSON.stringify({ command, files } satisfies StepRecord));
-    return text;
+    const next: StepRecord = { key, outputStamp: new FileView().stamp(output), ...inputs };
+    replaceFile(record, JSON.stringify(next));
+    return { ...inputs, warnings: stderr.trimEnd() };
   } finally {
-    for (const path of [staged, depfile]) rmSync(path, { force: true });
+    rmSync(staged, { force: true });
   }
 }
 
-/** A time in the future tells of a wrong clock, not of an edit. */
-function editedSince(path: string, started: number): boolean {
-  const time = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  return time > started + 1 && time < Date.now();
+interface Execution {
+  failed: boolean;
+  stdout: string;
+  stderr: string;
 }
 
-function execute(program: string, args: string[]): Promise<{ failed: boolean; text: string }> {
+function execute(program: string, args: string[]): Promise<Execution> {
   const child = spawn(program, args, { stdio: ["ignore", "pipe", "pipe"] });
-  let text = "";
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.setEncoding("utf8").on("data", (chunk: string) => (text += chunk));
-  }
+  const output = { stdout: "", stderr: "" };
+  child.stdout.setEncoding("utf8").on("data", (text: string) => (output.stdout += text));
+  child.stderr.setEncoding("utf8").on("data", (text: string) => (output.stderr += text));
   return new Promise((resolve) => {
-    child.on("error", (error) => resolve({ failed: true, text: error.message }));
-    child.on("close", (status) => resolve({ failed: status !== 0, text }));
+    child.on("error", (error) => resolve({ failed: true, stdout: "", stderr: error.message }));
+    child.on("close", (status) => resolve({ failed: status !== 0, ...output }));
   });
 }
