@@ -7,7 +7,7 @@ import { planChanges, requireFolder, type Changes, type OutputFile } from "./cha
 import { withFolderLock } from "./lock.js";
 import { MANIFEST } from "./manifest.js";
 
-/** Inside the output folder, which may be a mount point, or have a parent that is closed to us. */
+/** Inside the output folder, which may be a mount point, or have a parent that we may not write to. */
 const STAGING = ".ffi-gen.tmp";
 
 /** Brings a folder up to date, and returns what that took. */
