@@ -148,7 +148,11 @@ function planUnit(file: string, flags: SourceFlags, tools: Tools): TranslationUn
     join(libclang.resourceDirectory, "include"),
   ];
 
-  const asClang = ["-x", language, ...(language === "cuda" ? clangCudaArguments(cuda) : [])];
+  const asClang = [
+    "-x",
+    language,
+    ...(language === "cuda" ? clangCudaArguments(cuda, libclang) : []),
+  ];
   const asNvcc = hostPass && [
     "-x",
     "c++",
@@ -212,10 +216,20 @@ function nvccPrelude(cuda: Cuda | undefined): string[] {
   return ["-include", join(substitutes, "cuda_runtime.h"), "-idirafter", substitutes];
 }
 
-function clangCudaArguments(cuda: Cuda | undefined): string[] {
-  // nvcc declares `assert` unasked, and its cooperative groups have clusters.
-  const asNvcc = ["-include", "assert.h", "-D_CG_CLUSTER_INTRINSICS_AVAILABLE"];
-  const hostOnly = ["--cuda-host-only", "-nocudalib", ...asNvcc];
-  if (!cuda) return [...hostOnly, "-nocudainc", ...nvccPrelude(cuda)];
-  return [...hostOnly, `--cuda-path=${cuda.root}`, "-idirafter", join(OWN_HEADERS, "cuda-gaps")];
+/** Clang's driver would look for a whole toolkit, which NVIDIA's wheels are not, so its prelude is named. */
+function clangCudaArguments(cuda: Cuda | undefined, libclang: Libclang): string[] {
+  const prelude = [
+    ...["-isystem", join(libclang.resourceDirectory, "include", "cuda_wrappers")],
+    ...["-include", "__clang_cuda_runtime_wrapper.h", "-idirafter", join(OWN_HEADERS, "cuda-gaps")],
+    // Since CUDA 13.2 a header that the prelude leaves out defines this. glibc 2.42 needs noexcept.
+    "-D_NV_RSQRT_SPECIFIER=noexcept",
+  ];
+  return [
+    ...["--cuda-host-only", "-nocudalib", "-nocudainc"],
+    ...each("-Xclang", ["-target-sdk-version=12.0", "-fcuda-allow-variadic-functions"]),
+    ...(cuda ? prelude : nvccPrelude(cuda)),
+    ...["-include", join(OWN_HEADERS, "cuda-host.h")],
+    // nvcc's cooperative groups have clusters.
+    "-D_CG_CLUSTER_INTRINSICS_AVAILABLE",
+  ];
 }

@@ -11,7 +11,7 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { PROJECT_ROOT } from "../support/paths.js";
 import { runOrThrow } from "../support/processes.js";
-import { C_API, exporting, header, project } from "./project.js";
+import { C_API, exporting, header, project, when } from "./project.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -79,7 +79,7 @@ test("notices a header that was missing, and one that was only asked about", asy
   expect((await read()).names).toEqual([]);
 });
 
-const ifFound = (test) => `#if ${test}\n${exporting("found")}#endif\n`;
+const ifFound = (test) => when(test, "found");
 
 test.each([
   ["a macro for the name", `#define NAME <extra.h>\n${ifFound("__has_include(NAME)")}`],

@@ -1,5 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { project } from "./project.js";
+import { NEWEST_CUDA } from "../../scripts/corpus/releases.js";
+import { cudaRoot } from "../support/paths.js";
+import { C_API, exporting, project, when } from "./project.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -50,6 +52,55 @@ template <typename T> __device__ void copy(T* to, auto index) {}
   const accepted = await project({ "a.cu": deviceCode + launcher("a") }).read();
   expect(accepted).toMatchObject({ names: ["a"], diagnostics: [{ severity: "warning" }] });
   const shared = "__host__ __device__ int twice(Missing x) { return 2; }\n";
-  const refused = await project({ "a.cu": shared + launcher("a") }).read();
-  expect(refused.diagnostics).toMatchObject([{ severity: "error", code: "unknown-name" }]);
+  const rejected = await project({ "a.cu": shared + launcher("a") }).read();
+  expect(rejected.diagnostics).toMatchObject([{ severity: "error", code: "unknown-name" }]);
+});
+
+const NVCC_DIALECT = `#include <cooperative_groups.h>
+#include <cuda.h>
+#include <cuda_fp16.h>
+${C_API}
+struct Maps { alignas(8) CUtensorMap map; };
+__device__ void Wait(cooperative_groups::cluster_group& cluster);
+__host__ __device__ float Both(float x) { return max(x, 1.f) * rsqrtf(x); }
+double Host(int n, size_t size, float x) {
+  assert(!isnan(x));
+  printf("%u", umin(n, 2));
+  return min(n, 64) + max(size, size) + min(x, 0.5) + rsqrt(x) + erfinv(0.5);
+}
+using namespace std;
+int WithStd(int n) { return min(n, 2); }
+${exporting("run")}`;
+
+test.each([
+  ["pinned", cudaRoot],
+  ["newest", () => NEWEST_CUDA],
+])("what nvcc accepts gives no warning with the %s CUDA", async (_, root) => {
+  vi.stubEnv("CUDA_HOME", root());
+  const { names, diagnostics, dependencies } = await project({ "a.cu": NVCC_DIALECT }).read();
+  expect(diagnostics).toEqual([]);
+  expect(names).toEqual(["run"]);
+  expect(dependencies).toContain(`${root()}/include/cuda_fp16.h`);
+});
+
+test.each([
+  ["nvcc", cudaRoot],
+  ["no CUDA at all", () => "/no/such"],
+])("nvcc's macros, comma lists and variables are followed with %s", async (_, root) => {
+  vi.stubEnv("CUDA_HOME", root());
+  vi.stubEnv("NVCC_PREPEND_FLAGS", "-DFIRST -gencode arch=compute_80,code=sm_80");
+  vi.stubEnv("NVCC_APPEND_FLAGS", "-DLAST --default-stream per-thread");
+  const { names, diagnostics } = await project({
+    "a.cu": [
+      C_API,
+      when("defined(__NVCC__) && defined(__CUDACC__) && __CUDACC_VER_MAJOR__ >= 12", "nvcc"),
+      when("defined(__clang__) || defined(__CUDA_ARCH__) || defined(__CUDA__)", "never"),
+      when("A && B && FIRST && LAST", "macros"),
+      when("CUDA_API_PER_THREAD_DEFAULT_STREAM && __CUDACC_EXTENDED_LAMBDA__", "options"),
+      "constexpr int kList[] = {__CUDA_ARCH_LIST__};\n",
+      "static_assert(kList[0] == 800 && kList[1] == 900);\n",
+    ].join(""),
+  }).read({ flags: ["-DA,B", "--extended-lambda", "-gencode=arch=compute_90,code=sm_90"] });
+  expect(diagnostics).toEqual([]);
+  expect(names).toEqual(["macros", "nvcc", "options"]);
 });

@@ -6,6 +6,9 @@ import { temporaryFolder, writeFiles, type Files } from "../support/folders.js";
 export const exporting = (name: string): string =>
   `extern "C" int __tvm_ffi_${name}(void*, const TVMFFIAny*, int, TVMFFIAny*) { return 0; }\n`;
 
+export const when = (condition: string, name: string): string =>
+  `#if ${condition}\n${exporting(name)}#endif\n`;
+
 export const C_API = "#include <tvm/ffi/c_api.h>\n";
 
 /** A guarded header that declares TVM-FFI's C API. */

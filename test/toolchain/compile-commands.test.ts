@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { InputError } from "../../generator/model/diagnostic.js";
 import { findNvcc, loadCompileCommands } from "../../generator/toolchain/index.js";
 import { readSources } from "../../generator/frontend/cpp/parse/index.js";
+import { C_API, project, when } from "../parse/project.js";
 import { temporaryFolder, writeFiles } from "../support/folders.js";
 import { cudaRoot, tvmFfiRoot } from "../support/paths.js";
 import { runOrThrow } from "../support/processes.js";
@@ -40,6 +41,35 @@ test("a file that is not listed borrows from its nearest neighbour of the same l
   );
   expect(database.commandFor("/p/b/deep/new.cc")?.arguments).toEqual(["-D", "B"]);
   expect(database.commandFor("/p/b/new.cu")?.arguments).toEqual(["-D", "C"]);
+});
+
+test("under a unity build each source has its own target's flags, and borrowing is said", async () => {
+  const source = (name) =>
+    C_API + when("FIRST", `${name}_first`) + when("SECOND", `${name}_second`);
+  const { path, read } = project({
+    "a.cc": source("a"),
+    "b.cc": source("b"),
+    "unlisted/c.cc": "",
+    "common.h": "",
+    "CMakeLists.txt": `cmake_minimum_required(VERSION 3.20)
+project(demo CXX)
+add_library(first OBJECT a.cc)
+add_library(second OBJECT b.cc)
+target_compile_definitions(first PRIVATE FIRST)
+target_compile_definitions(second PRIVATE SECOND)
+target_precompile_headers(second PRIVATE common.h)
+`,
+  });
+  const settings = ["EXPORT_COMPILE_COMMANDS", "UNITY_BUILD", "CXX_COMPILER_WORKS"];
+  const folders = ["-S", path("."), "-B", path("build")];
+  await runOrThrow("cmake", [...folders, ...settings.map((name) => `-DCMAKE_${name}=ON`)]);
+  const database = loadCompileCommands(path("build"));
+  expect(database.files).toEqual([path("a.cc"), path("b.cc")]);
+  expect(database.commandFor(path("b.cc"))?.namesPrecompiledHeader).toBe(true);
+  expect(await read({ compileCommands: path("build") })).toMatchObject({
+    names: ["a_first", "b_second"],
+    diagnostics: [{ code: "borrowed-flags", location: { file: path("unlisted/c.cc") } }],
+  });
 });
 
 test("finds a file that the build knows by another path", () => {

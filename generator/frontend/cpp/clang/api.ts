@@ -56,7 +56,6 @@ const FUNCTIONS = {
   disposeTranslationUnit: ["void", "void *"],
   getTranslationUnitCursor: ["CXCursor", "void *"],
   getInclusions: ["void", "void *", "CXInclusionVisitor *", "void *"],
-  getIncludedFile: ["void *", "CXCursor"],
   getFile: ["void *", "void *", "str"],
   getFileName: ["CXString", "void *"],
   getFileContents: ["void *", "void *", "void *", "uint64 *"],

@@ -1,4 +1,4 @@
-// Stands in for what nvcc includes by itself, on a machine without CUDA's headers. It declares
+// Replaces what nvcc includes by itself, on a machine without CUDA's headers. It declares
 // the language's keywords and the types that launchers take. Device functions are left out:
 // an error in a kernel's body decides no signature.
 #ifndef FFI_GEN_CUDA_RUNTIME_H_
@@ -64,8 +64,7 @@ cudaError_t cudaSetDevice(int device);
 cudaError_t cudaGetDevice(int* device);
 cudaError_t cudaDeviceSynchronize();
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
-// Clang turns <<<...>>> into a call of one of these, by the CUDA version that it assumes.
-cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);
+// Clang turns <<<...>>> into a call of this.
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0, void* stream = 0);
 }
 

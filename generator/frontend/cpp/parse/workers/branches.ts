@@ -50,14 +50,22 @@ export function conditionalsOf(text: string, code: string): Branch[][] {
       const firstLine = lineAt(end) + 1;
       open.at(-1)?.push({ directive, firstLine, lastLine: 0, shows: false, conditionals: [] });
     }
-    if (keyword === "endif" && !open.pop()) return [];
+    if (keyword === "endif") {
+      const closed = open.pop();
+      if (!closed) return [];
+      const outer = open.at(-1)?.at(-1);
+      if (outer) outer.shows ||= hasElse(closed) && closed.every(({ shows }) => shows);
+    }
   }
+  if (open.length > 0) return [];
   // The compiler does not enter a guarded file again, so a guard always looks taken.
-  const [guard] = top[0] ?? [];
-  const isGuard = guard?.directive === directives[0] && isNegatedTest(guard?.directive);
-  if (guard && isGuard)
-    top.splice(0, 1, ...(top[0] ?? []).flatMap((branch) => branch.conditionals));
-  return open.length === 0 ? top : [];
+  const [guard, ...others] = top.flat();
+  const isGuard =
+    others.length === 0 &&
+    guard?.directive === directives[0] &&
+    code.slice(end).trim() === "" &&
+    directives.at(-1)?.keyword === "endif";
+  return guard && isGuard && isNegatedTest(guard.directive) ? guard.conditionals : top;
 }
 
 /** A condition stays as it is if its outcome cannot be seen, or differs between the passes. */
@@ -71,10 +79,10 @@ export function decideBranches(
     const isSkipped = (branch: Branch): boolean =>
       passes.every((printed) => !printed(branch) && (branch.shows || branches.some(printed)));
     const possible = branches.filter((branch) => !isSkipped(branch));
-    const hasElse = branches.at(-1)?.directive.keyword === "else";
     for (const branch of branches) {
       const isTaken =
-        passes.every((printed) => printed(branch)) || (hasElse && branch === possible.at(-1));
+        passes.every((printed) => printed(branch)) ||
+        (hasElse(branches) && branch === possible.at(-1));
       const { keyword, start, end } = branch.directive;
       if (keyword !== "else" && (isTaken || isSkipped(branch))) {
         const outcome = `${keyword.startsWith("el") ? "elif" : "if"} ${isTaken ? 1 : 0}`;
@@ -106,8 +114,11 @@ function passOf({ output }: Inclusion): Pass {
   };
 }
 
-function isNegatedTest(directive: Directive | undefined): boolean {
-  const { keyword, operand = "" } = directive ?? {};
+function hasElse(branches: Branch[]): boolean {
+  return branches.at(-1)?.directive.keyword === "else";
+}
+
+function isNegatedTest({ keyword, operand }: Directive): boolean {
   return keyword === "ifndef" || /^\s*!\s*defined[\s(]*\w+[\s)]*$/.test(operand);
 }
 
