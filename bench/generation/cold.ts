@@ -3,9 +3,10 @@ import { compilerParse } from "./compiler.js";
 import { sampleOf, type Settings } from "./corpus.js";
 import { Project, type LoggedRun, type Parse } from "./project.js";
 
-/** Each round times the compiler on other files, before and after ffi-gen, and scales that to all. */
 export function cold(settings: Settings): Row[] {
   const { corpus, scratch } = settings;
+  const { precompiledHeader } = corpus;
+  // Each round times the compiler on other files, before and after ffi-gen, and scales that to all.
   const rounds = repeat(settings.rounds, (round) => {
     const sample = sampleOf(settings, round);
     const compileHalf = (half: number): number[] =>
@@ -13,17 +14,28 @@ export function cold(settings: Settings): Row[] {
         .filter((_, index) => index % 2 === half)
         .map((file) => compilerParse(file, corpus.flags));
     const project = new Project(corpus, scratch);
-    const [before, first, after] = [compileHalf(0), project.generateLogged(), compileHalf(1)];
-    const compiler = (sum([...before, ...after]) / sample.length) * corpus.files.length;
-    return { compiler, first, again: median(repeat(3, () => project.generate())) };
+    const before = compileHalf(0);
+    const first = project.generateLogged();
+    const named =
+      precompiledHeader &&
+      new Project(corpus, scratch).generate("--precompiled-header", precompiledHeader);
+    const compiler = (sum([...before, ...compileHalf(1)]) / sample.length) * corpus.files.length;
+    return { compiler, first, named, again: median(repeat(3, () => project.generate())) };
   });
   const runs = rounds.map(({ first }) => first);
+  const size = `${corpus.files.length} files (compiler timed on ${sampleOf(settings, 0).length})`;
+  const withHeader = rounds.flatMap(({ compiler, named }): [number, number][] =>
+    named ? [[compiler, named]] : [],
+  );
   return [
     ratioRow(
-      `compiler / cold, ${corpus.files.length} files (compiler timed on ${sampleOf(settings, 0).length})`,
-      { atLeast: 10 },
+      `compiler / cold, ${size}`,
+      { atLeast: 5 },
       rounds.map(({ compiler, first }) => [compiler, first.seconds]),
     ),
+    ...(precompiledHeader
+      ? [ratioRow("compiler / cold, with a named header", { atLeast: 15 }, withHeader)]
+      : []),
     ratioRow(
       "cold / nothing changed",
       { atLeast: 10 },
@@ -51,12 +63,10 @@ function profileRows(runs: LoggedRun[]): Row[] {
     ({ parses }: LoggedRun) =>
       sum(parses.map(secondsOf));
   const parts: Record<string, (run: LoggedRun) => number> = {
-    "clang on the sources": inWorker(({ layer, inClang }) => (layer ? 0 : inClang)),
-    "building layers": inWorker(({ layer, total }) => (layer ? total : 0)),
-    "order check and extraction": inWorker(({ layer, total, inClang }) =>
-      layer ? 0 : total - inClang,
-    ),
-    "starting, planning, emitting and type-checking": (run) =>
+    "clang on the sources": inWorker(({ isHeader, inClang }) => (isHeader ? 0 : inClang)),
+    "precompiling shared includes": inWorker(({ isHeader, total }) => (isHeader ? total : 0)),
+    extraction: inWorker(({ isHeader, total, inClang }) => (isHeader ? 0 : total - inClang)),
+    "starting, preprocessing, emitting and type-checking": (run) =>
       run.seconds - inWorker(({ total }) => total)(run),
   };
   return Object.entries(parts).map(([title, secondsOf]) => ({

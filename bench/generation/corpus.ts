@@ -2,14 +2,14 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { findTvmFfi } from "../../generator/toolchain/index.js";
-import { getRelease, TVM } from "../../scripts/corpus/releases.js";
-import { listWholeTree, tvmFlags } from "../../scripts/corpus/tvm.js";
-import { preprocesses } from "./compiler.js";
+import { listCompilerSources, TVM_HEADER, tvmFlags } from "../../scripts/corpus/tvm.js";
 
 export interface Corpus {
   files: string[];
   /** For both ffi-gen and the compiler. */
   flags: string[];
+  /** What a user would name to precompile. */
+  precompiledHeader?: string;
 }
 
 export interface Settings {
@@ -20,25 +20,14 @@ export interface Settings {
   sample: number;
 }
 
-const LEAST_FILES = 40;
-
-/**
- * TVM-FFI's sources, and those of TVM's runtime whose headers are all in its wheel. They are a few
- * short of the number that the target is stated for, so generated sources make up the rest.
- */
-export function defaultCorpus(scratch: string): Corpus {
-  const [tvm, tvmFfi] = [getRelease(TVM), findTvmFfi().root];
-  const flags = [`-I${join(tvm, "include")}`];
-  const ignore = ["**/{contrib,nccl,cuda_ipc}/**", "**/backtrace*"];
-  const real = [tvm, tvmFfi]
-    .flatMap((cwd) => globSync("src/{runtime,ffi}/**/*.cc", { cwd, absolute: true, ignore }))
-    .filter((file) => preprocesses(file, flags));
-  const generated = syntheticCorpus(scratch, Math.max(LEAST_FILES - real.length, 0), 10).files;
-  console.log(`${real.length} sources from the wheels and ${generated.length} generated ones`);
-  return { files: [...real.sort(), ...generated], flags };
+/** TVM-FFI's own sources. */
+export function defaultCorpus(): Corpus {
+  const options = { cwd: findTvmFfi().root, absolute: true, ignore: ["**/backtrace*"] };
+  const files = globSync("src/ffi/**/*.cc", options).sort();
+  return { files, flags: [], precompiledHeader: "tvm/ffi/tvm_ffi.h" };
 }
 
-/** All that TVM's libraries are built from, in a source tree. */
+/** TVM's compiler, in a source tree. */
 export function tvmCorpus(folder: string, extraFlags: string[]): Corpus {
   const { includeDirectories, defines } = tvmFlags(folder);
   const flags = [
@@ -46,7 +35,7 @@ export function tvmCorpus(folder: string, extraFlags: string[]): Corpus {
     ...defines.map((each) => `-D${each}`),
     ...extraFlags,
   ];
-  return { files: listWholeTree(folder), flags };
+  return { files: listCompilerSources(folder), flags, precompiledHeader: TVM_HEADER };
 }
 
 /** Evenly spaced files, and other ones in each round. */

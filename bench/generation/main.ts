@@ -23,6 +23,7 @@ const { values, positionals } = parseArgs({
     rounds: { type: "string", default: "3" },
     sample: { type: "string", default: "10" },
     every: { type: "string", default: "1" },
+    "precompiled-header": { type: "string" },
     "tvm-sources": { type: "string" },
   },
 });
@@ -37,16 +38,17 @@ function count(option: "rounds" | "sample" | "every"): number {
   throw new Error(`--${option} takes a whole number from 1 up`);
 }
 
-function chooseCorpus(scratch: string): Corpus {
+function chooseCorpus(): Corpus {
   if (values["tvm-sources"]) return tvmCorpus(resolve(values["tvm-sources"]), flags);
-  if (positionals.length === 0) return defaultCorpus(scratch);
+  if (positionals.length === 0) return defaultCorpus();
   const matches = globSync(positionals, { absolute: true });
   return { files: matches.filter((file) => /\.(cc|cpp|cxx)$/.test(file)).sort(), flags };
 }
 
 const scratch = mkdtempSync(join(tmpdir(), "ffi-gen-bench-"));
 try {
-  const corpus = chooseCorpus(scratch);
+  const corpus = chooseCorpus();
+  corpus.precompiledHeader = values["precompiled-header"] ?? corpus.precompiledHeader;
   corpus.files = corpus.files.filter((_, index) => index % every === 0);
   if (corpus.files.length === 0) throw new Error("no C++ source was found there");
   const setting = [

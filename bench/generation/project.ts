@@ -6,7 +6,7 @@ import type { Corpus } from "./corpus.js";
 /** One line of a worker's log. Times are CPU seconds. */
 export interface Parse {
   /** Whether it built a precompiled header. */
-  layer: boolean;
+  isHeader: boolean;
   total: number;
   inClang: number;
   peakMib: number;
@@ -40,15 +40,15 @@ export class Project {
   }
 
   /** The seconds that the whole command takes. */
-  generate(): number {
-    return time(process.execPath, this.commandLine(), this.environment);
+  generate(...options: string[]): number {
+    return time(process.execPath, this.commandLine(...options), this.environment);
   }
 
   generateLogged(): LoggedRun {
     const environment = { ...this.environment, NODE_DEBUG: "ffi-gen" };
     const { seconds, stderr } = run(process.execPath, this.commandLine(), environment);
     const parses = [...stderr.matchAll(LOG_LINE)].map(([, header, total, inClang, peak]) => ({
-      layer: header !== undefined,
+      isHeader: header !== undefined,
       total: Number(total) / 1000,
       inClang: Number(inClang) / 1000,
       peakMib: Number(peak),

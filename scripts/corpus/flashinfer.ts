@@ -9,7 +9,7 @@ import {
 import type { CompileOptions } from "../../generator/toolchain/index.js";
 import { createPreprocessor, type Preprocessed } from "./preprocessor.js";
 import { CUDA_LIBRARIES, FLASHINFER, flashinferFlags, getRelease } from "./releases.js";
-import { describeErrors, type Counts, type Outcome } from "./table.js";
+import { describeErrors, describeWarnings, type Counts, type Outcome } from "./table.js";
 
 /** FlashInfer's build adds these for the modules that it took from TensorRT-LLM. */
 const MODULE_INCLUDES = [
@@ -25,7 +25,7 @@ const MODULE_DEFINES = ['CUDNN_SDPA_CUBIN_PATH=""'];
 
 /**
  * Targets: each binding file that the preprocessor can read has exactly its exports bound, and each
- * that lacks an include is refused with that include's name.
+ * that lacks an include is rejected with that include's name.
  */
 export async function checkFlashinfer(
   options: Partial<ReadOptions>,
@@ -84,7 +84,8 @@ export function compileOptions(root: string, folder: string): CompileOptions {
 class Tally {
   private readonly csrc: string;
   private readonly faults: string[] = [];
-  private readonly refusals: string[] = [];
+  private readonly rejections: string[] = [];
+  private readonly warnings = new Set<string>();
   private readonly counts: Counts = {
     title: "flashinfer-python exports",
     ...{ registered: 0, found: 0, typed: 0, untyped: 0, unchecked: 0, unbound: 0, mismatched: 0 },
@@ -98,20 +99,25 @@ class Tally {
     const name = relative(this.csrc, file);
     const errors = describeErrors(result.diagnostics);
     if ("exports" in expected) {
-      if (errors.length > 0) this.faults.push(`${name} is refused: ${errors[0]}`);
+      if (errors.length > 0) this.faults.push(`${name} is rejected: ${errors[0]}`);
+      for (const warning of describeWarnings(result.diagnostics)) this.warnings.add(warning);
       this.compareExports(name, expected.exports, result, errors.length > 0);
       return;
     }
     const missing = "missing" in expected ? expected.missing : "";
-    const cause = "missing" in expected ? `needs ${missing}` : `stops with ${expected.refusal}`;
-    if (errors.some((error) => error.includes(missing))) this.refusals.push(`${name} ${cause}`);
+    const cause = "missing" in expected ? `needs ${missing}` : `stops with ${expected.rejection}`;
+    if (errors.some((error) => error.includes(missing))) this.rejections.push(`${name} ${cause}`);
     else
-      this.faults.push(`${name} ${cause}, and is not refused for it: ${errors[0] ?? "no error"}`);
+      this.faults.push(`${name} ${cause}, and is not rejected for it: ${errors[0] ?? "no error"}`);
   }
 
   outcome(scope: string): Outcome {
-    const summary = `${scope}. ${this.refusals.length} cannot be compiled as they are, and are refused:`;
-    const notes = [summary, ...this.refusals.map((refusal) => `  ${refusal}`)];
+    const summary = `${scope}. ${this.rejections.length} cannot be compiled as they are, and are rejected:`;
+    const notes = [
+      ...this.warnings,
+      summary,
+      ...this.rejections.map((rejection) => `  ${rejection}`),
+    ];
     return { counts: [this.counts], notes, faults: this.faults };
   }
 
@@ -119,7 +125,7 @@ class Tally {
     file: string,
     expected: string[],
     { bindings }: ReadResult,
-    refused: boolean,
+    rejected: boolean,
   ): void {
     const bound = bindings.functions.filter(({ linkage }) => linkage === "symbol");
     for (const name of expected) {
@@ -127,12 +133,12 @@ class Tally {
       const unbound = bindings.unbound.find((each) => each.name === name);
       this.counts.registered++;
       if (signature || unbound) this.counts.found++;
-      if (signature && !refused) {
+      if (signature && !rejected) {
         this.counts[signature === "packed" ? "untyped" : "typed"]++;
         continue;
       }
       if (signature || unbound) this.counts.unbound++;
-      if (!refused) this.faults.push(`${file}: ${name} ${unbound?.reason ?? "is not found"}`);
+      if (!rejected) this.faults.push(`${file}: ${name} ${unbound?.reason ?? "is not found"}`);
     }
     for (const { name } of bound.filter((each) => !expected.includes(each.name))) {
       this.counts.mismatched++;

@@ -7,7 +7,7 @@ import {
 } from "../../generator/toolchain/index.js";
 
 /** What a file exports, or why it cannot be compiled with these options. */
-export type Preprocessed = { exports: string[] } | { missing: string } | { refusal: string };
+export type Preprocessed = { exports: string[] } | { missing: string } | { rejection: string };
 
 /** Makes the host compiler take the branches that nvcc's host pass takes. */
 const AS_NVCC = ["__CUDACC__", "CCCL_DISABLE_CTK_COMPATIBILITY_CHECK"];
@@ -39,13 +39,13 @@ export function createPreprocessor(): (file: string, options: CompileOptions) =>
       const [, undeclared] = file.endsWith(".cu")
         ? []
         : (UNDECLARED.exec(compile(["-fsyntax-only"]).stderr) ?? []);
-      if (undeclared) return { refusal: `the undeclared ${undeclared}` };
+      if (undeclared) return { rejection: `the undeclared ${undeclared}` };
       const definitions = stdout.matchAll(/\bint\s+__tvm_ffi_(\w+)\s*\([^()]*\)\s*\{/g);
       return { exports: [...new Set([...definitions].flatMap(([, name]) => name ?? []))].sort() };
     }
     const [, gcc, clang] =
       /fatal error: (?:(.+): No such file|'(.+)' file not found)/.exec(stderr) ?? [];
     const missing = gcc ?? clang;
-    return missing ? { missing } : { refusal: /error: (.*)/.exec(stderr)?.[1] ?? stderr };
+    return missing ? { missing } : { rejection: /error: (.*)/.exec(stderr)?.[1] ?? stderr };
   };
 }

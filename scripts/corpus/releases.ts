@@ -12,8 +12,14 @@ export interface Release {
   sources: string;
 }
 
-/** The newest TVM that runs on the pinned TVM-FFI. */
-export const TVM: Release = { name: "apache-tvm", version: "0.26.0", sources: "tvm" };
+/** The releases of TVM that the corpus knows, the newest first, each with a TVM-FFI that it runs on. */
+export const TVM_VERSIONS: Record<string, string> = {
+  "0.27.0.post1": "0.1.16",
+  "0.26.0": "0.1.13.post3",
+};
+export const TVM: Release = { name: "apache-tvm", version: "0.27.0.post1", sources: "tvm" };
+/** Set-up installs it beside the pinned one. */
+export const NEWEST_CUDA: string = join(CORPUS_FOLDER, "cuda-newest", "nvidia", "cu13");
 /** In the order to open them. */
 export const TVM_LIBRARIES = ["libtvm_runtime.so", "libtvm_runtime_extra.so", "libtvm_compiler.so"];
 export const FLASHINFER: Release = {
@@ -44,6 +50,17 @@ export function getRelease({ name, version, sources }: Release): string {
     }
   }
   return join(folder, sources);
+}
+
+/** Gets a release of TVM, and makes this process and its children use the TVM-FFI that it needs. */
+export function useTvm(version: string): string {
+  const tvmFfi = {
+    name: "apache-tvm-ffi",
+    version: TVM_VERSIONS[version] ?? "",
+    sources: "tvm_ffi",
+  };
+  process.env["FFI_GEN_TVM_FFI_DIR"] = getRelease(tvmFfi);
+  return getRelease({ ...TVM, version });
 }
 
 function unpackWheel(requirement: string, target: string): void {

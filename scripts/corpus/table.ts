@@ -95,6 +95,12 @@ export function describeErrors(diagnostics: Diagnostic[]): string[] {
   return diagnostics.filter(({ severity }) => severity === "error").map(describeDiagnostic);
 }
 
+export function describeWarnings(diagnostics: Diagnostic[]): string[] {
+  return diagnostics
+    .filter(({ severity }) => severity === "warning")
+    .map((each) => describeDiagnostic({ ...each, remedy: undefined }));
+}
+
 function describeDiagnostic(diagnostic: Diagnostic): string {
   return new InputError([diagnostic]).message;
 }

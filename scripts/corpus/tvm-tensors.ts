@@ -18,7 +18,7 @@ const PARAMETERS = {
   [`${ATTENTION}_v2`]: `${COMMON} exp_sums max_logits tmp_out out`,
 };
 
-/** Targets: a bare `Tensor` is a tensor in one file and an IR node in another; lint finds a fault. */
+/** Targets: a bare `Tensor` is a tensor in one file and an IR node in another; lint finds a bug. */
 export async function checkTvmTensors(
   options: Partial<ReadOptions>,
   root: string | undefined,

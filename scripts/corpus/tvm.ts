@@ -14,28 +14,31 @@ import {
   type ReadOptions,
   type ReadResult,
 } from "../../generator/frontend/cpp/parse/index.js";
+import { PACKAGE_ROOT } from "../../generator/toolchain/index.js";
 import { createPreprocessor } from "./preprocessor.js";
-import { getRelease, TVM, TVM_LIBRARIES } from "./releases.js";
+import { TVM_LIBRARIES } from "./releases.js";
 import {
   countComparisons,
   describeComparisons,
   describeErrors,
+  describeWarnings,
   isRecorded,
   type Outcome,
 } from "./table.js";
 import { checkTvmSdk } from "./tvm-sdk.js";
 
-/** A source tree of the pinned release, and the flags that find its LLVM headers. */
+/** A source tree of the same release as the wheel, and the flags that find its LLVM headers. */
 export interface TvmSources {
   folder: string;
   flags: string[];
 }
 
-interface Reading {
+interface Checked {
   outcome: Outcome;
   bindings: Bindings;
 }
 
+export const TVM_HEADER: string = join(PACKAGE_ROOT, "scripts", "corpus", "tvm-pch.h");
 const LEAST_PERCENT_FOUND = 99;
 
 /** The files that the wheel's build compiles into each library, as its CMake files list them. */
@@ -45,7 +48,7 @@ const RUNTIME_SOURCES = [
   "src/runtime/extra/contrib/{random/random,sort/sort}.cc",
 ];
 const COMPILER_SOURCES = [
-  "src/{arith,ir,relax,s_tir,script,support,target,te,tirx,topi}/**/*.cc",
+  "src/{arith,sym,ir,relax,s_tir,script,support,target,te,tirx,topi}/**/*.cc",
   "src/backend/*/{codegen,op,transform,transforms}/**/*.cc",
 ];
 const NOT_BUILT = [
@@ -54,8 +57,11 @@ const NOT_BUILT = [
 ];
 
 /** Targets: 99% of the registered names are found, none differs, and the SDK compiles and runs. */
-export async function checkTvm(options: Partial<ReadOptions>, full?: TvmSources): Promise<Outcome> {
-  const wheel = getRelease(TVM);
+export async function checkTvm(
+  wheel: string,
+  options: Partial<ReadOptions>,
+  full?: TvmSources,
+): Promise<Outcome> {
   const libraries = TVM_LIBRARIES.map((name) => join(wheel, "lib", name));
   const { outcome, bindings } = full
     ? await readWholeTree(full, libraries, options)
@@ -70,9 +76,13 @@ async function readWholeTree(
   { folder, flags }: TvmSources,
   libraries: string[],
   options: Partial<ReadOptions>,
-): Promise<Reading> {
-  const files = listWholeTree(folder);
-  const read = await readSources(files, { ...tvmFlags(folder, flags), ...options });
+): Promise<Checked> {
+  const files = listSources(folder, [...RUNTIME_SOURCES, ...COMPILER_SOURCES]);
+  const read = await readSources(files, {
+    ...tvmFlags(folder, flags),
+    precompiledHeader: TVM_HEADER,
+    ...options,
+  });
   const { comparisons } = await verifyLibrary(read.bindings, libraries);
   return { outcome: judge("apache-tvm", comparisons, read), bindings: read.bindings };
 }
@@ -82,7 +92,7 @@ async function readWheel(
   wheel: string,
   libraries: string[],
   options: Partial<ReadOptions>,
-): Promise<Reading> {
+): Promise<Checked> {
   const preprocess = createPreprocessor();
   const shipped = listSources(wheel, RUNTIME_SOURCES);
   const files = shipped.filter((file) => "exports" in preprocess(file, tvmFlags(wheel)));
@@ -100,12 +110,12 @@ async function readWheel(
     `NOT RUN on all of TVM: only ${files.length} of the wheel's ${shipped.length} runtime sources ` +
       "have their headers. The SDK takes the rest from metadata. Give --tvm-sources.",
   );
-  const closed = await readCompiledLibrary(libraries);
-  return { outcome, bindings: overlay(closed.bindings, read.bindings) };
+  const compiled = await readCompiledLibrary(libraries);
+  return { outcome, bindings: overlay(compiled.bindings, read.bindings) };
 }
 
-export function listWholeTree(root: string): string[] {
-  return listSources(root, [...RUNTIME_SOURCES, ...COMPILER_SOURCES]);
+export function listCompilerSources(root: string): string[] {
+  return listSources(root, COMPILER_SOURCES);
 }
 
 function listSources(root: string, patterns: string[]): string[] {
@@ -123,7 +133,10 @@ function judge(title: string, comparisons: Comparison[], read: ReadResult): Outc
     .map((row) => `${row.title}: under ${LEAST_PERCENT_FOUND}% of the names were found`);
   return {
     counts,
-    notes: describeComparisons(recorded.filter((each) => !mismatched.includes(each))),
+    notes: [
+      ...describeWarnings(read.diagnostics),
+      ...describeComparisons(recorded.filter((each) => !mismatched.includes(each))),
+    ],
     faults: [...describeErrors(read.diagnostics), ...describeComparisons(mismatched), ...tooFew],
   };
 }
@@ -137,7 +150,7 @@ export function tvmFlags(root: string, flags: string[] = []): ReadOptions {
 }
 
 /** What the sources say, where they say anything, and the metadata for the rest. */
-function overlay(closed: Bindings, read: Bindings): Bindings {
+function overlay(compiled: Bindings, read: Bindings): Bindings {
   const replace = <T>(base: T[], better: T[], key: (item: T) => string): T[] => {
     const merged = new Map([...base, ...better].map((item) => [key(item), item]));
     return sortedBy(merged.values(), key);
@@ -145,7 +158,7 @@ function overlay(closed: Bindings, read: Bindings): Bindings {
   const described = read.classes.filter(({ reflected }) => reflected);
   return {
     ...read,
-    functions: replace(closed.functions, read.functions, ({ name }) => name),
-    classes: replace([...read.classes, ...closed.classes], described, ({ typeKey }) => typeKey),
+    functions: replace(compiled.functions, read.functions, ({ name }) => name),
+    classes: replace([...read.classes, ...compiled.classes], described, ({ typeKey }) => typeKey),
   };
 }
