@@ -39,10 +39,9 @@ export function oldestLibstdcxx(architecture: Architecture): string {
 export function buildReleaseAddon(architecture: Architecture): string {
   const addon = join(ROOT, "build", "release", architecture, "ffi_gen.node");
   const flags = [
-    // Exceptions cross between the addon and libraries, so all must share one C++ runtime. Only
-    // the few helpers that the old one lacks are taken from the compiler's archive.
-    ...["-Wl,--no-as-needed", join(oldestLibstdcxx(architecture), "libstdc++.so")],
-    ...["-static-libstdc++", "-Wl,--exclude-libs,ALL", "-Wl,--gc-sections"],
+    // Exceptions cross between the addon and libraries, so all must share one C++ runtime.
+    ...["-nostdlib++", "-Wl,--no-as-needed", join(oldestLibstdcxx(architecture), "libstdc++.so")],
+    ...["-lm", "-DFFI_GEN_OLD_LIBSTDCXX"],
     ...["-Wl,--strip-debug", `-ffile-prefix-map=${ROOT}=`],
   ];
   const script = join(ROOT, "scripts", "build-runtime.mjs");
@@ -52,5 +51,19 @@ export function buildReleaseAddon(architecture: Architecture): string {
   });
   // conda's compilers add a run path into their own environment.
   execFileSync(join(compilers(), "bin", "patchelf"), ["--remove-rpath", addon]);
+  requireOldSymbols(addon, architecture);
   return addon;
+}
+
+/** The linker gives no version to a symbol that the old libraries lack. Node's have none either. */
+function requireOldSymbols(addon: string, architecture: Architecture): void {
+  const nm = crossCompiler(architecture).replace(/g\+\+$/, "nm");
+  const symbols = execFileSync(nm, ["--dynamic", "--demangle", addon], { encoding: "utf8" });
+  const missing = symbols.match(/(?<= U )(?!napi_|node_api_)[^@\n]+$/gm);
+  if (missing) {
+    throw new Error(
+      `glibc 2.28 and GCC 8's libstdc++ lack ${missing.join(", ")}. Avoid these, or add them to ` +
+        "runtime/native/os/old_libstdcxx.cc.",
+    );
+  }
 }

@@ -55,14 +55,14 @@ describe.each([
   test.each(["ffi_gen.node", "tvm-ffi/lib/libtvm_ffi.so"])(
     "%s needs no more than Node 20 does",
     async (name) => {
-      const elf = await runOrThrow("readelf", ["-hdVW", "--dyn-syms", join(folder, name)]);
+      const elf = await runOrThrow("readelf", ["-hdVWs", join(folder, name)]);
       expect(elf).toContain(machine);
       expect(elf).not.toMatch(/R(UN)?PATH.*\[\//);
       const newest = (pattern: RegExp) => Math.max(...elf.match(pattern)!.map(Number));
       expect(newest(/(?<=GLIBC_2\.)\d+/g)).toBeLessThanOrEqual(28);
       expect(newest(/(?<=GLIBCXX_3\.4\.)\d+/g)).toBeLessThanOrEqual(25);
-      // A function that the old libraries lack would be left without a version.
-      expect(elf.match(/(?<=GLOBAL +DEFAULT +UND )(?!napi_|node_api_)[^@\s]+$/gm)).toBeNull();
+      // A private copy of the C++ runtime would have its own terminate handler.
+      expect(elf).not.toMatch(/ \d+ _ZSt9terminatev$/m);
     },
   );
 });
