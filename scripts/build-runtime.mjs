@@ -8,6 +8,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   writeFileSync,
 } from "node:fs";
 import { createRequire } from "node:module";
@@ -204,6 +205,17 @@ async function buildJavaScript() {
   }
 }
 
+/** What an earlier layout left in dist/ would be published. */
+function removeStaleOutput() {
+  const entries = ["runtime", ...FACADES, ...BUNDLES];
+  for (const name of readdirSync(dist, { recursive: true, encoding: "utf8" })) {
+    const isStale = name.endsWith(".d.ts")
+      ? !existsSync(join(runtime, "src", name.replace(/\.d\.ts$/, ".ts")))
+      : name.includes(".") && !entries.some((entry) => name.startsWith(`${entry}.`));
+    if (isStale) rmSync(join(dist, name), { force: true });
+  }
+}
+
 function buildDeclarations() {
   run([process.execPath, require.resolve("typescript/bin/tsc"), "-p", runtime]);
 }
@@ -222,4 +234,5 @@ if (option === "--addon" && output) {
   );
   await whenStale(join(dist, "runtime.js"), inputs, [], buildJavaScript);
   await whenStale(join(dist, "index.d.ts"), inputs, [], buildDeclarations);
+  removeStaleOutput();
 }

@@ -16,7 +16,8 @@ interface NextConfig {
 /** Adds to a Next config what SDKs need, under Turbopack or webpack, standalone output included. */
 export function withFfiGen<Config extends object>(config: Config): Config {
   if (typeof config === "function") {
-    return (async (...args: unknown[]) => withFfiGen((await config(...args)) as object)) as Config;
+    const compute = config as (...args: unknown[]) => object | Promise<object>;
+    return (async (...args: unknown[]) => withFfiGen(await compute(...args))) as Config;
   }
   const { serverExternalPackages = [], turbopack, webpack } = config as NextConfig;
   const loader = fileURLToPath(new URL("next-loader.js", import.meta.url));

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ask, attempt, installOnce, NeedsUser, ROOT } from "./shell.mjs";
 import { ensurePrograms } from "./system.mjs";
@@ -64,12 +64,18 @@ export function installTestWheels() {
 }
 
 /**
- * Unpacks wheels into a folder of .tools/, once, and returns that folder.
+ * Unpacks wheels into a folder of .tools/, unless it has these versions, and returns that folder.
  * @param {string} name
- * @param {string[]} requirements
+ * @param {string[]} requirements Each as `name==version`.
  * @param {string[]} [flags] For pip.
  */
 export function unpackWheels(name, requirements, flags = []) {
+  const target = join(ROOT, ".tools", name);
+  const records = requirements.map(
+    (each) => `${each.replaceAll("-", "_").replace("==", "-")}.dist-info`,
+  );
+  const isCurrent = records.every((record) => existsSync(join(target, record)));
+  if (!isCurrent) rmSync(target, { recursive: true, force: true });
   return installOnce(name, (folder) => {
     const place = ["--no-deps", "--no-compile", "--target", folder];
     pipInstall(requirements.join(", "), ensureVenv(), [...place, ...flags, ...requirements]);
