@@ -105,7 +105,7 @@ class CheckWalk {
   /** Steps over code whose checks, if it has any, do not count. */
   #skip(node: Cursor): Outcome {
     this.#locals.pass(node);
-    const mayHaveLostAJump = this.functions.errors.exist && !isStraight(node);
+    const mayHaveLostAJump = this.functions.errors.affect(node) && !isStraight(node);
     return mayHaveLostAJump || mayJumpOut(node) ? MAY_RETURN : NEXT;
   }
 
@@ -129,7 +129,7 @@ class CheckWalk {
     let otherwise = parts.otherwise ? this.#statement(parts.otherwise) : NEXT;
     if (parts.otherwise && dependsOnBuild(statement, parts.otherwise))
       otherwise = { ...otherwise, next: 1 };
-    if (this.functions.errors.exist) {
+    if (this.functions.errors.affect(statement)) {
       // The compiler leaves an empty statement, or in a macro no trace, for one that it drops.
       const hasEmptyBranch = [parts.then, parts.otherwise].some((b) => b?.kind === "NullStmt");
       if (hasEmptyBranch || (then.next !== 0 && otherwise.next !== 0)) return MAY_RETURN;
@@ -139,7 +139,7 @@ class CheckWalk {
   }
 
   #switch(statement: Cursor): Outcome {
-    const parts = this.functions.errors.exist ? undefined : partsOfSwitch(statement);
+    const parts = this.functions.errors.affect(statement) ? undefined : partsOfSwitch(statement);
     if (!parts) return this.#skip(statement);
     const setup = this.#statement(parts.tested);
     const { expressions } = this.#locals;

@@ -5,15 +5,25 @@ import type { ByteRange, ClangDiagnostic, Cursor } from "../clang/index.js";
  * and drops one that uses a broken declaration silently; either may have held a `return`.
  */
 export class ParseErrors {
-  constructor(private readonly errors: ClangDiagnostic[]) {}
+  /** `bodies` are the function bodies that the errors are confined to, if they all are. */
+  constructor(
+    private readonly errors: ClangDiagnostic[],
+    private readonly bodies: ByteRange[] | undefined,
+  ) {}
 
-  get exist(): boolean {
-    return this.errors.length > 0;
+  /** Whether the compiler may have dropped something from this node. */
+  affect(node: Cursor): boolean {
+    if (this.bodies?.length === 0) return false;
+    const own = node.extent;
+    if (!own || !this.bodies) return true;
+    return this.bodies.some(
+      ({ file, start, end }) => file === own.file && start <= own.end && own.start <= end,
+    );
   }
 
-  /** Whether the tree holds all that is written between two statements, and in the second. The last index is the block's end. */
+  /** Whether the tree holds a block's statement and what precedes it, or its end after the last. */
   isIntactUpTo(block: Cursor, index: number): boolean {
-    if (!this.exist) return true;
+    if (!this.affect(block)) return true;
     const whole = block.extent;
     const end = whole && { ...whole, start: whole.end };
     const own = index < block.children.length ? block.children[index]?.extent : end;
@@ -28,7 +38,7 @@ export class ParseErrors {
   /** Whether a block has lost no statement, and has no branch that may have lost one. */
   isIntact(block: Cursor): boolean {
     return (
-      !this.exist ||
+      !this.affect(block) ||
       block.children.every((child, index) => isStraight(child) && this.isIntactUpTo(block, index))
     );
   }

@@ -1,9 +1,9 @@
-import type { ClangDiagnostic, Cursor, TranslationUnit } from "../clang/index.js";
+import type { Cursor, TranslationUnit } from "../clang/index.js";
 import type { Matchers } from "../../../model/matcher.js";
 import type { BodyFacts, StreamUse } from "./body-facts.js";
 import { definitionOf, parametersOf } from "./calls.js";
 import { Functions } from "./functions.js";
-import { ParseErrors } from "./parse-errors.js";
+import type { ParseErrors } from "./parse-errors.js";
 import { StreamUses } from "./stream-uses.js";
 import { holdsTensor, recordName } from "./tensor-api.js";
 import { make, parameter } from "./terms.js";
@@ -19,10 +19,10 @@ export interface AnalysisOptions {
 /** Must come before `readBody`. */
 export function startAnalysis(
   unit: TranslationUnit,
-  errors: ClangDiagnostic[],
+  errors: ParseErrors,
   { lint, matchers = {} }: AnalysisOptions,
 ): Functions {
-  const functions = new Functions(new ParseErrors(errors), matchers);
+  const functions = new Functions(errors, matchers);
   analyses.set(unit, { functions, streams: lint ? new StreamUses(functions) : undefined });
   return functions;
 }

@@ -1,10 +1,11 @@
 import { startAnalysis, type AnalysisOptions } from "../contracts/unit-analysis.js";
+import { ParseErrors } from "../contracts/parse-errors.js";
 import type { ClangDiagnostic, Cursor, TranslationUnit } from "../clang/index.js";
 import { hasErrors } from "../../../model/diagnostic.js";
 import { uniqueBy } from "../../../model/collections.js";
 import { callGraphOf, functionId } from "./call-graph.js";
 import { findEntryPoints } from "./entry-points.js";
-import { classifyErrors, errorsOf, holds } from "./errors/classify.js";
+import { bodiesWithErrors, classifyErrors, errorsOf, holds } from "./errors/classify.js";
 import { NeedsInstances } from "./unbindable.js";
 import { isWrittenByMacro, readExport } from "./forms/exports.js";
 import { readModule } from "./forms/modules.js";
@@ -21,7 +22,7 @@ export type ExtractOptions = AnalysisOptions;
 
 /** Reads what a parsed file registers and exports. Errors in it are diagnostics, not throws. */
 export function extractUnit(unit: TranslationUnit, options: ExtractOptions = {}): UnitFacts {
-  const errors = unit.errors();
+  const errors = new ParseErrors(errorsOf(unit), bodiesWithErrors(unit));
   const functions = startAnalysis(unit, errors, options);
   let facts: UnitFacts;
   try {

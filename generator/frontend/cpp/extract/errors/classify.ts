@@ -1,4 +1,10 @@
-import type { ClangDiagnostic, Cursor, Position, TranslationUnit } from "../../clang/index.js";
+import type {
+  ByteRange,
+  ClangDiagnostic,
+  Cursor,
+  Position,
+  TranslationUnit,
+} from "../../clang/index.js";
 import { locationOf } from "../../clang/index.js";
 import { uniqueBy } from "../../../../model/collections.js";
 import { placeKey, type Diagnostic } from "../../../../model/diagnostic.js";
@@ -67,6 +73,18 @@ export function classifyErrors(
   }
   // What follows a first error at the same place only echoes it.
   return { diagnostics: uniqueBy(diagnostics, (d) => placeKey(d.location) || d.message), findings };
+}
+
+/** The function bodies that hold the unit's errors; nothing if one may have broken a declaration. */
+export function bodiesWithErrors(unit: TranslationUnit): ByteRange[] | undefined {
+  const root = unit.cursor;
+  const ranges = errorsOf(unit).map((error) => {
+    const inTemplate = originOf(error) !== error.position;
+    const code = inTemplate ? undefined : harmlessBody(root, error, () => false);
+    const body = code && isFunction(code) ? code.body : code;
+    return body && holds(body, error.position) ? body.extent : undefined;
+  });
+  return ranges.every((range) => range !== undefined) ? ranges : undefined;
 }
 
 export function holds(cursor: Cursor, position: Position | undefined): boolean {
