@@ -2,8 +2,6 @@ import type { TensorContract } from "./contract.js";
 import type { SourceLocation } from "./diagnostic.js";
 import type { FfiType, IntType } from "./types.js";
 
-export type { TensorContract };
-
 export const MODEL_VERSION = 1;
 
 /** The method that TVM-FFI calls to construct an object. */

@@ -44,6 +44,8 @@ export interface IntType {
   kind: "int";
   bits: 8 | 16 | 32 | 64;
   signed: boolean;
+  /** `ffi::BigInt`, which holds any integer. `bits` is then 64. */
+  unbounded?: true;
 }
 
 /** The types directly inside one. A function's result comes before its parameters. */

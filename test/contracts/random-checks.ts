@@ -54,6 +54,7 @@ const condition = fc.oneof(
 const check = fc.oneof(
   code`TVM_FFI_ICHECK(${condition});`,
   code`Want(${condition});`,
+  code`n += static_cast<int*>(${tensor}.data_ptr())[1];`,
   code`if (!(${condition})) Fail();`,
   code`TVM_FFI_ICHECK_EQ(${tensor}.dtype(), ${fc.oneof(dtype, code`${tensor}.dtype()`)});`,
   code`if (o.has_value()) { Want(${testOf(pick("o.value()"))}); Want(${testOf(pick("o.value()"))}); }`,
@@ -64,7 +65,6 @@ const check = fc.oneof(
     code`{ auto [code, bits, lanes] = ${tensor}.dtype(); Want(code == kDLFloat && bits == 32); }`,
     code`for (int i = 0; i < x.ndim(); ++i) { ${pick("", "if (flag) continue;", "if (i == n) break;", "i += flag;")} Want(x.size(i) == y.size(i)); }`,
     code`n += *static_cast<volatile int*>(${tensor}.data_ptr());`,
-    code`n += static_cast<int*>(${tensor}.data_ptr())[1];`,
     code`Require(${tensor}).Rank(${rank}).Dense();`,
     code`type.Allow<${pick("float", "Half, int")}>();`,
     code`rows.Bind(${size});`,

@@ -1,5 +1,6 @@
 import { lintSources } from "./index.js";
 import type { Diagnostic } from "../../model/diagnostic.js";
+import { compileOptionsOf } from "../pipeline/library.js";
 import { librariesWithSources, refreshShims } from "../pipeline/model.js";
 import { counted, shown, type Outcome } from "../reporter.js";
 import { projectOf, runOptionsOf, type Request } from "../request.js";
@@ -9,9 +10,10 @@ export async function lint(request: Request): Promise<Outcome> {
   await refreshShims(project);
   const diagnostics: Diagnostic[] = [];
   const fixed: string[] = [];
-  for (const { sourceFiles, compile } of await librariesWithSources(project)) {
+  for (const library of await librariesWithSources(project)) {
+    const { sourceFiles } = library;
     const result = await lintSources(sourceFiles, {
-      ...compile,
+      ...(await compileOptionsOf(library, sourceFiles)),
       ...runOptionsOf(request),
       fix: request.fix ?? false,
     });

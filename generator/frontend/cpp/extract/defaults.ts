@@ -109,6 +109,7 @@ export function constantAs(constant: Constant, type: FfiType): Constant | undefi
       return constantAs(constant, type.underlying);
     case "int": {
       if (constant.kind !== "int") return undefined;
+      if (type.unbounded) return constant;
       const wrap = type.signed ? BigInt.asIntN : BigInt.asUintN;
       return { kind: "int", value: String(wrap(type.bits, BigInt(constant.value))) };
     }

@@ -33,6 +33,7 @@ export const CLASS_RULES = rules<Rule>({
   "tvm::ffi::Any": ANY,
   "tvm::ffi::AnyView": ANY,
   "tvm::ffi::StrictBool": { kind: "bool" },
+  "tvm::ffi::BigInt": { kind: "int", bits: 64, signed: true, unbounded: true },
   "tvm::ffi::String": { kind: "string", raw: false },
   "tvm::ffi::Bytes": { kind: "bytes", raw: false },
   "tvm::ffi::TensorView": { kind: "tensor", view: true },
