@@ -101,6 +101,14 @@ describeGpu("graphs", () => {
     expect(valuesOf(y)).toEqual([1]);
   });
 
+  it("take no memory that earlier work on their stream may still use", () => {
+    withStream(new Stream(), () => {
+      stall(Stream.current());
+      const earlier = tools.fill_scratch(555, 7);
+      Graph.capture(Stream.current(), () => expect(tools.fill_scratch(555, 1)).not.toBe(earlier));
+    });
+  });
+
   it("let other tensors be disposed of, and read, during the capture", () => {
     const [stream, other, doomed, read, y] = [
       new Stream(),

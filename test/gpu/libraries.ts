@@ -1,11 +1,16 @@
 // The native libraries of the GPU tests, each built by `ffi-gen build` when first asked for.
 import { join } from "node:path";
-import { sourcesOf, WITH_CUDA } from "../../cuda-samples/samples.js";
+import { cudaLinkFlagsOf, sourcesOf, WITH_CUDA } from "../../cuda-samples/samples.js";
 import { FLASHINFER, flashinferFlags, getRelease } from "../../scripts/corpus/releases.js";
 import { buildSdk } from "../support/build-sdk.js";
 
 export function buildSample(sample) {
-  return buildSdk(sample, [...sourcesOf(sample, true), WITH_CUDA]);
+  return buildSdk(sample, [
+    ...sourcesOf(sample, true),
+    WITH_CUDA,
+    "--",
+    ...cudaLinkFlagsOf(sample),
+  ]);
 }
 
 /** Points a sample's SDK in generated/ at a build that has its kernels. */

@@ -1,6 +1,6 @@
 import { AsyncResource } from "node:async_hooks";
 import { setTimeout } from "node:timers/promises";
-import { cuda, Dict, List, Stream, withStream } from "@ffi-gen/runtime";
+import { cuda, Dict, List, Stream, Tensor, withStream } from "@ffi-gen/runtime";
 import { t } from "@ffi-gen/runtime/v1";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
@@ -80,6 +80,35 @@ test("the earlier stream is back after a call, and after a throw", () => {
   const inner = () => withStream(streamOn("cuda:1", 22), () => probe.raise("ValueError", "inside"));
   expect(probe.streamsAround(foreignOn("cuda:1", 21), inner)).toEqual([0, 21, 0, 0]);
   expect(streams()).toEqual([0, 0, 0, 0]);
+});
+
+test("outside a scope, calls stay on a stream that native code has set", async () => {
+  const [tensor, seen] = [on("cuda:1"), []];
+  probe.streamsAround(foreignOn("cuda:1", 21), () => {
+    seen.push(
+      probe.stream(tensor),
+      probe.stream.async(tensor),
+      Number(Stream.current("cuda:1").handle),
+    );
+    seen.push(
+      withStream(streamOn("cuda:1", 5), () => probe.stream(tensor)),
+      probe.stream(tensor),
+    );
+  });
+  expect(await Promise.all(seen)).toEqual([21, 21, 21, 5, 21]);
+});
+
+test("a foreign tensor keeps its stream through Tensor.from, views and callbacks", async () => {
+  const foreign = foreignOn("cuda:1", 9);
+  const imported = Tensor.from(foreign);
+  const tensors = [imported, imported.slice(0, 1).readOnly(), Tensor.from(imported)];
+  expect(tensors.map((tensor) => probe.stream(tensor))).toEqual([9, 9, 9]);
+  for (const callback of [(given) => probe.stream(given), () => probe.stream(on("cuda:1"))]) {
+    expect([probe.lend(foreign, callback), await probe.lend.async(foreign, callback)]).toEqual([
+      9n,
+      9n,
+    ]);
+  }
 });
 
 test("a scope holds across await, and concurrent tasks keep their own", async () => {

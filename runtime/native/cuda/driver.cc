@@ -109,6 +109,12 @@ bool IsCaptured(void* stream) {
   return status == kCaptureImplicit || (status == kSuccess && state != 0);
 }
 
+bool IsCapturedOn(int ordinal, void* stream) {
+  if (!stream || stream == kLegacyStream) return false;
+  DeviceScope device(ordinal);
+  return IsCaptured(stream);
+}
+
 void* CurrentStream(Device device) {
   void* stream = tvm.EnvGetStream(device.type, device.id);
   // Managed memory belongs to the CUDA device of the same index.

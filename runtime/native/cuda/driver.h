@@ -142,6 +142,9 @@ bool IsFatal(int status);
 // legacy stream while any blocking stream is captured. The stream's device must be current.
 bool IsCaptured(void* stream);
 
+// As IsCaptured, on any device. False for the default stream, which cannot itself be captured.
+bool IsCapturedOn(int ordinal, void* stream);
+
 void* PrimaryContext(int ordinal);
 
 // Lets this thread query, wait and allocate without invalidating a library's graph capture.

@@ -134,7 +134,7 @@ Value Replay(const Any* args) {
 }
 
 // CUDA drops the reference when the graph, its instances and their launches are all gone.
-void KeepForLibrarysGraph(const std::shared_ptr<void>& memory, void* stream) {
+void KeepForForeignGraph(const std::shared_ptr<void>& memory, void* stream) {
   constexpr unsigned kNoDestructorSync = 1, kMoveReference = 1;
   const Driver& driver = RequireDriver();
   int state;
@@ -168,9 +168,8 @@ void NoteAccessInGraph(const Any& tensor, bool writes) {
 
 void KeepForGraph(const std::shared_ptr<void>& memory, int ordinal, void* stream) {
   if (IsCapturing()) return this_threads_capture->graph->allocations.push_back(memory);
-  if (!stream) return;
   DeviceScope device(ordinal);
-  if (IsCaptured(stream)) KeepForLibrarysGraph(memory, stream);
+  KeepForForeignGraph(memory, stream);
 }
 
 void AddGraphBuiltins(Builtins& builtins) {

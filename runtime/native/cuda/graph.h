@@ -23,7 +23,7 @@ inline bool IsCapturing() {
 void KeepForGraph(const Any* arguments, int32_t count);
 void NoteAccessInGraph(const Any& tensor, bool writes);
 
-// Keeps new memory for the graph that this thread, or a library on `stream`, may be capturing.
+// Keeps new memory for the graph that this thread, or a library on `stream`, is capturing.
 void KeepForGraph(const std::shared_ptr<void>& memory, int ordinal, void* stream);
 
 }  // namespace ffi_gen::cuda

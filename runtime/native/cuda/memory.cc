@@ -4,11 +4,11 @@
 
 #include "../library/exit.h"
 #include "driver.h"
+#include "free_list.h"
 #include "graph.h"
 #include "heap.h"
 #include "ordering.h"
 #include "retirement.h"
-#include "spare_blocks.h"
 
 namespace ffi_gen::cuda {
 namespace {
@@ -124,7 +124,7 @@ class Pool {
   const Device device_;
   const std::unique_ptr<Heap> heap_;
   const size_t most_ready_bytes_;
-  SpareBlocks ready_, recycled_;
+  FreeList ready_, recycled_;
   std::atomic<size_t> taken_bytes_{0};
 };
 
@@ -174,14 +174,17 @@ Allocation Allocate(Device device, size_t bytes) {
   void* current = tvm.EnvGetStream(kCuda, device.id);
   // The host writes to pinned memory at once, so that must be idle.
   TrackedStream* stream = IsHost(device) ? nullptr : TrackedStream::FindLasting(device.id, current);
-  Block block = pool.Take(bytes, stream && CanUseRecycled(*stream) ? stream : nullptr);
+  // A graph may be replayed on any stream, so its memory must be idle too.
+  const bool is_for_graph = IsCapturing() || IsCapturedOn(device.id, current);
+  const bool recycles = stream && !is_for_graph && CanUseRecycled(*stream);
+  Block block = pool.Take(bytes, recycles ? stream : nullptr);
   block.birth = Tick();
   // The previous owner's work must be waited for when this owner retires the block.
   if (block.region->recycled_on()) stream->NoteUse(block.birth);
   auto held = std::make_shared<HeldBlock>(pool, std::move(block), stream);
   Allocation allocation{held->block.data, {nullptr, held->block.region.get()}};
   allocation.storage.owner = std::move(held);
-  KeepForGraph(allocation.storage.owner, device.id, current);
+  if (is_for_graph) KeepForGraph(allocation.storage.owner, device.id, current);
   return allocation;
 }
 
@@ -201,7 +204,7 @@ void Zero(const Any& tensor) {
   const Driver& driver = RequireDriver();
   void* current = tvm.EnvGetStream(kCuda, ordinal);
   // In a graph, each replay has to start from zeros.
-  const bool is_captured = current && IsCaptured(current);
+  const bool is_captured = IsCapturedOn(ordinal, current);
   const TrackedStream* previous = region.recycled_on();
   if (!is_captured && (!previous || previous->IsKnownIdle())) {
     const std::shared_ptr<void> idle = TrackedStream::Lease(ordinal, TrackedStream::kUnordered);

@@ -45,8 +45,7 @@ void WaitForAll(const Fences& fences) {
     sole_epoch_ = kNoSoleEpoch;
     return;
   }
-  DeviceScope device(ordinal);
-  is_captured_ = handle && IsCaptured(handle);
+  is_captured_ = IsCapturedOn(ordinal, handle);
   first_.emplace(ordinal, handle, on_main_);
   if (!is_captured_) sole_epoch_ = first_->stream().epoch();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "../call/scheduler.h"
 #include "../tensor/walk.h"
 
 namespace ffi_gen {
@@ -121,10 +122,12 @@ void OrderCallbackValues(const Any* values, int32_t count) {
 }
 
 CallersStream::CallersStream(const Any* args, int32_t count) {
-  const int32_t packed = FirstDevice(args, count);
-  if (packed == 0) return;
-  cell_.packed_device = packed;
-  cell_.stream = cuda::CurrentStream(cell_.device());
+  cell_.packed_device = FirstDevice(args, count);
+  // An asynchronous call's first resource is its stream, if it has one.
+  if (const Job* job = CurrentJob(); job && cell_.packed_device == 0 && !job->resources.empty()) {
+    cell_.packed_device = std::max(job->resources[0].first, 0);
+  }
+  if (cell_.packed_device != 0) cell_.stream = cuda::CurrentStream(cell_.device());
 }
 
 }  // namespace ffi_gen

@@ -1,15 +1,15 @@
-#include "spare_blocks.h"
+#include "free_list.h"
 
 namespace ffi_gen::cuda {
 
-void SpareBlocks::Put(Block block, const TrackedStream* stream) {
+void FreeList::Put(Block block, const TrackedStream* stream) {
   std::lock_guard lock(mutex_);
   const std::pair key{stream, block.bytes};
   bytes_ += block.bytes;
   blocks_.emplace(key, std::move(block));
 }
 
-std::optional<Block> SpareBlocks::Take(size_t bytes, const TrackedStream* stream) {
+std::optional<Block> FreeList::Take(size_t bytes, const TrackedStream* stream) {
   std::lock_guard lock(mutex_);
   const auto best = blocks_.lower_bound({stream, bytes});
   if (best == blocks_.end() || best->first.first != stream) return std::nullopt;
@@ -19,7 +19,7 @@ std::optional<Block> SpareBlocks::Take(size_t bytes, const TrackedStream* stream
   return std::move(blocks_.extract(best).mapped());
 }
 
-std::vector<Block> SpareBlocks::TakeExcess(size_t bytes) {
+std::vector<Block> FreeList::TakeExcess(size_t bytes) {
   std::vector<Block> taken;
   std::lock_guard lock(mutex_);
   while (bytes_ > bytes) {
@@ -29,7 +29,7 @@ std::vector<Block> SpareBlocks::TakeExcess(size_t bytes) {
   return taken;
 }
 
-size_t SpareBlocks::bytes() {
+size_t FreeList::bytes() {
   std::lock_guard lock(mutex_);
   return bytes_;
 }

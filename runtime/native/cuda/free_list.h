@@ -21,7 +21,7 @@ struct Block {
 };
 
 // Blocks that no tensor holds, kept because asking the driver for new ones is slow.
-class SpareBlocks {
+class FreeList {
  public:
   // A block that is put with a stream can be taken only with that stream.
   void Put(Block block, const TrackedStream* stream = nullptr);
