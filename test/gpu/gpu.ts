@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { cuda, Stream, Tensor, withStream } from "@ffi-gen/runtime";
 import { afterEach, beforeAll, describe, it } from "vitest";
 import { compileFixture } from "../support/compile.js";
+import { buildSample } from "./libraries.js";
 import { bindTools } from "./tools.js";
 
 /** The functions of fixtures/tools.inc, and their library. Set before a GPU suite's tests run. */
@@ -38,6 +39,12 @@ export function describeGpu(name, body) {
     });
     body();
   });
+}
+
+/** Points a sample's SDK in generated/ at a build that has its kernels. */
+export async function loadSample(sample) {
+  const { load } = await import(`../../generated/${sample}/index.ts`);
+  load((await buildSample(sample)).library);
 }
 
 /** A test of what the mock driver does not model. */

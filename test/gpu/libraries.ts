@@ -13,12 +13,6 @@ export function buildSample(sample) {
   ]);
 }
 
-/** Points a sample's SDK in generated/ at a build that has its kernels. */
-export async function loadSample(sample) {
-  const { load } = await import(`../../generated/${sample}/index.ts`);
-  load((await buildSample(sample)).library);
-}
-
 export function buildFlashInferNorm() {
   const root = getRelease(FLASHINFER);
   const { includeDirectories, defines } = flashinferFlags(root);

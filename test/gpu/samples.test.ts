@@ -5,8 +5,7 @@ import { adam } from "../../generated/adam/index.js";
 import { axpy } from "../../generated/axpy/index.js";
 import { AGREEMENTS } from "../samples/agreement.js";
 import { PRINTED, printedBy } from "../samples/programs.js";
-import { describeGpu, stall, tools, unorderedStream, valuesOf, zeros } from "./gpu.js";
-import { loadSample } from "./libraries.js";
+import { describeGpu, loadSample, stall, tools, unorderedStream, valuesOf, zeros } from "./gpu.js";
 
 /** Whether `kernel(input, output)`, run by `launch`, sees what a stalled stream has yet to write. */
 async function seesEarlierWork(kernel, launch) {
