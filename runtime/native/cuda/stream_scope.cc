@@ -31,7 +31,8 @@ int OrdinalToEnter(const StreamCell* cells, int count) {
   if (has_entered_ && count_ == 0) cuda::NoteCallWithoutStream();
   if (has_entered_ && (work_.NeedsSecondPass() || has_mutable_argument_))
     AccessAgain(args_, argument_count_);
-  for (StreamCell* cell = cells_ + count_; cell-- != cells_;) {
+  for (int index = count_; index-- > 0;) {
+    const StreamCell* cell = cells_ + index;
     if (cell->role != kCurrentStream) continue;
     tvm.EnvSetStream(cell->device().type, cell->device().id, cell->stream, nullptr);
   }
