@@ -1,4 +1,6 @@
 // Tensors over JavaScript's memory, and JavaScript buffers over a tensor's.
+#include "buffers.h"
+
 #include <unordered_set>
 
 #include "../library/exit.h"
@@ -40,13 +42,6 @@ class HeldBuffer {
   std::shared_ptr<void> store_;
 };
 
-std::shared_ptr<void> Hold(Context& context, napi_value buffer) {
-  if (auto store = context.has_v8 ? ShareBackingStore(context.env, buffer) : nullptr) {
-    return std::make_shared<HeldBuffer>(context.thread, std::move(store));
-  }
-  return std::make_shared<JsReference>(context.thread, buffer);
-}
-
 // Operands: the target cell, whose payload holds the dtype, and a typed array.
 napi_value PutTypedArray(const Operands& in) {
   size_t length = 0;
@@ -59,7 +54,7 @@ napi_value PutTypedArray(const Operands& in) {
   Any& cell = in.Cell(0);
   int64_t shape = length;
   TensorCell layout{data, {kCpu, 0}, 1, cell.dtype, &shape, nullptr, 0};
-  cell = in.context().KeepTemporary(MakeTensor(layout, Hold(in.context(), buffer)));
+  cell = in.context().KeepTemporary(MakeTensor(layout, HoldBuffer(in.context(), buffer)));
   return nullptr;
 }
 
@@ -125,6 +120,13 @@ napi_value GetTensorBuffer(const Operands& in) {
 }
 
 }  // namespace
+
+std::shared_ptr<void> HoldBuffer(Context& context, napi_value buffer) {
+  if (auto store = context.has_v8 ? ShareBackingStore(context.env, buffer) : nullptr) {
+    return std::make_shared<HeldBuffer>(context.thread, std::move(store));
+  }
+  return std::make_shared<JsReference>(context.thread, buffer);
+}
 
 void ExportBuffers(napi_env env, napi_value exports) {
   Export<PutTypedArray>(env, exports, "putTypedArray");

@@ -6,24 +6,19 @@ export let tensorHandle: (value: unknown) => Handle;
 /** As `tensorHandle` in half the instructions, but slow on a primitive, which is a mistake anyway. */
 export let quickTensorHandle: (value: unknown) => Handle;
 
-/** Keeps a Tensor's handle. Apart from other wrappers, so that a call need not test its tag. */
-export class TensorBase {
-  readonly #handle: Handle;
-
-  protected constructor(handle: Handle) {
-    this.#handle = handle;
-  }
-
-  static {
-    tensorHandle = (value) => (isObject(value) && #handle in value ? value.#handle : NO_HANDLE);
-    quickTensorHandle = (value) => {
-      try {
-        return #handle in (value as object) ? (value as TensorBase).#handle : NO_HANDLE;
-      } catch {
-        return NO_HANDLE;
-      }
-    };
-  }
+/**
+ * The Tensor class gives the layers below it its private handle through this. A base class could
+ * hold the handle, but V8 is slower to construct a derived class.
+ */
+export function setHandleReader(read: (value: object) => Handle): void {
+  tensorHandle = (value) => (isObject(value) ? read(value) : NO_HANDLE);
+  quickTensorHandle = (value) => {
+    try {
+      return read(value as object);
+    } catch {
+      return NO_HANDLE;
+    }
+  };
 }
 
 /** Makes the handle's probe a view of the tensor's buffer, which detaching the buffer empties. */

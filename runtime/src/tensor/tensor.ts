@@ -3,8 +3,8 @@ import type { Device, DeviceLike, DeviceType } from "../core/device.js";
 import type { DType, DTypeLike } from "../core/dtype.js";
 import { checking } from "../core/errors.js";
 import { Tag } from "../core/frame.js";
-import { disposing, Handle } from "../core/handle.js";
-import { isBorrowed, TensorBase, tensorHandle } from "./base.js";
+import { disposing, Handle, NO_HANDLE } from "../core/handle.js";
+import { isBorrowed, setHandleReader, tensorHandle } from "./base.js";
 import { isTypedArray } from "./buffers.js";
 import { builtins, builtinsFor } from "./builtins.js";
 import { allocate, checkDType, tensorOver, valuesToCopy } from "./create.js";
@@ -52,7 +52,8 @@ export class Tensor<
   D extends DType = DType,
   R extends number = number,
   V extends DeviceType = DeviceType,
-> extends TensorBase {
+> {
+  readonly #handle: Handle;
   #description: TensorDescription | undefined;
   /** Whether the user gave its address, which may be invalid. */
   #isRaw = false;
@@ -62,10 +63,11 @@ export class Tensor<
   private constructor(handle: Handle) {
     if (!(handle instanceof Handle))
       throw new TypeError("Make a Tensor with Tensor.from, Tensor.empty or Tensor.zeros.");
-    super(handle);
+    this.#handle = handle;
   }
 
   static {
+    setHandleReader((value) => (#handle in value ? value.#handle : NO_HANDLE));
     describeTensor = (tensor) => tensor.#describe();
     wrapTensor = (handle) => new Tensor(handle);
     // Once a private field has shown V8 the object's shape, it folds the other two tests away.
@@ -367,7 +369,7 @@ export class Tensor<
     this.dispose();
   }
 
-  override toString(): string {
+  toString(): string {
     return tensorHandle(this).isReleased ? "Tensor(disposed)" : formatHeader(this.#describe());
   }
 
