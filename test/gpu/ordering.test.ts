@@ -122,7 +122,10 @@ describeGpu("a slow kernel's 7 is seen", () => {
       (kept) => (tools.pass_filled((tensor) => void (kept = tensor), 7), kept),
     ],
   ])("in a tensor that the callee %s", ([, make]) => {
-    expect(valuesOf(slowly(new Stream(), make).slice(0, 1))).toEqual([7]);
+    // Not left to the collector: cudaFree would wait for a later test's stalled stream.
+    using tensor = slowly(new Stream(), make);
+    using view = tensor.slice(0, 1);
+    expect(valuesOf(view)).toEqual([7]);
   });
 
   it("when another library's stream writes it", () => {

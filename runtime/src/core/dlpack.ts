@@ -64,8 +64,9 @@ const DEVICES = {
 
 export type ScalarDType = keyof typeof SCALARS;
 
+// Unlike a bare `keyof`, this is shown by its name in hovers and errors.
 /** A DLPack device type. `cuda_host` is pinned host memory. */
-export type DeviceType = keyof typeof DEVICES;
+export type DeviceType = { [Name in keyof typeof DEVICES]: Name }[keyof typeof DEVICES];
 
 /** A `DLDataType`'s fields. */
 export type DTypeFields = [code: number, bits: number, lanes: number];
