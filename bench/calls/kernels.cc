@@ -84,7 +84,7 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       .def("bench.tuple", [](Tuple<Tensor, Tensor, Tensor> tensors) {})
       .def("bench.layout",
            [](TensorView x, Optional<Tensor> mask, Shape shape, DLDataType dtype) {})
-      .def("bench.size", [](Dict<String, Any> entries) { return static_cast<int>(entries.size()); })
+      .def("bench.size", [](Dict<Any, Any> entries) { return static_cast<int>(entries.size()); })
       .def("bench.scale", [](TensorView x, double factor, int axis, bool flag) { return axis; })
       .def("bench.text", [](String text) { return text; })
       .def("bench.count", [](Array<int64_t> values) { return static_cast<int>(values.size()); })

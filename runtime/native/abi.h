@@ -8,7 +8,12 @@
 namespace ffi_gen {
 
 enum Tag : int32_t {
-  // Ours alone: marks a result cell that holds the error of a failed call.
+  // The negative ones are ours alone. src/core/frame.ts describes the inline cells.
+  kInlineFloats = -5,
+  kInlineIntegers = -4,
+  kInlineTypedArray = -3,
+  kInlineContainer = -2,
+  // A result cell that holds the error of a failed call.
   kRaised = -1,
   kNone = 0,
   kInt = 1,
@@ -95,6 +100,11 @@ struct Object {
   void (*deleter)(void* self, int flags);
 };
 
+struct InlineElements {
+  int32_t first_word;
+  int32_t count;
+};
+
 struct Any {
   int32_t tag;
   uint32_t small_length;
@@ -106,6 +116,7 @@ struct Any {
     DataType dtype;
     Device device;
     char small[8];
+    InlineElements elements;
   };
 };
 

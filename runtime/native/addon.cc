@@ -53,8 +53,9 @@ napi_value CreateBuiltin(const Operands& in) {
   return nullptr;
 }
 
-napi_value ReleaseHandle(const Operands& in) {
-  in.context().Release(in.Address(0));
+napi_value ReleaseHandle(napi_env env, napi_callback_info) {
+  Context& context = Context::Of(env);
+  context.Release(context.header->released);
   return nullptr;
 }
 
@@ -67,6 +68,11 @@ napi_value Track(const Operands& in) {
 
 napi_value Untrack(const Operands& in) {
   in.context().Untrack(in[0]);
+  return nullptr;
+}
+
+napi_value ReleaseCollected(const Operands& in) {
+  in.context().ReleaseCollected();
   return nullptr;
 }
 
@@ -90,14 +96,16 @@ NAPI_MODULE_INIT() {
   Export<Open>(env, exports, "open");
   Export<BuiltinSignatures>(env, exports, "builtinSignatures");
   Export<CreateBuiltin>(env, exports, "createBuiltin");
-  Export<ReleaseHandle>(env, exports, "release");
+  Export(env, exports, "release", ReleaseHandle);
   Export<Track>(env, exports, "track");
   Export<Untrack>(env, exports, "untrack");
+  Export<ReleaseCollected>(env, exports, "releaseCollected");
   Export<CountLive>(env, exports, "countLive");
   Export<PrepareExit>(env, exports, "prepareExit");
   ExportCalls(env, exports);
   ExportAsyncCalls(env, exports);
   ExportFunctionNames(env, exports);
+  ExportInlineValues(env, exports);
   ExportSignals(env, exports);
   ExportCallbacks(env, exports);
   ExportValues(env, exports);

@@ -72,6 +72,7 @@ void Export(napi_env env, napi_value exports, const char* name) {
 void ExportCalls(napi_env env, napi_value exports);
 void ExportAsyncCalls(napi_env env, napi_value exports);
 void ExportFunctionNames(napi_env env, napi_value exports);
+void ExportInlineValues(napi_env env, napi_value exports);
 void ExportSignals(napi_env env, napi_value exports);
 void ExportCallbacks(napi_env env, napi_value exports);
 void ExportValues(napi_env env, napi_value exports);

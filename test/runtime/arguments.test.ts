@@ -64,6 +64,21 @@ describe("by name", () => {
   });
 });
 
+test("an error's stack starts at the call, without the runtime's inner frames", () => {
+  const node = new server.Node(0);
+  const failures = [
+    () => probe.sum("x"),
+    () => probe.halve(1),
+    () => probe.apply(probe.raise, "KeyError", "lost"),
+    () => node.add({ a: 1 }),
+    () => node.either(),
+  ];
+  for (const fail of failures) {
+    const frames = thrownBy(fail).stack.match(/^ +at .*/gm);
+    expect(frames.slice(0, 3).join()).toContain("arguments.test.ts");
+  }
+});
+
 test("undefined passes the default and null passes None", async () => {
   const call = echoing({
     eps: t.withDefault(t.optional(t.float64), 1e-5),
@@ -138,7 +153,7 @@ describe("contracts", () => {
       [x, new Float32Array(5)],
       "y must be a tensor whose axis -1 has extent 4, like axis 1 of x, got",
     ],
-    [[x, zeros([])], "y must be a tensor that has an axis -1"],
+    [[x, zeros([])], "y must be a tensor of higher rank, as the function uses axis -1 of y"],
     [[onGpu("cuda:0"), onGpu("cuda:1")], "y must be a tensor on device number 0, like x"],
     [[x, null, [x, x]], "parameter pair[1] must be an int32 tensor, got"],
     [[x, null, [x, new Int32Array(3)]], "pair[1] must be a tensor whose axis 0 has extent 2, got"],

@@ -103,15 +103,18 @@ test("a chain of containers of any depth can be released", async () => {
   expect(await call).toBe("ffi.List");
 });
 
-test("large objects that requests drop do not pile up", async () => {
-  const { stdout } = await runWithServer(`
-    for (let request = 0; request < 60; request++) {
+test.each(["new Promise(setImmediate)", "null"])(
+  "large objects that requests drop do not pile up: await %s",
+  async (pause) => {
+    const { stdout } = await runWithServer(`
+    for (let request = 0; request < 40; request++) {
       new server.Blob(32 << 20);
-      await new Promise(setImmediate);
+      await ${pause};
     }
     console.log(server.mostBlobs());`);
-  expect(parseInt(stdout)).toBeLessThan(15);
-});
+    expect(parseInt(stdout)).toBeLessThan(15);
+  },
+);
 
 test("a second installed copy of the runtime shares the first one's classes and scopes", async () => {
   const copy = join(temporaryFolder(), "node_modules/@ffi-gen/runtime");

@@ -26,10 +26,9 @@ void Deliver(Context& context, Any& result) {
 // these names, every throw would symbolise Node's whole stack.
 extern "C" {
 
-[[gnu::noinline, gnu::hot]] void TVMFFIFunctionCallOnStreams(Object* function, const Any* args,
-                                                             int32_t count, StreamCell* streams,
-                                                             int stream_count, bool on_main,
-                                                             bool is_passive, Any* result) {
+[[gnu::noinline, gnu::hot, gnu::flatten]] void TVMFFIFunctionCallOnStreams(
+    Object* function, const Any* args, int32_t count, StreamCell* streams, int stream_count,
+    bool on_main, bool is_passive, Any* result) {
   try {
     StreamScope scope(streams, stream_count, on_main);
     if (!is_passive) scope.Enter(args, count);

@@ -68,6 +68,7 @@ class Callback {
           MakeError("RecursionError",
                     "Callbacks nest more than 1000 deep, or their arguments fill the call stack.")};
     }
+    context.array_tensors.HoldBuffers(context);
     const size_t temporary_mark = context.temporaries.size();
     const size_t spill_mark = context.spilled.size();
     CallFrame& frame = context.At<CallFrame>(start);

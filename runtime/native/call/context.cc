@@ -48,11 +48,8 @@ void Context::Unwind(size_t temporary_mark, size_t spill_mark) {
   JsThread::Busy busy(*thread);
   running = nullptr;
   spilled.resize(header->spilled = std::min(spill_mark, spilled.size()));
-  // A destructor can call back into JavaScript, so the lists are whole before each one runs.
   while (temporaries.size() > temporary_mark) {
-    Value last = std::move(temporaries.back());
-    temporaries.pop_back();
-    header->temporaries = temporaries.size();
+    Value last = PopTemporary();
     // Looking into a Map is slow, and a temporary one has just been read or written whole.
     if (last->tag != kMap) ReleaseValue(std::move(last));
   }
@@ -114,16 +111,18 @@ int64_t Context::ExternalBytes(Object* object) {
 }
 
 void Context::Track(napi_value handle, Object* object) {
-  auto* tracked = new Tracked{this, object, ExternalBytes(object)};
-  napi_finalize collect = [](napi_env, void* data, void*) {
+  auto* tracked = new Tracked{this, object, ExternalBytes(object), nullptr};
+  napi_finalize collect = [](napi_env env, void* data, void*) {
     std::unique_ptr<Tracked> tracked(static_cast<Tracked*>(data));
+    napi_delete_reference(env, tracked->handle);
     if (tracked->context) tracked->context->Forget(tracked.get());
   };
-  if (napi_wrap(env, handle, tracked, collect, nullptr, nullptr) != napi_ok) {
+  if (napi_wrap(env, handle, tracked, collect, nullptr, &tracked->handle) != napi_ok) {
     delete tracked;
     throw Failure{"Error", "Cannot attach a finalizer to a native handle."};
   }
   tracked_.insert(tracked);
+  unswept_bytes_ += tracked->external_bytes;
   int64_t total;
   napi_adjust_external_memory(env, tracked->external_bytes, &total);
 }
@@ -132,10 +131,28 @@ void Context::Untrack(napi_value handle) {
   void* data;
   if (napi_remove_wrap(env, handle, &data) != napi_ok) return;
   std::unique_ptr<Tracked> tracked(static_cast<Tracked*>(data));
+  napi_delete_reference(env, tracked->handle);
   Forget(tracked.get());
 }
 
+void Context::ReleaseCollected() {
+  constexpr int64_t kBytesBetweenSweeps = 32 << 20;
+  if (unswept_bytes_ < kBytesBetweenSweeps) return;
+  unswept_bytes_ = 0;
+  // Listed first, since a destructor can call back into JavaScript.
+  std::vector<Tracked*> collected;
+  for (Tracked* tracked : tracked_) {
+    napi_value handle = nullptr;
+    napi_get_reference_value(env, tracked->handle, &handle);
+    if (!handle) collected.push_back(tracked);
+  }
+  for (Tracked* tracked : collected) {
+    if (tracked->context) Forget(tracked);
+  }
+}
+
 void Context::Forget(Tracked* tracked) {
+  tracked->context = nullptr;
   tracked_.erase(tracked);
   int64_t total;
   napi_adjust_external_memory(env, -tracked->external_bytes, &total);

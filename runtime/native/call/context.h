@@ -10,6 +10,7 @@
 
 #include "../os/memory_use.h"
 #include "../tvm_ffi.h"
+#include "array_tensors.h"
 #include "frame.h"
 #include "js_thread.h"
 
@@ -38,6 +39,14 @@ class Context {
   // Keeps a value until the call that is being prepared has returned.
   Any KeepTemporary(Value value);
 
+  // A destructor can call back into JavaScript, so the list is whole before the result dies.
+  Value PopTemporary() {
+    Value last = std::move(temporaries.back());
+    temporaries.pop_back();
+    header->temporaries = temporaries.size();
+    return last;
+  }
+
   // Drops what was kept or spilled since the marks.
   void Unwind(size_t temporary_mark, size_t spill_mark);
 
@@ -53,6 +62,9 @@ class Context {
   // From here on, the collector releases `object` when `handle` dies.
   void Track(napi_value handle, Object* object);
   void Untrack(napi_value handle);
+  // Finalizers wait for the event loop, which a chain of promises never reaches. This does their
+  // work early, whenever enough memory has been tracked since the last time.
+  void ReleaseCollected();
   size_t tracked_count() const { return tracked_.size(); }
 
   napi_env env;
@@ -65,14 +77,17 @@ class Context {
   // Set by the first withSignal.
   napi_ref is_aborted = nullptr;
   std::vector<Value> temporaries;
+  ArrayTensors array_tensors;
   // The earlier chunks of the containers that are being written. Borrowed.
   std::vector<Any> spilled;
 
  private:
   struct Tracked {
+    // Null once the object has been released.
     Context* context;
     Object* object;
     int64_t external_bytes;
+    napi_ref handle;
   };
 
   bool IsInUse(Object* object, int32_t limit);
@@ -86,6 +101,7 @@ class Context {
 
   std::vector<Object*> deferred_;
   std::unordered_set<Tracked*> tracked_;
+  int64_t unswept_bytes_ = 0;
   os::MemoryGauge memory_;
   std::chrono::steady_clock::time_point next_reading_;
 };

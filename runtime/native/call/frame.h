@@ -11,6 +11,9 @@ constexpr int kStackLimit = 256 * 1024;
 constexpr int kNurserySize = 256;
 // Containers cross in runs of this many cells, so their size is not bound by the stack's.
 constexpr int kChunkCells = 128;
+// The most cells, and so operands, that a specialised frame may have before its arrays.
+constexpr int kMostInlineCells = 400;
+constexpr int kLongestInlineArray = 512;
 
 struct SharedHeader {
   // The first free word of the stack.
@@ -24,6 +27,8 @@ struct SharedHeader {
   int32_t callback_frame;
   // Lets JavaScript point at text that it wrote into a frame.
   SharedHeader* address;
+  // The object that JavaScript is releasing. Reading it from operands would take twice as long.
+  Object* released;
   // The handles that the collector has not been told of yet.
   Object* nursery[kNurserySize];
 };

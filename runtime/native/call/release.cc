@@ -25,7 +25,7 @@ void KeepInnerContainers(const Any& container, std::vector<Value>& kept) {
 
 }  // namespace
 
-void ReleaseContainer(Value container) {
+void ReleaseContainer(Value container) noexcept {
   for (std::vector<Value> kept;; kept.pop_back()) {
     if (IsLastReference(container->object)) KeepInnerContainers(*container, kept);
     if (kept.empty()) return;

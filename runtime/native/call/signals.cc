@@ -24,6 +24,7 @@ void NoteInterrupt() {
 
 // Blocking calls pay nothing for signals: JavaScript is asked only when the callee asks.
 bool AskJavaScript(Context& context) {
+  context.array_tensors.HoldBuffers(context);
   napi_env env = context.env;
   napi_handle_scope scope;
   napi_open_handle_scope(env, &scope);

@@ -4,6 +4,8 @@
 
 #include "../operation.h"
 #include "../tensor/tensor.h"
+#include "call.h"
+#include "release.h"
 
 namespace ffi_gen {
 namespace {
@@ -92,21 +94,6 @@ napi_value Spill(const Operands& in) {
   return nullptr;
 }
 
-Object* ContainerMaker(int32_t tag) {
-  switch (tag) {
-    case kList:
-      return tvm.make_list;
-    case kShape:
-      return tvm.make_shape;
-    case kMap:
-      return tvm.make_map;
-    case kDict:
-      return tvm.make_dict;
-    default:
-      return tvm.make_array;
-  }
-}
-
 // Operands: the target cell, the container's tag, its last chunk, and its whole count.
 napi_value PutContainer(const Operands& in) {
   Context& context = in.context();
@@ -182,10 +169,9 @@ napi_value KeepResult(const Operands& in) {
 
 // Follows every call with a callback, so it takes no operands: each costs as much as the crossing.
 napi_value TestShared(napi_env env, napi_callback_info) {
-  constexpr uint64_t kOneStrongAndOneWeak = uint64_t{1} << 32 | 1;
   Context& context = Context::Of(env);
   Any& cell = context.At<Any>(context.header->top);
-  cell = Boolean(__atomic_load_n(&cell.object->counts, __ATOMIC_ACQUIRE) != kOneStrongAndOneWeak);
+  cell = Boolean(IsShared(cell.object));
   return nullptr;
 }
 
@@ -195,6 +181,21 @@ napi_value Unwind(const Operands& in) {
 }
 
 }  // namespace
+
+Object* ContainerMaker(int32_t tag) {
+  switch (tag) {
+    case kList:
+      return tvm.make_list;
+    case kShape:
+      return tvm.make_shape;
+    case kMap:
+      return tvm.make_map;
+    case kDict:
+      return tvm.make_dict;
+    default:
+      return tvm.make_array;
+  }
+}
 
 void ExportValues(napi_env env, napi_value exports) {
   Export<PutString>(env, exports, "putString");

@@ -56,7 +56,8 @@ export function functionOf(binding: Binding): WithAsync<Call> {
 
 /** A function that always takes the general path. */
 export function generalFunction(source: Source): WithAsync<Call> {
-  return publish((...args) => invoke(source.target, args), source);
+  const call: Call = (...args) => invoke(source.target, args, call);
+  return publish(call, source);
 }
 
 /** A function that owns its handle. It may be short-lived, so it gets no specialised wrapper. */

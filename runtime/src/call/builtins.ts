@@ -3,7 +3,7 @@ import { native, openTvmFfi } from "../core/addon.js";
 import { TOP, word } from "../core/frame.js";
 import { adoptPermanently, type Handle } from "../core/handle.js";
 import { memo } from "../core/memo.js";
-import { Binding, generalFunction } from "./binding.js";
+import { Binding, functionOf, generalFunction } from "./binding.js";
 import { type ClassRegistry, type Codec, passive, type Signature, signatureOf } from "./codec.js";
 import { handle, permanentHandle } from "./codecs/handles.js";
 import { int32, int64 } from "./codecs/integers.js";
@@ -44,15 +44,22 @@ function parseSignature(text: string, types: Types): Signature {
   return passive(signatureOf(parameters, codecOf(result)));
 }
 
-/** `label` is what the user called, for error messages. The default is the signature's own. */
-type BindBuiltin = <F extends AnyFunction>(name: string, label?: string) => WithAsync<F>;
+/**
+ * `label` is what the user called, for error messages. The default is the signature's own. A `hot`
+ * builtin gets a specialised wrapper, which takes time to compile at its first call.
+ */
+type BindBuiltin = <F extends AnyFunction>(
+  name: string,
+  label?: string,
+  options?: { hot?: boolean },
+) => WithAsync<F>;
 
 /** Binds builtins whose signatures name the basic types and these further ones. */
 export function builtinBinder(types: Types = {}, registry = NO_CLASSES): BindBuiltin {
-  return <F extends AnyFunction>(name: string, label?: string) => {
+  return <F extends AnyFunction>(name: string, label?: string, { hot = false } = {}) => {
     const [ownLabel = "", signature = ""] = SIGNATURES[name]?.split("(") ?? [];
     const describe = (): Signature => parseSignature(signature, types);
     const binding = new Binding(label ?? ownLabel, registry, describe, () => builtinHandle(name));
-    return generalFunction(binding) as unknown as WithAsync<F>;
+    return (hot ? functionOf : generalFunction)(binding) as unknown as WithAsync<F>;
   };
 }

@@ -28,9 +28,11 @@ export function orderByName(
 ): unknown[] | string {
   const parameters = declaredParameters(signature);
   const names = parameters.map(({ name }) => name);
-  const unknown = Object.keys(named).filter((key) => !names.includes(key));
+  const keys: string[] = [];
+  for (const key in named) keys.push(key);
+  const unknown = keys.filter((key) => !names.includes(key));
   const missing = parameters
-    .filter(({ name, codec }) => !codec.optional && !Object.hasOwn(named, name))
+    .filter(({ name, codec }) => !codec.optional && !keys.includes(name))
     .map(({ name }) => name);
   const problems = [
     unknown.length > 0 &&
@@ -38,7 +40,7 @@ export function orderByName(
     missing.length > 0 && `needs parameter${missing.length > 1 ? "s" : ""} ${missing.join(", ")}`,
   ].filter(Boolean);
   if (problems.length === 0)
-    return names.map((name) => (Object.hasOwn(named, name) ? named[name] : undefined));
+    return names.map((name) => (keys.includes(name) ? named[name] : undefined));
   const hint = missing.length === 0 ? `; its parameters are ${names.join(", ")}` : "";
   return problems.join(", and ") + hint;
 }

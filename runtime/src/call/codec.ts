@@ -30,7 +30,7 @@ export interface Codec {
   read(cell: number, registry: ClassRegistry): unknown;
   /** Statements that write the common values, and `giveUpIf` on the rest. No user code may run. */
   inlineWrite?: ((value: string, offset: number, code: Code) => string) | undefined;
-  /** Statements that may give up before anything is written, and so may make calls. */
+  /** Statements that come before anything is written, and so may make calls and run user code. */
   inlineCheck?: ((value: string, code: Code) => string) | undefined;
   /** Statements that `returnIf` the owned cell at `RESULT` is a common one. */
   inlineRead?: ((code: Code) => string) | undefined;
@@ -39,6 +39,10 @@ export interface Codec {
 /** The specialised wrapper that is being written. Offsets count words from its frame's start. */
 export interface Code {
   readonly registry: ClassRegistry;
+  /** Whether it is the second wrapper, which may be longer and take less common values. */
+  readonly isFlexible: boolean;
+  /** Set by a codec that uses the trampoline. */
+  takesCallback: boolean;
   /** Names a constant. */
   use(value: unknown): string;
   /** A call of a constant. */
@@ -52,6 +56,12 @@ export interface Code {
   put(offset: number, tag: Tag, low: number | string, high: number | string): string;
   /** The offset of spare cells in the frame. */
   scratch(cells: number): number;
+  /** Says that the frame has inline containers, which the addon must build. */
+  buildsValues(): void;
+  /** As `buildsValues`, and names a variable: the frame's end, which an array can move. */
+  growingEnd(): string;
+  /** Passes a value to the addon as an operand of the call, and gives its index. */
+  operand(value: string): number;
 }
 
 /** Leaves the call to the general path. */

@@ -1,13 +1,11 @@
 // Calls on another thread. The addon orders those that share a stream or a mutable object.
 import { Mark, native } from "../core/addon.js";
-import { FfiError } from "../core/errors.js";
+import { captureOrigin } from "../core/errors.js";
 import { putCell, reserve, Tag, TOP, word } from "../core/frame.js";
-import { isNativeError } from "../core/guards.js";
 import type { Handle } from "../core/handle.js";
 import { Encoding } from "./codec.js";
 import { pendingCalls } from "./held.js";
-import { prepare, Rejection, takeResult, type Target } from "./invoke.js";
-import { wasThrownInJavaScript } from "./native-errors.js";
+import { fromCaller, prepare, Rejection, takeResult, type Target } from "./invoke.js";
 import { currentSignals, firstAborted, type Signals, unwatch, watch } from "./signals.js";
 
 export type AsyncCall = (...args: unknown[]) => Promise<unknown>;
@@ -52,30 +50,20 @@ function submit(
   start: (onDone: () => void) => number,
 ): Promise<unknown> {
   return new Promise((resolve, reject: (reason: unknown) => void) => {
-    const origin: { stack?: string } = {};
     const call = start(() => {
       pendingCalls.count--;
       for (const signal of signals) unwatch(signal, call);
       try {
-        resolve(takeResult(target, word(TOP), args, signals));
+        resolve(takeResult(target, word(TOP), args, { origin, signals }));
       } catch (error) {
-        if (error !== firstAborted(signals)?.reason) showOrigin(error, origin.stack);
         reject(error);
       }
     });
     pendingCalls.count++;
     for (const signal of signals) watch(signal, call);
     // Last, so that it overlaps the waking of the thread.
-    Error.captureStackTrace(origin, entry);
+    const origin = captureOrigin(entry);
   });
-}
-
-/** An error that was made in the event loop has no frames of its own, so it gets the caller's. */
-function showOrigin(error: unknown, stack = ""): void {
-  if (!isNativeError(error) || wasThrownInJavaScript(error)) return;
-  const nativeFrames = error instanceof FfiError ? error.nativeStack : "";
-  const frames = stack.split("\n").slice(1).join("\n");
-  error.stack = `${error.name}: ${error.message}\n${nativeFrames}${frames}`;
 }
 
 /** Makes a function's asynchronous form. Every error rejects its promise, none is thrown. */
@@ -85,7 +73,9 @@ export function asyncForm(
   return function entry(this: unknown, ...args) {
     try {
       const started = start(this, args, entry);
-      return started instanceof Rejection ? Promise.reject(started.toError()) : started;
+      return started instanceof Rejection
+        ? Promise.reject(fromCaller(started.toError(), entry))
+        : started;
     } catch (error) {
       return Promise.reject(error);
     }

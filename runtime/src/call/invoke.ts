@@ -1,6 +1,6 @@
 // The general call path: any signature, any value, and every error message.
 import { Mark, native } from "../core/addon.js";
-import { FfiError, Mismatch } from "../core/errors.js";
+import { captureOrigin, FfiError, Mismatch, type Origin, setOrigin } from "../core/errors.js";
 import {
   ARGUMENTS,
   CELL,
@@ -14,12 +14,14 @@ import {
   TOP,
   words,
 } from "../core/frame.js";
+import { isNativeError } from "../core/guards.js";
 import type { Handle } from "../core/handle.js";
 import { namedArguments, orderByName } from "./by-name.js";
 import { type ClassRegistry, type Codec, Encoding, type Signature } from "./codec.js";
+import type { AnyFunction } from "./function-types.js";
 import { readError, wasThrownInJavaScript } from "./native-errors.js";
 import { entryOf } from "./profiling.js";
-import { currentSignals, isStopped, reasonToStop, type Signals } from "./signals.js";
+import { currentSignals, firstAborted, interruption, isStopped, type Signals } from "./signals.js";
 import { askForeignTensor, putStreams } from "./stream-choice.js";
 import { releaseTrampoline } from "./trampoline.js";
 
@@ -134,19 +136,32 @@ function explain(target: Target, args: readonly unknown[]): string | undefined {
   }
 }
 
+/** The function that the user called, while the call is on the stack; otherwise what it captured. */
+export type Caller = AnyFunction | { readonly origin: Origin; readonly signals: Signals };
+
+/** Gives an error that the runtime made the caller's frames. */
+export function fromCaller(error: Error, caller: Caller): Error {
+  return setOrigin(error, typeof caller === "function" ? captureOrigin(caller) : caller.origin);
+}
+
 /** What a call throws for the error that its callee gave. */
 function errorOfCall(
   error: unknown,
   target: Target,
   args: readonly unknown[],
-  signals = currentSignals(),
+  caller: Caller,
 ): unknown {
-  if (Mismatch.is(error)) return error.toError(target.label, "the result");
-  if (wasThrownInJavaScript(error) || !(error instanceof FfiError)) return error;
-  if (isStopped(error)) return reasonToStop(target.label, signals);
+  if (Mismatch.is(error)) return fromCaller(error.toError(target.label, "the result"), caller);
+  if (!isNativeError(error) || wasThrownInJavaScript(error)) return error;
+  if (!(error instanceof FfiError)) return fromCaller(error, caller);
+  if (isStopped(error)) {
+    const signal = firstAborted(typeof caller === "function" ? currentSignals() : caller.signals);
+    return signal ? signal.reason : fromCaller(interruption(target.label), caller);
+  }
   const explanation = target.signature.checks && explain(target, args);
-  if (!explanation) return error;
-  return new FfiError(error.kind, `${explanation}\n${error.message}`, error.nativeStack);
+  if (!explanation) return fromCaller(error, caller);
+  const message = `${explanation}\n${error.message}`;
+  return fromCaller(new FfiError(error.kind, message, error.nativeStack), caller);
 }
 
 /** Reads an owned result that lies at or above the top of the stack, or throws its error. */
@@ -154,7 +169,7 @@ export function takeResult(
   target: Target,
   cell: number,
   args: readonly unknown[],
-  signals?: Signals,
+  caller: Caller,
 ): unknown {
   const mark = new Mark();
   const tag = tagAt(cell);
@@ -164,14 +179,14 @@ export function takeResult(
     if (tag === Tag.Raised) throw readError(cell);
     return target.signature.result.read(cell, target.registry);
   } catch (error) {
-    throw errorOfCall(error, target, args, signals);
+    throw errorOfCall(error, target, args, caller);
   } finally {
     mark.unwind();
   }
 }
 
 /** Calls, unless the arguments do not fit. */
-export function attempt(target: Target, args: readonly unknown[]): unknown {
+export function attempt(target: Target, args: readonly unknown[], caller: Caller): unknown {
   const mark = new Mark();
   const frame = mark.top;
   // A specialised wrapper may have taken the trampoline before it gave up.
@@ -181,15 +196,15 @@ export function attempt(target: Target, args: readonly unknown[]): unknown {
     if (rejection) return rejection;
     words[TOP] = frame;
     entryOf(target.label)();
-    return takeResult(target, frame + RESULT, args);
+    return takeResult(target, frame + RESULT, args, caller);
   } finally {
     mark.unwind();
     releaseTrampoline(frame);
   }
 }
 
-export function invoke(target: Target, args: readonly unknown[]): unknown {
-  const result = attempt(target, args);
-  if (result instanceof Rejection) throw result.toError();
+export function invoke(target: Target, args: readonly unknown[], caller: Caller): unknown {
+  const result = attempt(target, args, caller);
+  if (result instanceof Rejection) throw fromCaller(result.toError(), caller);
   return result;
 }

@@ -74,10 +74,8 @@ export function isStopped(error: FfiError): boolean {
   return error.kind === "EnvErrorAlreadySet";
 }
 
-/** What a call that was stopped throws. */
-export function reasonToStop(label: string, signals: Signals): unknown {
-  const signal = firstAborted(signals);
-  if (signal) return signal.reason;
+/** What a call throws that was stopped by no AbortSignal. */
+export function interruption(label: string): FfiError {
   return new FfiError("KeyboardInterrupt", `${label} was interrupted by Ctrl-C.`);
 }
 

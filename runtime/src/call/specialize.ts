@@ -1,26 +1,31 @@
 // Writes a wrapper for one signature: its checks, its stores into the shared frame, one crossing.
-// Functions of one signature share it, which saves compile time and instruction cache.
+// Functions of one signature share it, which spares the compiler and the instruction cache.
 // The text holds only numbers and our own snippets; names and types go in as constants.
+import { native } from "../core/addon.js";
 import {
   ARGUMENTS,
   CELL,
   COUNTS,
-  longs,
+  MOST_INLINE_CELLS,
   PASSIVE,
-  reals,
   RESULT,
+  SPILLED,
   STACK_START,
   STREAM_COUNT,
+  TEMPORARIES,
   TOP,
+  word,
   words,
 } from "../core/frame.js";
-import { memo } from "../core/memo.js";
-import { type Code, giveUpIf } from "./codec.js";
+import { isObject } from "../core/guards.js";
+import { countByName } from "./by-name.js";
+import { declaredParameters, giveUpIf } from "./codec.js";
 import { fromText } from "./from-text.js";
 import { invoke, takeResult, type Target } from "./invoke.js";
 import { entryOf } from "./profiling.js";
 import { putCurrentStreams, scopesInUse } from "./stream-choice.js";
 import { releaseTrampoline } from "./trampoline.js";
+import { WrapperCode } from "./wrapper-code.js";
 
 export type Call = (...args: unknown[]) => unknown;
 
@@ -29,108 +34,132 @@ export interface Callee {
   readonly source: { readonly target: Target };
   /** That of the target's handle. */
   readonly address: bigint;
-  nested?: Wrapper;
+  /** The first wrapper. */
+  readonly call: Wrapper;
+  readonly callByName: Wrapper;
+  /** Made when the first wrapper first gives up. */
+  flexible: Wrapper | undefined;
 }
 
 export type Wrapper = (this: Callee, ...args: unknown[]) => unknown;
 
-/** Keeps the largest frame inside the stack's slack. */
-const MOST_PARAMETERS = 64;
-
-let serial = 0;
-/** The same in every text, so that equal texts mean the same. */
-const nameOf = memo<unknown, string>(() => `k${serial++}`);
 const wrappers = new Map<string, Wrapper>();
 
 function general(this: Callee, ...args: unknown[]): unknown {
-  return invoke(this.source.target, args);
+  return invoke(this.source.target, args, this.call);
 }
 
 /**
- * Outside callbacks a frame always starts at the same word, so its stores need no bounds checks.
- * A second wrapper, made when first needed, serves every other depth.
+ * The first wrapper is kept short, so that V8 inlines it. It takes Tensors alone, and only outside
+ * callbacks: there a frame always starts at the same word, so its stores need no bounds checks. A
+ * flexible one also takes typed arrays, at any depth.
  */
-function atAnyDepth(this: Callee, ...args: unknown[]): unknown {
-  if (words[TOP] === STACK_START) return invoke(this.source.target, args);
-  return (this.nested ??= specialize(this.source.target, false)).apply(this, args);
+function flexible(this: Callee, ...args: unknown[]): unknown {
+  return (this.flexible ??= specialize(this.source.target, true)).apply(this, args);
 }
 
 function finish(callee: Callee, cell: number, ...args: unknown[]): unknown {
-  return takeResult(callee.source.target, cell, args);
+  return takeResult(callee.source.target, cell, args, callee.call);
 }
 
-export function specialize(target: Target, isOutermost = true): Wrapper {
-  const { parameters, rest } = target.signature;
-  if (
-    rest ||
-    parameters.length > MOST_PARAMETERS ||
-    parameters.some(({ codec }) => !codec.inlineWrite)
-  )
-    return general;
-  const constants = new Map<unknown, string>();
-  const source = wrapperSource(target, isOutermost, constants);
+/** The addon leaves what it built to us when the result may point into it. */
+function finishAndUnwind(callee: Callee, cell: number, mark: number, ...args: unknown[]): unknown {
+  try {
+    return finish(callee, cell, ...args);
+  } finally {
+    if (word(TEMPORARIES) !== mark) native.unwind(mark, word(SPILLED));
+  }
+}
+
+function compile(code: WrapperCode, source: string): Wrapper {
   const wrapper =
-    wrappers.get(source) ?? (fromText(constants, source) as Wrapper | undefined) ?? general;
+    wrappers.get(source) ?? (fromText(code.constants, source) as Wrapper | undefined) ?? general;
   wrappers.set(source, wrapper);
   return wrapper;
 }
 
-function wrapperSource(
-  target: Target,
-  isOutermost: boolean,
-  constants: Map<unknown, string>,
-): string {
+export function specialize(target: Target, isFlexible = false): Wrapper {
+  const { parameters, rest } = target.signature;
+  if (rest || parameters.some(({ codec }) => !codec.inlineWrite)) return general;
+  const code = new WrapperCode(target.registry, 2 + parameters.length, isFlexible);
+  const source = wrapperSource(target, code);
+  return code.cells > MOST_INLINE_CELLS ? general : compile(code, source);
+}
+
+function wrapperSource(target: Target, code: WrapperCode): string {
   const { parameters, required, result, checks, hasSelf, passive } = target.signature;
   const names = parameters.map((_, index) => `a${index}`);
   const declared = names.slice(hasSelf ? 1 : 0);
-  let cells = 2 + parameters.length;
-  const at = (offset: number): string =>
-    isOutermost ? `${STACK_START + offset}` : `top + ${offset}`;
-  const wideAt = (offset: number): string =>
-    isOutermost ? `${(STACK_START + offset) / 2}` : `(top >> 1) + ${offset / 2}`;
-  const use = (value: unknown): string => {
-    constants.set(value, nameOf(value));
-    return nameOf(value);
-  };
-  const callOf = (callee: unknown, ...args: string[]): string => `${use(callee)}(${args})`;
-  const code: Code = {
-    registry: target.registry,
-    use,
-    callOf,
-    at,
-    word: (offset) => `${use(words)}[${at(offset)}]`,
-    long: (offset) => `${use(longs)}[${wideAt(offset)}]`,
-    real: (offset) => `${use(reals)}[${wideAt(offset)}]`,
-    putTag: (offset, tag) => `${code.long(offset)} = ${tag}n;`,
-    put: (offset, tag, low, high) =>
-      `${code.putTag(offset, tag)} ${code.word(offset + 2)} = ${low}; ${code.word(offset + 3)} = ${high};`,
-    scratch: (count) => CELL * ((cells += count) - count),
-  };
   const ownChecks = parameters.map(({ codec }, index) => codec.inlineCheck?.(`a${index}`, code));
   const writes = parameters.map(
     ({ codec }, index) => `{ ${codec.inlineWrite?.(`a${index}`, ARGUMENTS + CELL * index, code)} }`,
   );
-  const takesCallback = parameters.some(({ codec }) => codec.family === "function");
-  const streams = callOf(putCurrentStreams, at(CELL * cells), "device");
+  const fixedEnd = code.at(CELL * code.cells);
+  const streams = code.callOf(putCurrentStreams, code.grows ? "end" : fixedEnd, "device");
+  const counts = code.grows
+    ? `${parameters.length} | (end - top) / ${CELL} << 16`
+    : `${parameters.length | (code.cells << 16)}`;
+  const entry = entryOf(target.label, code.builds ? native.callWithInlineValues : native.call);
+  // Only contracts need the arguments again, to explain an error.
+  const explained = checks ? names : [];
+  const wrongCount =
+    required === names.length
+      ? `arguments.length !== ${required}`
+      : `arguments.length - ${required} >>> 0 > ${names.length - required}`;
+  const namedCount = countByName(target.signature);
+  const byName = namedCount
+    ? `if (arguments.length === ${namedCount}) return this.callByName(${names.slice(0, namedCount)});`
+    : "";
   // Terse, since V8 inlines a wrapper only up to 460 bytes of bytecode. That holds three tensors.
   const fast = [
-    giveUpIf(`arguments.length - ${required} >>> 0 > ${parameters.length - required}`),
+    `if (${wrongCount}) { ${byName} break fast }`,
     ...ownChecks,
     checks?.inlineBefore(declared, code),
-    `const top = ${use(words)}[${TOP}]; let device = 0`,
-    isOutermost ? giveUpIf(`top !== ${STACK_START}`) : "",
+    `const top = ${code.use(words)}[${TOP}]; let device = 0`,
+    code.isFlexible ? "" : giveUpIf(`top !== ${STACK_START}`),
+    code.grows ? `let end = ${fixedEnd}` : "",
     ...writes,
     checks?.inlineAfter(declared, code),
     `${code.long(0)} = this.address`,
-    `${code.word(COUNTS)} = ${parameters.length | (cells << 16)}`,
-    `${code.word(STREAM_COUNT)} = device | ${use(scopesInUse)}[0] && ${streams}`,
+    `${code.word(COUNTS)} = ${counts}`,
+    `${code.word(STREAM_COUNT)} = device | ${code.use(scopesInUse)}[0] && ${streams}`,
     passive ? `${code.word(STREAM_COUNT)} |= ${PASSIVE}` : "",
-    callOf(entryOf(target.label)),
-    takesCallback ? callOf(releaseTrampoline, "top") : "",
+    code.builds ? `const mark = ${code.use(words)}[${TEMPORARIES}]` : "",
+    code.callOf(entry, ...code.operands),
+    code.takesCallback ? code.callOf(releaseTrampoline, "top") : "",
     `const tag = ${code.word(RESULT)}`,
     result.inlineRead?.(code),
-    // Only contracts need the arguments again, to explain an error.
-    `return ${callOf(finish, "this", at(RESULT), ...(checks ? names : []))}`,
+    code.builds
+      ? `return ${code.callOf(finishAndUnwind, "this", code.at(RESULT), "mark", ...explained)}`
+      : `return ${code.callOf(finish, "this", code.at(RESULT), ...explained)}`,
   ];
-  return `function call(${names}) { fast: { ${fast.join(";")} } return ${use(isOutermost ? atAnyDepth : general)}.apply(this, arguments) }`;
+  const next = code.isFlexible ? general : flexible;
+  return `function call(${names}) { fast: { ${fast.join(";")} } return ${code.use(next)}.apply(this, arguments) }`;
+}
+
+/** Passes an object's properties to the first wrapper, if they are exactly as they should be. */
+export function specializeByName({ signature, registry }: Target): Wrapper {
+  const code = new WrapperCode(registry, 0, false);
+  const parameters = declaredParameters(signature);
+  // Every object seems to have such a key, so only the general path can tell whether it was given.
+  if (parameters.some(({ name }) => name in Object.prototype)) return general;
+  const self = signature.hasSelf ? ["self"] : [];
+  const values = parameters.map((_, index) => `a${index}`);
+  const fast = [
+    giveUpIf(`!${code.callOf(isObject, "named")}`),
+    "let count = 0; for (const key in named) count++",
+    ...parameters.map(
+      ({ name, codec }, index) =>
+        `const a${index} = named[${code.use(name)}];` +
+        `if (a${index} !== undefined) count--; ${codec.optional ? "" : "else break fast"}`,
+    ),
+    // Any key that is left over is unknown.
+    giveUpIf("count !== 0"),
+    `return this.call(${[...self, ...values]})`,
+  ];
+  const head = `function callByName(${[...self, "named"]})`;
+  return compile(
+    code,
+    `${head} { fast: { ${fast.join(";")} } return ${code.use(general)}.apply(this, arguments) }`,
+  );
 }

@@ -3,13 +3,20 @@
 // no stub could inline its wrapper. So each has a source of its own, made in batches to keep a
 // large SDK quick to import.
 import { fromText } from "./from-text.js";
-import { type Call, type Callee, specialize } from "./specialize.js";
+import {
+  type Call,
+  type Callee,
+  specialize,
+  specializeByName,
+  type Wrapper,
+} from "./specialize.js";
 
 const BATCH = 64;
 
 export class LazyCall implements Callee {
   source!: Callee["source"];
   address!: bigint;
+  flexible: Wrapper | undefined = undefined;
 
   /** Becomes a field that never changes, which V8 can inline through. */
   get call(): Call {
@@ -17,6 +24,12 @@ export class LazyCall implements Callee {
     const value = specialize(target);
     this.address = target.handle.address;
     Object.defineProperty(this, "call", { value });
+    return value;
+  }
+
+  get callByName(): Wrapper {
+    const value = specializeByName(this.source.target);
+    Object.defineProperty(this, "callByName", { value });
     return value;
   }
 }

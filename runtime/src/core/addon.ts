@@ -8,6 +8,7 @@ interface Addon {
   builtinSignatures(): Record<string, string>;
   createBuiltin(cell: number, name: string): void;
   call: () => void;
+  callWithInlineValues: (...operands: unknown[]) => void;
   /** `owners` is 0 for a thread-safe call. Gives an id that is valid until `onDone` runs. */
   callAsync(frame: number, temporaryMark: number, onDone: () => void, owners: number): number;
   nameFunction(low: number, high: number, name: string): void;
@@ -39,8 +40,11 @@ interface Addon {
   testShared(): void;
   keepResult(cell: number): void;
   unwind(temporaryMark: number, spillMark: number): void;
-  release(low: number, high: number): void;
+  /** Drops a reference to the object at `RELEASED_OBJECT`. */
+  release(): void;
   track(handle: object, slot: number): void;
+  /** Releases the objects whose handles the collector has freed, ahead of their finalizers. */
+  releaseCollected(): void;
   untrack(handle: object): void;
   countLive(): number;
   prepareExit(): void;

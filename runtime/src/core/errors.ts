@@ -11,18 +11,34 @@ export class FfiError extends Error {
     super(message);
     this.kind = kind;
     this.nativeStack = nativeStack;
-    if (!nativeStack) return;
-    // Joined only when read: formatting a stack runs the host's hooks, and is slow.
-    const origin = new Error(message);
-    let stack: unknown;
-    const title = `Error: ${message}\n`;
-    Object.defineProperty(this, "stack", {
-      get: () => (stack ??= `Ffi${title}${nativeStack}${origin.stack?.slice(title.length) ?? ""}`),
-      set: (text: unknown) => (stack = text),
-    });
+    if (nativeStack) setOrigin(this, captureOrigin(new.target));
   }
 }
 FfiError.prototype.name = "FfiError";
+
+/** The JavaScript frames of a call. */
+export interface Origin {
+  readonly stack?: string;
+}
+
+/** The frames below `entry`, which leaves out the runtime's own. */
+export function captureOrigin(entry: object): Origin {
+  const origin = {};
+  Error.captureStackTrace(origin, entry as () => void);
+  return origin;
+}
+
+/** Makes an error's stack its native frames, followed by those of the call. */
+export function setOrigin(error: Error, origin: Origin): Error {
+  const head = `${error.name}: ${error.message}\n${error instanceof FfiError ? error.nativeStack : ""}`;
+  let stack: unknown;
+  return Object.defineProperty(error, "stack", {
+    // Joined only when read: formatting a stack runs the host's hooks, and is slow.
+    get: () => (stack ??= head + String(origin.stack).split("\n").slice(1).join("\n")),
+    set: (text: unknown) => (stack = text),
+    configurable: true,
+  });
+}
 
 /**
  * A value that does not fit its type. Codecs throw it, containers add to its path, and the call

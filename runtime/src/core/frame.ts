@@ -5,7 +5,10 @@ export const CELL = 4;
 export const STACK_START = 1024;
 export const NURSERY_SIZE = 256;
 export const CHUNK_CELLS = 128;
-const STACK_LIMIT = 256 * 1024;
+/** The most cells that a specialised frame may have before its arrays. */
+export const MOST_INLINE_CELLS = 400;
+export const LONGEST_INLINE_ARRAY = 512;
+export const STACK_LIMIT = 256 * 1024;
 /** Room above the limit for a specialised call, which checks no bounds. */
 const STACK_SLACK = 4096;
 
@@ -17,7 +20,8 @@ export const DEFERRED = 3;
 export const LAST_DEVICE = 4;
 export const CALLBACK_FRAME = 5;
 export const FRAME_ADDRESS = 6;
-export const NURSERY = 8;
+export const RELEASED_OBJECT = 8;
+export const NURSERY = 10;
 
 /** A call frame's words, from its start. The function's address comes first. */
 export const COUNTS = 2;
@@ -30,6 +34,13 @@ export const RESULT = 4;
 export const ARGUMENTS = 8;
 
 export const enum Tag {
+  /** As `InlineContainer`, with packed int32s or float64s for elements. */
+  InlineFloats = -5,
+  InlineIntegers = -4,
+  /** A typed array among the call's operands. The length word is its index, the payload its dtype. */
+  InlineTypedArray = -3,
+  /** The length word is the container's tag, the payload its first element's word and their count. */
+  InlineContainer = -2,
   Raised = -1,
   None = 0,
   Int = 1,

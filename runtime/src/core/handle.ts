@@ -1,5 +1,15 @@
 import { native } from "./addon.js";
-import { LAST_DEVICE, NURSERY, NURSERY_SIZE, putCell, Tag, tagAt, word, words } from "./frame.js";
+import {
+  LAST_DEVICE,
+  NURSERY,
+  NURSERY_SIZE,
+  putCell,
+  RELEASED_OBJECT,
+  Tag,
+  tagAt,
+  word,
+  words,
+} from "./frame.js";
 import { isObject, isProxy } from "./guards.js";
 
 // A handle's probe is empty once it must not be passed, so that a call tests one length for both
@@ -57,7 +67,9 @@ export class Handle {
     const last = nursery.pop() as Handle;
     if (last !== this) place(last, slot);
     words[NURSERY + 2 * nursery.length] = words[NURSERY + 2 * nursery.length + 1] = 0;
-    native.release(this.low, this.high);
+    words[RELEASED_OBJECT] = this.low;
+    words[RELEASED_OBJECT + 1] = this.high;
+    native.release();
   }
 }
 
@@ -86,7 +98,9 @@ function promote(): void {
 
 function promoteLater(): void {
   isPromotionQueued = false;
+  if (nursery.length === 0) return;
   promote();
+  native.releaseCollected();
 }
 
 /** Takes over the reference that a cell owns, and never gives it back. */

@@ -1,10 +1,14 @@
 import type { Binding } from "../call/binding.js";
 import { type AsyncCall, asyncForm, attemptAsync } from "../call/invoke-async.js";
-import { attempt, Rejection, type Target } from "../call/invoke.js";
+import { attempt, type Caller, fromCaller, Rejection, type Target } from "../call/invoke.js";
 import type { Call } from "../call/specialize.js";
 
 /** Tries the bindings in turn, until the arguments fit one. */
-function firstFit<T>(bindings: readonly Binding[], tryCall: (target: Target) => T | Rejection): T {
+function firstFit<T>(
+  bindings: readonly Binding[],
+  tryCall: (target: Target) => T | Rejection,
+  caller: Caller,
+): T {
   const rejections: Rejection[] = [];
   for (const { target } of bindings) {
     const result = tryCall(target);
@@ -12,17 +16,17 @@ function firstFit<T>(bindings: readonly Binding[], tryCall: (target: Target) => 
     rejections.push(result);
   }
   const errors = rejections.map((rejection) => rejection.toError());
-  if (errors.length === 1) throw errors[0] as Error;
+  if (errors.length === 1) throw fromCaller(errors[0] as Error, caller);
   const Kind = errors.some((error) => error instanceof RangeError) ? RangeError : TypeError;
-  throw new Kind(
-    `No overload fits the arguments:${errors.map(({ message }) => `\n  ${message}`).join("")}`,
-  );
+  const reasons = errors.map(({ message }) => `\n  ${message}`).join("");
+  throw fromCaller(new Kind(`No overload fits the arguments:${reasons}`), caller);
 }
 
 export function overloaded(bindings: readonly Binding[]): Call {
   const [only] = bindings;
   if (only && bindings.length === 1) return (...args) => only.call(...args);
-  return (...args) => firstFit(bindings, (target) => attempt(target, args));
+  const call: Call = (...args) => firstFit(bindings, (target) => attempt(target, args, call), call);
+  return call;
 }
 
 /** For a method, `selfOf` finds its object from what the asynchronous form was called on. */
@@ -32,6 +36,6 @@ export function overloadedAsync(
 ): AsyncCall {
   return asyncForm((receiver, given, entry) => {
     const args = selfOf ? [selfOf(receiver), ...given] : given;
-    return firstFit(bindings(), (target) => attemptAsync(target, args, entry));
+    return firstFit(bindings(), (target) => attemptAsync(target, args, entry), entry);
   });
 }

@@ -3,6 +3,12 @@ import { packDevice } from "../core/device.js";
 import { packDType } from "../core/dtype.js";
 import type { TensorDescription } from "./description.js";
 
+/** What a contract can say something about. */
+export type CheckedTensor = Pick<
+  TensorDescription,
+  "shape" | "dtype" | "device" | "deviceType" | "isContiguous"
+>;
+
 /**
  * What a function requires of a tensor. Variables have one signature as their scope: wherever one
  * name appears for the same property, the values are equal.
@@ -29,11 +35,15 @@ export interface TensorContract {
   readonly stated?: boolean;
 }
 
+/** How to read each property that tensors can share, and how a message words its value. */
 const SHARED_PROPERTIES = {
-  dtype: ({ dtype }: TensorDescription) => `of dtype ${dtype}`,
-  rank: ({ shape }: TensorDescription) => `of rank ${shape.length}`,
-  device: ({ deviceType }: TensorDescription) => `on ${deviceType}`,
-  deviceId: ({ device }: TensorDescription) => `on device number ${packDevice(device) & 0xffff}`,
+  dtype: { read: ({ dtype }: CheckedTensor) => dtype, words: "of dtype" },
+  rank: { read: ({ shape }: CheckedTensor) => shape.length, words: "of rank" },
+  device: { read: ({ deviceType }: CheckedTensor) => deviceType, words: "on" },
+  deviceId: {
+    read: ({ device }: CheckedTensor) => packDevice(device) & 0xffff,
+    words: "on device number",
+  },
 };
 
 const HOST_MEMORY = new Set(["cpu", "cuda_host", "cuda_managed", "rocm_host"]);
@@ -51,7 +61,7 @@ export function describeContract(contract: TensorContract): string {
 /** The code and bits, without the count of lanes. */
 const laneOf = (dtype: string): number => packDType(dtype) & 0xffff;
 
-export function meetsOwnFacts(contract: TensorContract, tensor: TensorDescription): boolean {
+export function meetsOwnFacts(contract: TensorContract, tensor: CheckedTensor): boolean {
   const { dtypes, laneDTypes, ranks, devices, contiguous } = contract;
   return (
     (dtypes?.includes(tensor.dtype) ?? true) &&
@@ -64,42 +74,69 @@ export function meetsOwnFacts(contract: TensorContract, tensor: TensorDescriptio
 
 export function unmetHostMemory(
   { hostMemory }: TensorContract,
-  { deviceType }: TensorDescription,
+  { deviceType }: CheckedTensor,
 ): string | undefined {
   return hostMemory && !HOST_MEMORY.has(deviceType)
     ? "a tensor in host memory, as the function reads it on the CPU"
     : undefined;
 }
 
-/** Checks the tensors of one call in turn. The first to use a variable gives it its value. */
-export class ContractCheck {
-  readonly #variables = new Map<string, { value: unknown; source: string }>();
+/** A property of a tensor that must equal a constant or a variable. */
+interface Equation {
+  /** Undefined for an axis that the tensor lacks. */
+  readonly read: (tensor: CheckedTensor) => string | number | undefined;
+  readonly constant: number | undefined;
+  /** The variable's index in the signature. */
+  readonly variable: number;
+  /** For messages: what comes before the value, and what to call this property. */
+  readonly words: string;
+  readonly source: string;
+}
 
-  /** What the tensor should have been, if it breaks the contract. `name` is what messages call it. */
-  unmet(contract: TensorContract, tensor: TensorDescription, name: string): string | undefined {
-    if (!meetsOwnFacts(contract, tensor)) return describeContract(contract);
-    for (const [property, variable] of Object.entries(contract.same ?? {})) {
-      const value = SHARED_PROPERTIES[property as keyof typeof SHARED_PROPERTIES](tensor);
-      const bound = this.#bind(`${property} ${variable}`, value, name);
-      if (bound.value !== value) return `a tensor ${String(bound.value)}, like ${bound.source}`;
-    }
-    for (const { axis, size } of contract.extents ?? []) {
-      const extent = tensor.shape.at(axis);
-      if (extent === undefined) return `a tensor that has an axis ${axis}`;
-      const bound =
-        typeof size === "string"
-          ? this.#bind(`extent ${size}`, extent, `axis ${axis} of ${name}`)
-          : { value: size, source: "" };
-      if (bound.value === extent) continue;
-      const reason = bound.source && `, like ${bound.source}`;
-      return `a tensor whose axis ${axis} has extent ${String(bound.value)}${reason}`;
-    }
-    return unmetHostMemory(contract, tensor);
+/** The value of each variable in one call, and where it came from. The first use sets both. */
+export type Variables = { value: string | number; source: string }[];
+
+/** One tensor's contract, in a form that is quick to check. */
+export class TensorRules {
+  readonly #equations: Equation[];
+
+  /** `name` is what messages call the tensor. `variables` numbers those of the whole signature. */
+  constructor(
+    readonly contract: TensorContract,
+    name: string,
+    variables: string[],
+  ) {
+    const indexOf = (key: string): number =>
+      variables.includes(key) ? variables.indexOf(key) : variables.push(key) - 1;
+    const shared = Object.entries(contract.same ?? {}).map(([property, variable]): Equation => {
+      const { read, words } = SHARED_PROPERTIES[property as keyof typeof SHARED_PROPERTIES];
+      const index = indexOf(`${property} ${variable}`);
+      return { read, constant: undefined, variable: index, words, source: name };
+    });
+    const extents = (contract.extents ?? []).map(({ axis, size }): Equation => ({
+      read: ({ shape }) => shape[axis < 0 ? shape.length + axis : axis],
+      constant: typeof size === "number" ? size : undefined,
+      variable: indexOf(`extent ${size}`),
+      words: `whose axis ${axis} has extent`,
+      source: `axis ${axis} of ${name}`,
+    }));
+    this.#equations = [...shared, ...extents];
   }
 
-  #bind(variable: string, value: unknown, source: string): { value: unknown; source: string } {
-    const bound = this.#variables.get(variable) ?? { value, source };
-    this.#variables.set(variable, bound);
-    return bound;
+  /** What the tensor should have been, if it breaks the contract. */
+  unmet(tensor: CheckedTensor, variables: Variables): string | undefined {
+    if (!meetsOwnFacts(this.contract, tensor)) return describeContract(this.contract);
+    for (const { read, constant, variable, words, source } of this.#equations) {
+      const value = read(tensor);
+      if (constant !== undefined) {
+        if (value !== constant) return `a tensor ${words} ${constant}`;
+      } else if (value === undefined) {
+        return `a tensor of higher rank, as the function uses ${source}`;
+      } else {
+        const first = (variables[variable] ??= { value, source });
+        if (value !== first.value) return `a tensor ${words} ${first.value}, like ${first.source}`;
+      }
+    }
+    return unmetHostMemory(this.contract, tensor);
   }
 }

@@ -10,26 +10,46 @@ import { readElements } from "../call/codecs/chunks.js";
 import { Mismatch, reject } from "../core/errors.js";
 import { CELL, Tag, tagAt, word } from "../core/frame.js";
 import { Handle } from "../core/handle.js";
+import { lengthOf } from "../core/typed-arrays.js";
 import { tensorHandle } from "./base.js";
+import { dtypeOfArray, isTypedArray } from "./buffers.js";
 import { tensor } from "./codec.js";
 import {
-  ContractCheck,
   describeContract,
   meetsOwnFacts,
   type TensorContract,
+  type CheckedTensor,
+  TensorRules,
   unmetHostMemory,
+  type Variables,
 } from "./contract-rules.js";
-import { readDescription, type TensorDescription } from "./description.js";
+import { readDescription } from "./description.js";
 import { describeTensor, type Tensor } from "./tensor.js";
 
-/** Goes by the cell, since a foreign tensor could answer differently if asked again. */
-function describeCell(cell: number, value?: unknown): TensorDescription | undefined {
-  if (!tensor.matches(cell)) return undefined;
-  if (tensorHandle(value).tag === Tag.Tensor) return describeTensor(value as Tensor);
-  return readDescription(new Handle(tagAt(cell), word(cell + 2), word(cell + 3), 0));
+/** Describes a Tensor or a typed array. */
+function describeValue(value: unknown): CheckedTensor | undefined {
+  if (tensorHandle(value).probe.length > 0) return describeTensor(value as Tensor);
+  if (!isTypedArray(value)) return undefined;
+  const shape = [lengthOf(value)];
+  return {
+    shape,
+    dtype: dtypeOfArray(value),
+    device: "cpu",
+    deviceType: "cpu",
+    isContiguous: true,
+  };
 }
 
-function show({ shape, dtype, device, isContiguous }: TensorDescription): string {
+/** A foreign tensor could answer differently if asked again, so then the cell decides. */
+function describeCell(cell: number, value?: unknown): CheckedTensor | undefined {
+  if (!tensor.matches(cell)) return undefined;
+  return (
+    describeValue(value) ??
+    readDescription(new Handle(tagAt(cell), word(cell + 2), word(cell + 3), 0))
+  );
+}
+
+function show({ shape, dtype, device, isContiguous }: CheckedTensor): string {
   const text = `Tensor(shape=[${shape.join(", ")}], dtype=${dtype}, device=${device})`;
   return isContiguous ? text : `a strided ${text}`;
 }
@@ -39,7 +59,7 @@ function anywhere(contract: TensorContract, fact: "stated" | "hostMemory"): bool
 }
 
 /** A tensor's description, or those of a tuple's elements. Undefined for anything else. */
-type Described = TensorDescription | Described[] | undefined;
+type Described = CheckedTensor | Described[] | undefined;
 
 const describer: Codec = {
   ...tensor,
@@ -49,22 +69,32 @@ const describer: Codec = {
       : describeCell(cell),
 };
 
+/** The rules of a tensor, or those of a tuple's elements. */
+type Rules = TensorRules | Rules[];
+
+function rulesOf(contract: TensorContract, name: string, variables: string[]): Rules {
+  return (
+    contract.elements?.map((element, index) => rulesOf(element, `${name}[${index}]`, variables)) ??
+    new TensorRules(contract, name, variables)
+  );
+}
+
 /** `isWhole` says to check all of the contract, and not only what the callee does not check. */
 function mismatchOf(
-  check: ContractCheck,
-  contract: TensorContract,
+  rules: Rules,
   given: Described,
-  name: string,
+  variables: Variables,
   isWhole: boolean,
 ): Mismatch | undefined {
-  isWhole ||= contract.stated === true;
-  if (Array.isArray(given)) {
-    for (const [index, element] of contract.elements?.entries() ?? []) {
-      const mismatch = mismatchOf(check, element, given[index], `${name}[${index}]`, isWhole);
+  if (Array.isArray(rules)) {
+    for (const [index, element] of Array.isArray(given) ? rules.entries() : []) {
+      const mismatch = mismatchOf(element, (given as Described[])[index], variables, isWhole);
       if (mismatch) return Object.assign(mismatch, { path: `[${index}]${mismatch.path}` });
     }
-  } else if (given) {
-    const needed = isWhole ? check.unmet(contract, given, name) : unmetHostMemory(contract, given);
+  } else if (given && !Array.isArray(given)) {
+    const { contract } = rules;
+    const needed =
+      isWhole || contract.stated ? rules.unmet(given, variables) : unmetHostMemory(contract, given);
     if (needed) return new Mismatch(needed, show(given));
   }
   return undefined;
@@ -76,54 +106,50 @@ export function contractChecks(
   parameters: readonly Parameter[],
   contracts: Contracts,
 ): ArgumentChecks {
-  const all = parameters.flatMap(({ name }, index) =>
-    Object.hasOwn(contracts, name)
-      ? [{ index, name, contract: contracts[name] as TensorContract }]
-      : [],
-  );
+  const variableNames: string[] = [];
+  const all = parameters.flatMap(({ name }, index) => {
+    const contract = Object.hasOwn(contracts, name) ? contracts[name] : undefined;
+    return contract ? [{ index, contract, rules: rulesOf(contract, name, variableNames) }] : [];
+  });
   const stated = all.filter(({ contract }) => anywhere(contract, "stated"));
   const onHost = all.filter(({ contract }) => anywhere(contract, "hostMemory"));
   const statedOrOnHost = all.filter((each) => stated.includes(each) || onHost.includes(each));
 
-  // A tensor's layout never changes, so the last tensors that passed need no second check.
-  const lastPassed = new Array<TensorDescription | undefined>(stated.length);
-  let hasPassed = false;
   const meetStated = (...values: unknown[]): boolean => {
-    const describe = (value: unknown): TensorDescription | undefined =>
-      tensorHandle(value).probe.length ? describeTensor(value as Tensor) : undefined;
-    if (hasPassed && values.every((value, at) => describe(value) === lastPassed[at])) return true;
-    const check = new ContractCheck();
-    return (hasPassed = stated.every(
-      ({ contract, name }, at) =>
-        !mismatchOf(check, contract, (lastPassed[at] = describe(values[at])), name, false),
-    ));
+    const variables: Variables = [];
+    return stated.every(
+      ({ rules }, at) => !mismatchOf(rules, describeValue(values[at]), variables, true),
+    );
   };
+  const hasTuple = (some: typeof all): boolean => some.some(({ contract }) => contract.elements);
 
   return {
     findViolation(firstCell, args, call, isWhole): Violation | undefined {
       const wanted = isWhole ? all : call.device === 0 ? stated : statedOrOnHost;
       if (wanted.length === 0) return undefined;
-      const check = new ContractCheck();
-      for (const { index, name, contract } of wanted) {
+      const variables: Variables = [];
+      for (const { index, contract, rules } of wanted) {
         const cell = firstCell + CELL * index;
         const given = contract.elements
           ? (describer.read(cell, call.registry) as Described)
           : describeCell(cell, args[index]);
-        const mismatch = mismatchOf(check, contract, given, name, isWhole);
+        const mismatch = mismatchOf(rules, given, variables, isWhole);
         if (mismatch) return { index, mismatch };
       }
       return undefined;
     },
     // Asking a tensor for its layout is a call of its own, so that comes before the frame is begun.
-    inlineBefore: (values, code) =>
-      stated.length === 0
-        ? ""
-        : giveUpIf(`!${code.callOf(meetStated, ...stated.map(({ index }) => `${values[index]}`))}`),
+    inlineBefore(values, code) {
+      if (stated.length === 0) return "";
+      if (hasTuple(stated)) return giveUpIf("true");
+      const tensors = stated.map(({ index }) => `${values[index]}`);
+      return giveUpIf(`!${code.callOf(meetStated, ...tensors)}`);
+    },
     inlineAfter(values, code) {
+      if (onHost.length === 0) return "";
+      if (hasTuple(onHost)) return giveUpIf("device");
       const tensors = onHost.map(({ index }) => `${values[index]}`);
-      return tensors.length === 0
-        ? ""
-        : giveUpIf(`device && ${code.callOf(anyOffHost, ...tensors)}`);
+      return giveUpIf(`device && ${code.callOf(anyOffHost, ...tensors)}`);
     },
   };
 }
@@ -135,7 +161,10 @@ function anyOffHost(...values: unknown[]): boolean {
 /** A tensor with a stated contract, as SDKs of version 0.1 describe it. */
 export function tensorOf(contract: TensorContract): Codec {
   const name = describeContract(contract);
-  const fits = (value: Tensor): boolean => meetsOwnFacts(contract, describeTensor(value));
+  const fits = (value: unknown): boolean => {
+    const given = describeValue(value);
+    return !given || meetsOwnFacts(contract, given);
+  };
   return {
     ...tensor,
     name,
@@ -144,7 +173,6 @@ export function tensorOf(contract: TensorContract): Codec {
       const given = describeCell(cell, value);
       if (given && !meetsOwnFacts(contract, given)) reject(name, show(given));
     },
-    inlineCheck: (value, code) =>
-      giveUpIf(`${code.callOf(tensorHandle, value)}.probe.length && !${code.callOf(fits, value)}`),
+    inlineCheck: (value, code) => giveUpIf(`!${code.callOf(fits, value)}`),
   };
 }

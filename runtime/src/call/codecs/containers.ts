@@ -7,6 +7,7 @@ import { builtinBinder } from "../builtins.js";
 import { type Codec, type Encoding, reader } from "../codec.js";
 import { checkNotHeld, isHeld } from "../held.js";
 import { countElements, type Layout, readElements, writeElements } from "./chunks.js";
+import { inlineArray, inlineTuple } from "./inline-containers.js";
 import { int64Number } from "./integers.js";
 
 const firstDevice = builtinBinder()<(container: Handle) => number>("firstDevice");
@@ -53,7 +54,9 @@ function sequence(tag: Tag, parts: Codec[], layout: Layout, length?: number): Co
 
 export function uniform(tag: Tag, element: Codec, length?: number): Codec {
   const layout = { codecAt: () => element, pathAt: indexPath };
-  return { ...sequence(tag, [element], layout, length), family: "array" };
+  // A List parameter is usually given a live one.
+  const inline = length === undefined && tag !== Tag.List ? inlineArray(tag, element) : {};
+  return { ...sequence(tag, [element], layout, length), ...inline, family: "array" };
 }
 
 export function array(element: Codec, length?: number): Codec {
@@ -67,6 +70,7 @@ export function tuple(...elements: Codec[]): Codec {
     elements[index] ?? reject(`an array of ${elements.length}`, "a longer one");
   return {
     ...sequence(Tag.Array, elements, { codecAt, pathAt: indexPath }, elements.length),
+    ...inlineTuple(elements),
     family: "tuple",
   };
 }

@@ -4,16 +4,13 @@ import { type Codec, giveUpIf } from "../codec.js";
 
 /** For a parameter with a constant default in C++, which TVM-FFI's callees do not apply. */
 export function withDefault(codec: Codec, fallback: unknown): Codec {
-  const { inlineWrite } = codec;
   return {
     ...codec,
     optional: true,
     write: (value, cell, call) => codec.write(value === undefined ? fallback : value, cell, call),
-    inlineWrite:
-      inlineWrite &&
-      ((value, offset, code) =>
-        `const given = ${value} === undefined ? ${code.use(fallback)} : ${value};` +
-        inlineWrite("given", offset, code)),
+    inlineCheck: (value, code) =>
+      `if (${value} === undefined) ${value} = ${code.use(fallback)};` +
+      (codec.inlineCheck?.(value, code) ?? ""),
   };
 }
 

@@ -104,9 +104,10 @@ export function callable(describe: () => Signature): Codec {
       if (target.owner) (call.owners ??= []).push(target.owner);
       target.handle.put(cell);
     },
-    inlineWrite: (value, offset, code) =>
-      giveUpIf(
-        `!${code.callOf(putTrampoline, value, code.at(offset), "top", code.use(code.registry))}`,
-      ),
+    inlineWrite(value, offset, code) {
+      code.takesCallback = true;
+      const operands = [value, code.at(offset), "top", code.use(code.registry)];
+      return giveUpIf(`!${code.callOf(putTrampoline, ...operands)}`);
+    },
   };
 }

@@ -1,8 +1,8 @@
 // Native objects with no wrapper, for the runtime's own calls.
 import { native } from "../../core/addon.js";
 import { rejectDisposed } from "../../core/errors.js";
-import { Tag, tagAt } from "../../core/frame.js";
-import { adoptPermanently, type Handle, retain } from "../../core/handle.js";
+import { RESULT, Tag, tagAt } from "../../core/frame.js";
+import { adopt, adoptPermanently, type Handle, retain } from "../../core/handle.js";
 import { type Codec, rejectCell } from "../codec.js";
 
 function bareHandle(keep: (cell: number) => Handle): Codec {
@@ -22,7 +22,10 @@ function bareHandle(keep: (cell: number) => Handle): Codec {
 }
 
 /** A `Handle`, or undefined for null. */
-export const handle = bareHandle(retain);
+export const handle: Codec = {
+  ...bareHandle(retain),
+  inlineRead: (code) => `if (tag >= ${Tag.Object}) return ${code.callOf(adopt, code.at(RESULT))};`,
+};
 
 /** As `handle`, for the functions and libraries that are never released. */
 export const permanentHandle = bareHandle((cell) => {

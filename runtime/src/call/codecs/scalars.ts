@@ -83,15 +83,37 @@ export const pointer: Codec = {
   },
 };
 
+/** The inline half of a codec whose values are names. Anything else could run user code. */
+function inlineName(put: (name: string, cell: number) => void): NonNullable<Codec["inlineWrite"]> {
+  const tryPut = (name: string, cell: number): boolean => {
+    try {
+      put(name, cell);
+      return true;
+    } catch {
+      return false;
+    }
+  };
+  return (value, offset, code) =>
+    giveUpIf(`typeof ${value} !== "string" || !${code.callOf(tryPut, value, code.at(offset))}`);
+}
+
+function putDType(value: unknown, cell: number): void {
+  putCell(cell, Tag.DataType, packDType(value), 0);
+}
+
+function putDevice(value: unknown, cell: number): void {
+  const packed = packDevice(value);
+  putCell(cell, Tag.Device, packed >> 16, packed & 0xffff);
+}
+
 export const dtype: Codec = {
   ...reader("a dtype", [Tag.DataType], (cell) => dtypeName(word(cell + 2))),
-  write: (value, cell) => putCell(cell, Tag.DataType, packDType(value), 0),
+  write: putDType,
+  inlineWrite: inlineName(putDType),
 };
 
 export const device: Codec = {
   ...reader("a device", [Tag.Device], (cell) => deviceName(word(cell + 2), word(cell + 3))),
-  write(value, cell) {
-    const packed = packDevice(value);
-    putCell(cell, Tag.Device, packed >> 16, packed & 0xffff);
-  },
+  write: putDevice,
+  inlineWrite: inlineName(putDevice),
 };
