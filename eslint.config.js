@@ -8,7 +8,7 @@ import typescript from "typescript-eslint";
 const MAY_IMPORT = {
   model: [],
   support: [],
-  toolchain: ["config"],
+  toolchain: [],
   config: ["toolchain"],
   frontend: ["toolchain"],
   passes: ["config"],

@@ -24,9 +24,15 @@ const SANITIZERS: Record<string, Sanitizer> = {
     flags: ["-fsanitize=thread"],
     runtime: "libtsan.so",
     options: `report_thread_leaks=0:suppressions=${join(PACKAGE_ROOT, "test/runtime/fixtures/races.supp")}`,
-    tests: ["async", "callbacks", "inline-values", "streams", "lifetimes", "workers"].map(
-      (name) => `test/runtime/${name}.test.ts`,
-    ),
+    tests: [
+      "async",
+      "callbacks",
+      "inline-values",
+      "mock-gpu",
+      "streams",
+      "lifetimes",
+      "workers",
+    ].map((name) => `test/runtime/${name}.test.ts`),
   },
 };
 

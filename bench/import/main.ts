@@ -2,13 +2,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findTvmFfi, PACKAGE_ROOT } from "../../generator/toolchain/index.js";
-import { getRelease, TVM, TVM_LIBRARIES } from "../../scripts/corpus/releases.js";
+import { TVM, TVM_LIBRARIES, useTvm } from "../../scripts/corpus/releases.js";
 import { COMMAND, printRows, ratioRow, repeat, time } from "../measure.js";
 
 const ROUNDS = 41;
 
 const folder = join(PACKAGE_ROOT, "build/bench/tvm");
-const libraries = TVM_LIBRARIES.map((name) => join(getRelease(TVM), "lib", name));
+const tvm = useTvm(TVM.version);
+const libraries = TVM_LIBRARIES.map((name) => join(tvm, "lib", name));
 const options = ["--no-config", "--package", "tvm", "--out", join(folder, "sdk")];
 time(process.execPath, [
   COMMAND,

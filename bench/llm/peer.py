@@ -55,6 +55,10 @@ weights = [
 ]
 
 
+def upload(tensor, values):
+    tensor.copy_(torch.tensor(values, dtype=torch.int32).view_as(tensor), non_blocking=True)
+
+
 def with_our_kernels(rows, count):
     """The calls of cuda-samples/llm/decoder.ts, on torch tensors."""
 
@@ -66,7 +70,7 @@ def with_our_kernels(rows, count):
     pages = -(-(count + 1) // PAGE_SIZE)
     layers = [(*layer, *empty(2, rows * pages, kv_heads, PAGE_SIZE, size)) for layer in weights]
     tokens, lengths, chosen = (empty(rows, kind=torch.int32) for _ in range(3))
-    table = torch.arange(rows * pages, dtype=torch.int32, device=device).view(rows, pages)
+    table = empty(rows, pages, kind=torch.int32)
     longest = torch.tensor([pages * PAGE_SIZE], dtype=torch.int32)
     hidden, normed, logits = empty(rows, width), empty(rows, width), empty(rows, config.vocab_size)
     qkv, query, output = empty(rows, (heads + 2 * kv_heads) * size), *empty(2, rows, heads, size)
@@ -77,8 +81,9 @@ def with_our_kernels(rows, count):
 
     steps = [list(range(rows))]
     for position in range(count):
-        tokens.copy_(torch.tensor(steps[-1], dtype=torch.int32), non_blocking=True)
-        lengths.fill_(position + 1)
+        upload(tokens, steps[-1])
+        upload(lengths, [position + 1] * rows)
+        upload(table, list(range(rows * pages)))
         embed(embedding, tokens, hidden)
         for attention_norm, to_qkv, attention_out, mlp_norm, to_gate_up, down, keys, values in layers:
             rmsnorm(hidden, attention_norm, normed, epsilon)
