@@ -100,7 +100,7 @@ async function callRows(python: TorchPeer): Promise<Row[]> {
     ["the same in a tuple", 1, "bench.nested([a, b, c])", "bench.nested((a, b, c))"],
     [
       "allocate, launch and dispose",
-      undefined,
+      1.5,
       'const sum = Tensor.empty([32], "float32", "cuda"); bench.launch(a, b, sum); sum.dispose()',
       'bench.launch(a, b, torch.empty(32, device="cuda"))',
     ],
@@ -111,7 +111,7 @@ async function callRows(python: TorchPeer): Promise<Row[]> {
     const pairs: [number, number][] = [];
     while (pairs.length < ROUNDS) pairs.push([Number(await python.ask(inPython)), timer.sample()]);
     assert.equal(bench.last_stream(), stream.handle);
-    rows.push(ratioRow(`${title}: Python with torch / ffi-gen`, atLeast && { atLeast }, pairs));
+    rows.push(ratioRow(`${title}: Python with torch / ffi-gen`, { atLeast }, pairs));
   }
   return rows;
 }

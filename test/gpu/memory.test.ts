@@ -148,6 +148,7 @@ describeGpu("device memory", () => {
     const failure = expect.objectContaining({ kind: "MemoryError", message });
     expect(() => Tensor.empty([2 * total], "uint8", "cuda")).toThrow(failure);
     expect(() => tools.allocate(2 * total)).toThrow(failure);
+    expect(tools.allocation_error(2 * total)).toMatch(/^MemoryError: .*cannot allocate/);
     expect(() => tools.allocate(2n ** 58n)).toThrow("CUDA_ERROR_OUT_OF_MEMORY");
     expect(valuesOf(zeros())).toEqual([0]);
   });

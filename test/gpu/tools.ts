@@ -23,6 +23,7 @@ const FUNCTIONS = {
   mix_on_default: [{ target: tensor, source: tensor }],
   first_on_host: [{ tensor }, value],
   allocate: [{ bytes: t.int64 }, tensor],
+  allocation_error: [{ bytes: t.int64 }, t.string],
   append_later: [{ number: tensor, digit: value, milliseconds: int32 }],
   call_with: [{ tensor, callback }],
   create_stream: [{}, pointer],

@@ -225,6 +225,7 @@ describe("nested arrays", () => {
     [[[1], [[2]]], undefined, "data[1][0] must be a number"],
     [[1, "2"], undefined, 'data[1] must be a number, a bigint or a boolean, got the string "2"'],
     [[[1, 1.5]], "int32", "int32 cannot hold the value at [0][1]"],
+    [[true, 5], undefined, "mixes booleans and numbers"],
     [[256], "uint8", "uint8 cannot hold the value at [0]"],
     [[-1n], "uint64", "uint64 cannot hold"],
     [[2n ** 63n], undefined, "int64 cannot hold"],

@@ -54,6 +54,10 @@ export function packDevice(value: unknown): number {
   return packed ?? rejectValue('a device such as "cpu" or "cuda:1"', value);
 }
 
+export function isHost(type: DeviceType): boolean {
+  return HOST_CODES.includes(DEVICE_TYPES.get(type) ?? 0);
+}
+
 /** Whether it is off the host, and of a type that TVM-FFI's table of streams can index. */
 export function hasStreams(packed: number): boolean {
   const code = packed >> 16;

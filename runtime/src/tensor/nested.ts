@@ -64,7 +64,14 @@ export function flatten(data: NestedValues): { shape: number[]; elements: Elemen
   return { shape, elements };
 }
 
-export function defaultDTypeOf([first]: readonly Element[]): DType {
+export function defaultDTypeOf(elements: readonly Element[]): DType {
+  const [first] = elements;
+  const other = elements.find((element) => typeof element !== typeof first);
+  if (other !== undefined) {
+    throw new TypeError(
+      `Tensor.from: parameter data mixes ${typeof first}s and ${typeof other}s, so it needs a dtype`,
+    );
+  }
   if (typeof first === "boolean") return "bool";
   return typeof first === "bigint" ? "int64" : "float32";
 }

@@ -1,4 +1,5 @@
 // Reading a tensor's values into JavaScript, and converting them between dtypes.
+import { isHost } from "../core/device.js";
 import { type DType, packDType, partsOf } from "../core/dtype.js";
 import type { Handle } from "../core/handle.js";
 import { isBorrowed, tensorHandle } from "./base.js";
@@ -12,8 +13,6 @@ import { type ArrayClass, exactClassOf, isHalf, storageClassOf } from "./storage
 import type { TypedArray } from "./tensor-types.js";
 import type { NestedValues } from "./value-types.js";
 
-const HOST_DEVICES = ["cpu", "cuda_host", "rocm_host", "tpu_host"];
-
 function releasing<T>(handle: Handle, body: (handle: Handle) => T): T {
   try {
     return body(handle);
@@ -24,7 +23,7 @@ function releasing<T>(handle: Handle, body: (handle: Handle) => T): T {
 
 /** Why JavaScript cannot be given the memory, if there is a reason. */
 function obstacleToSharing(layout: TensorDescription): string | undefined {
-  if (!HOST_DEVICES.includes(layout.deviceType)) return "is not in host memory";
+  if (!isHost(layout.deviceType)) return "is not in host memory";
   if (!layout.isContiguous) return "is not contiguous";
   return layout.isReadOnly ? "is read-only" : undefined;
 }
@@ -51,8 +50,7 @@ function stored(tensor: object, layout: TensorDescription, Class: ArrayClass): T
 
 /** Converts each number into the contiguous host `target`. Gives the index of one that does not fit, or -1. */
 function convertInto(target: object, tensor: object, layout: TensorDescription): number {
-  if (HOST_DEVICES.includes(layout.deviceType) && layout.isContiguous)
-    return builtins.convert(target, tensor);
+  if (isHost(layout.deviceType) && layout.isContiguous) return builtins.convert(target, tensor);
   const label = "Reading a Tensor";
   return releasing(allocate(label, layout.shape, layout.dtype), (packed) => {
     builtinsFor(label).copy(packed, tensor, true);
