@@ -60,6 +60,7 @@ export const builtinsFor = memo((label: string) => ({
   allocate: bind<(shape: Given, dtype: Given, device: Given, zeroed: boolean) => Handle>(
     "allocate",
     label,
+    { hot: true },
   ),
   paddedSize: bind<(shape: Given, dtype: Given) => number>("paddedSize", label),
   alignedView: bind<(array: TypedArray, shape: Given, dtype: Given) => Handle>(

@@ -4,6 +4,7 @@ import { RESULT, Tag, tagAt } from "../core/frame.js";
 import { adopt, disposing, retain } from "../core/handle.js";
 import { isTensorLike, putTensor, TENSOR_LIKE } from "./argument.js";
 import { markBorrowed, quickTensorHandle } from "./base.js";
+import { inlineTypedArray } from "./inline-arrays.js";
 import { mayNameItsStream, wrapTensor } from "./tensor.js";
 
 const TAGS = [Tag.Tensor, Tag.TensorPointer];
@@ -22,11 +23,15 @@ export const tensor: Codec = {
   write: putTensor,
   matches: hasTag(...TAGS),
   read,
-  inlineWrite: (value, offset, code) =>
-    `const handle = ${code.callOf(quickTensorHandle, value)};` +
-    giveUpIf("!handle.probe.length") +
-    code.put(offset, Tag.Tensor, "handle.low", "handle.high") +
-    giveUpIf(`!device && (device = handle.device) && ${code.callOf(mayNameItsStream, value)}`),
+  inlineWrite(value, offset, code) {
+    const find = `const handle = ${code.callOf(quickTensorHandle, value)};`;
+    const write =
+      code.put(offset, Tag.Tensor, "handle.low", "handle.high") +
+      giveUpIf(`!device && (device = handle.device) && ${code.callOf(mayNameItsStream, value)}`);
+    return code.isFlexible
+      ? `${find} if (handle.probe.length) { ${write} } else ${inlineTypedArray(value, offset, code)}`
+      : find + giveUpIf("!handle.probe.length") + write;
+  },
   inlineRead: (code) =>
     returnIf(Tag.Tensor, code.callOf(wrapTensor, code.callOf(adopt, code.at(RESULT)))),
 };
