@@ -43,14 +43,14 @@ export async function readConfigFile(path: string): Promise<ConfigFile> {
 /** JSON as editors accept it in settings: with comments and trailing commas. */
 async function parseJson(path: string, text: string): Promise<unknown> {
   const { parse, printParseErrorCode, visit } = await import("jsonc-parser");
-  const fault = (offset: number, message: string, remedy: string): InputError =>
+  const invalid = (offset: number, message: string, remedy: string): InputError =>
     inputError({ code: "bad-config", message, remedy, location: locationAt(path, text, offset) });
   const options = { allowTrailingComma: true };
   const keysOfOpenObjects: Set<string>[] = [];
   let depth = 0;
   const descend = (offset: number): void => {
     if (++depth > MAX_DEPTH) {
-      throw fault(offset, `the config nests deeper than ${MAX_DEPTH} levels`, "Flatten it.");
+      throw invalid(offset, `the config nests deeper than ${MAX_DEPTH} levels`, "Flatten it.");
     }
   };
   visit(
@@ -68,7 +68,7 @@ async function parseJson(path: string, text: string): Promise<unknown> {
       },
       onObjectProperty(key, offset) {
         const keys = keysOfOpenObjects.at(-1);
-        if (keys?.has(key)) throw fault(offset, `"${key}" is given twice`, "Merge the two.");
+        if (keys?.has(key)) throw invalid(offset, `"${key}" is given twice`, "Merge the two.");
         keys?.add(key);
       },
       onError(code, offset) {
@@ -77,7 +77,7 @@ async function parseJson(path: string, text: string): Promise<unknown> {
           .toLowerCase();
         const remedy =
           "Keys and strings take straight double quotes, and commas stand between entries.";
-        throw fault(offset, `the config is not valid JSON: ${what}`, remedy);
+        throw invalid(offset, `the config is not valid JSON: ${what}`, remedy);
       },
     },
     options,

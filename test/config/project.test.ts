@@ -12,7 +12,7 @@ const TS_NAME = "ffi-gen.config.ts";
 
 const load = (cwd: string, settings: Config = {}) => loadProject({ cwd, settings });
 
-async function faults(files: Files) {
+async function errorsOf(files: Files) {
   const error = await load(temporaryFolder(files)).catch((error) => error);
   expect(error).toBeInstanceOf(InputError);
   return (error as InputError).diagnostics.map(({ message, remedy, location }) => ({
@@ -59,7 +59,7 @@ test("a TypeScript config needs no installed package, and its imports are read a
 describe("a faulty config", () => {
   test("has every typo named, with its place and a suggestion", async () => {
     const text = '{\n "souces": [],\n "libraries": { "a": {\n  "defnies": [] } },\n "zzz": 1 }';
-    expect(await faults({ [JSON_NAME]: text })).toEqual([
+    expect(await errorsOf({ [JSON_NAME]: text })).toEqual([
       {
         message: 'unknown config key "libraries.a.defnies"',
         remedy: 'Did you mean "defines"?',
@@ -86,7 +86,7 @@ describe("a faulty config", () => {
     ["[]", "the config must be an object, not a list"],
     ["[".repeat(100_000), "nests deeper than 32"],
   ])("%.50s", async (text, message) => {
-    expect((await faults({ [JSON_NAME]: text }))[0]!.message).toContain(message);
+    expect((await errorsOf({ [JSON_NAME]: text }))[0]!.message).toContain(message);
   });
 
   test.each([
@@ -95,14 +95,14 @@ describe("a faulty config", () => {
     ["export const config = {};", "no `export default`", 1],
     ['export default {\n  out: "a",\n  namin: "camel" };', '"namin"', 3],
   ])("%j", async (text, message, line) => {
-    const [fault] = await faults({ [TS_NAME]: text });
-    expect(fault!.message).toContain(message);
-    expect(parseInt(fault!.at)).toBe(line);
+    const [error] = await errorsOf({ [TS_NAME]: text });
+    expect(error!.message).toContain(message);
+    expect(parseInt(error!.at)).toBe(line);
   });
 
   test("two configs in one folder are refused", async () => {
-    const [fault] = await faults({ [JSON_NAME]: "{}", [TS_NAME]: "export default {}" });
-    expect(fault!.message).toContain(`${TS_NAME} and ${JSON_NAME}`);
+    const [error] = await errorsOf({ [JSON_NAME]: "{}", [TS_NAME]: "export default {}" });
+    expect(error!.message).toContain(`${TS_NAME} and ${JSON_NAME}`);
   });
 });
 
