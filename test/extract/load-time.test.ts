@@ -277,7 +277,7 @@ describe("what cannot be followed is reported", () => {
 });
 
 describe("a callable", () => {
-  test("that a class of the project wraps does not lend it its signature", () => {
+  test("is untyped when a class of the project wraps it", () => {
     const wrapper =
       "struct W { W(ffi::Function); void operator()(ffi::PackedArgs, ffi::Any*) const; };";
     const block = 'ffi::Function::SetGlobal("a", ffi::Function(W(ffi::Function::FromTyped(Id))))';

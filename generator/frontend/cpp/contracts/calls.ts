@@ -110,7 +110,7 @@ export function definitionOf(callable: Cursor): Cursor | undefined {
   if (own?.body) return hasAttribute(own, "weak") ? undefined : own;
   const template = callable.template;
   const pattern = callable.templateDefinition;
-  // An explicit specialization is written elsewhere, and the template says nothing about it.
+  // An explicit specialization has its own location, and the template's body does not apply to it.
   const place = JSON.stringify(callable.position);
   const isInstance = [template, pattern, template?.canonical].some(
     (declaration) => JSON.stringify(declaration?.position) === place,

@@ -19,6 +19,7 @@ const LARGEST_TRIED_RANK = 64;
 const LARGEST_LISTED_LANES = 8;
 /** A type code, device type or lane count that DLPack leaves unassigned. */
 const UNASSIGNED = 101;
+const TRIED_LANES = [1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 32, 64, UNASSIGNED];
 
 const range = (first: number, last: number): number[] =>
   Array.from({ length: last - first + 1 }, (_, index) => first + index);
@@ -29,35 +30,38 @@ export function deviceTerm(type: number, id: Term = null): Term {
 
 /** Every value that could make a difference to `condition`. */
 export function candidatesFor(condition: Term): Record<Property, Candidate[]> {
-  const operations = operationsOf(condition);
-  const mentions = (name: string) => (operation: Operation) =>
-    !contains(operation, "&&") && operationsOf(operation).some((part) => part.name === name);
+  const tests = operationsOf(condition).filter(
+    (each) => !contains(each, "&&") && !contains(each, "||"),
+  );
+  // The constants that a field is compared with, and the numbers just above them.
   const constantsWith = (name: string, largest: number): number[] =>
-    operations
-      .filter(({ op }) => op !== "&&" && op !== "||")
-      .filter(mentions(name))
+    tests
+      .filter((test) => operationsOf(test).some((part) => part.name === name))
       .flatMap(({ operands }) => operands.filter((operand) => typeof operand === "number"))
       .flatMap((value) => [value, value + 1])
       .filter((value) => value > 0 && value <= largest);
+  const unassigned = (name: string, assigned: number[]): number[] =>
+    [...new Set([UNASSIGNED, ...constantsWith(name, 0xff)])].filter((n) => !assigned.includes(n));
+  const scalars = [...SCALAR_DTYPES.values()];
   const ranks = new Set([...range(0, LARGEST_TRIED_RANK), ...constantsWith("ndim", Infinity)]);
-  const lanes = new Set([
-    ...range(1, 9),
-    16,
-    32,
-    64,
-    UNASSIGNED,
-    ...constantsWith("lanes", 0xffff),
-  ]);
+  const lanes = new Set([...TRIED_LANES, ...constantsWith("lanes", 0xffff)]);
+  const widths = new Set([...scalars.map(([, bits]) => bits), ...constantsWith("bits", 0xff)]);
+  const custom = unassigned(
+    "code",
+    scalars.map(([code]) => code),
+  ).flatMap((code) => [...widths].map((bits) => ({ value: dtypeTerm(code, bits, 1) })));
   const truths = [{ value: 0 }, { value: 1, name: "true" }];
   return {
-    dtype: dtypes([...lanes]),
+    dtype: [...namedDTypes([...lanes]), ...custom],
     ndim: [...ranks].map((value) => ({
       value,
       name: value <= LARGEST_LISTED_RANK ? String(value) : undefined,
     })),
     device: [
       ...[...DEVICE_TYPES].map(([name, type]) => ({ name, value: deviceTerm(type) })),
-      { value: deviceTerm(UNASSIGNED) },
+      ...unassigned("device_type", [...DEVICE_TYPES.values()]).map((type) => ({
+        value: deviceTerm(type),
+      })),
     ],
     contiguous: truths,
     host: truths,
@@ -65,15 +69,16 @@ export function candidatesFor(condition: Term): Record<Property, Candidate[]> {
   };
 }
 
-function dtypes(laneCounts: number[]): Candidate[] {
-  const dtype = (...fields: number[]): Term => make("record", fields, "DLDataType");
-  const known = [...SCALAR_DTYPES].flatMap(([lane, [code, bits]]) =>
+function dtypeTerm(...fields: number[]): Term {
+  return make("record", fields, "DLDataType");
+}
+
+function namedDTypes(laneCounts: number[]): Candidate[] {
+  return [...SCALAR_DTYPES].flatMap(([lane, [code, bits]]) =>
     laneCounts.map((lanes) => ({
-      value: dtype(code, bits, lanes),
+      value: dtypeTerm(code, bits, lanes),
       lane,
       name: lanes > LARGEST_LISTED_LANES ? undefined : lanes === 1 ? lane : `${lane}x${lanes}`,
     })),
   );
-  const widths = new Set([...SCALAR_DTYPES.values()].map(([, bits]) => bits));
-  return [...known, ...[...widths].map((bits) => ({ value: dtype(UNASSIGNED, bits, 1) }))];
 }

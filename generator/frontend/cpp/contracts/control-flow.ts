@@ -1,7 +1,7 @@
 import type { Cursor } from "../clang/index.js";
 import { definitionOf, isKernel, isLibraryName, resolveCall, unconditionalParts } from "./calls.js";
 import { CursorMap } from "../extract/syntax/cursor-map.js";
-import { hasAttribute } from "../extract/syntax/kinds.js";
+import { hasAttribute, isOwnCode } from "../extract/syntax/kinds.js";
 import { RecordView } from "../extract/syntax/records.js";
 import { textOf } from "../extract/syntax/source-text.js";
 import { pathsBelow, type Path } from "../extract/syntax/paths.js";
@@ -35,8 +35,6 @@ export function mayJumpOut(statement: Cursor): boolean {
   // One call of libclang settles most cases; the search below makes one for each node.
   if (![statement, ...statement.descendants()].some(({ kind }) => ANY_JUMP.test(kind)))
     return false;
-  const isOwnCode = ({ kind }: Cursor): boolean =>
-    !/^(LambdaExpr|StructDecl|ClassDecl)$/.test(kind);
   for (const path of pathsBelow(statement, isOwnCode)) {
     const { kind } = path.node;
     if (JUMPS.includes(kind)) return true;
@@ -92,7 +90,7 @@ export class Throws {
     );
   }
 
-  /** Of one node of an expression, without its operands. */
+  /** Whether one node of an expression throws, leaving its operands aside. */
   raises(part: Cursor): boolean {
     if (part.kind === "CXXThrowExpr") return true;
     if (part.kind !== "CallExpr") return false;

@@ -1,6 +1,7 @@
 // What calls of TVM-FFI and of the standard library give. Their bodies are never read.
-import type { Cursor } from "../clang/index.js";
+import type { Cursor, Type } from "../clang/index.js";
 import { parseDType } from "@ffi-gen/runtime/internal";
+import { isNullLiteral } from "../extract/syntax/kinds.js";
 import { unwrap, type Call } from "./calls.js";
 import { convert } from "./conversions.js";
 import { accessorOf, isCopy, isMove, isOptional, recordName } from "./tensor-api.js";
@@ -44,7 +45,7 @@ export function readLibraryCall(
   if (!operator) return undefined;
   const sides = [call.object ?? [], call.arguments].flat();
   const optional = sides.find(({ type }) => isOptional(type));
-  if (!optional || !sides.some(isNothing)) return null;
+  if (!optional || !sides.some(isNullLiteral)) return null;
   return make(operator === "==" ? "==" : "!=", [field(read(optional), "present"), 0]);
 }
 
@@ -62,11 +63,7 @@ function compare(
   return op === "==" ? equal : op === "!=" ? not(equal) : null;
 }
 
-function isNothing(node: Cursor): boolean {
-  return ["std::nullopt_t", "std::nullptr_t"].includes(node.type.bare.spelling);
-}
-
-/** Of `a.begin(), a.end(), b.begin(), b.end()`. */
+/** `std::equal(a.begin(), a.end(), b.begin(), b.end())`. */
 function equalRanges(iterators: Term[]): Term {
   const [a, aAgain, b, bAgain] = iterators.map(
     (iterator, index) => operandsOf(iterator, "field", index % 2 ? "end" : "begin")?.[0],
@@ -75,7 +72,7 @@ function equalRanges(iterators: Term[]): Term {
   return a && b && areWhole && iterators.length === 4 ? equalSequences(a, b) : null;
 }
 
-function tupleOf(call: Call, types: Cursor["type"][], read: (node: Cursor) => Term): Term {
+function tupleOf(call: Call, types: Type[], read: (node: Cursor) => Term): Term {
   if (types.length !== call.arguments.length) return null;
   const values = call.arguments.map((argument, index) => {
     const type = types[index]?.canonical;

@@ -46,7 +46,7 @@ export class Locals {
     return local;
   }
 
-  /** Of a variable or a structured binding. */
+  /** Records a variable or a structured binding. */
   declare(variable: Cursor): void {
     const { initializer, spelling, type } = variable;
     if (!initializer || variable.hasGlobalStorage) return this.pass(variable);

@@ -27,7 +27,7 @@ export function startAnalysis(
   return functions;
 }
 
-/** Of a function or method. The facts of one that is only declared refer to its definition. */
+/** Analyses a function or method. One that is only declared is resolved when units are linked. */
 export function readBody(callable: Cursor): BodyFacts | undefined {
   const analysis = analyses.get(callable.unit);
   if (!analysis) throw new Error(`The analysis of ${callable.unit.file} has not started`);

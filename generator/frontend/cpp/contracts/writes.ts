@@ -98,7 +98,7 @@ export class Writes {
   }
 }
 
-/** Nothing that we follow lies behind a pointer to `void` or to an opaque struct. */
+/** A pointer to `void` or to an opaque struct cannot be used to change a tracked variable. */
 function isHandle(pointee: Type): boolean {
   return pointee.kind === "Void" || (pointee.kind === "Record" && pointee.size < 0);
 }

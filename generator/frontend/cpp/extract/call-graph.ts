@@ -162,10 +162,7 @@ function scan(code: Cursor, mayBeTemplate: boolean): Node {
 /** `(T::Register(), ...)`. libclang does not list a pack, so only an instance shows what it does. */
 function callsEachOfAPack(fold: Cursor): boolean {
   if (fold.type.kind !== "Dependent" || !/,\s*\.\.\.|\.\.\.\s*,/.test(textOf(fold))) return false;
-  return fold.children.map(unwrap).some((call) => {
-    const [callee] = call.kind === "CallExpr" && !call.referenced ? call.children : [];
-    return callee?.children.every(({ kind }) => kind !== "OverloadedDeclRef") ?? false;
-  });
+  return fold.children.map(unwrap).some(isCallIntoTemplateArgument);
 }
 
 /** The project's classes among the template arguments of a function and of its class. */
@@ -224,4 +221,10 @@ function oncePerClass<T>(compute: (record: RecordView) => T): (record: RecordVie
     known.set(record, value);
     return value;
   };
+}
+
+/** A call in a template, such as `T::Setup()`, for which not even the candidates are known. */
+export function isCallIntoTemplateArgument(call: Cursor): boolean {
+  const [callee] = call.kind === "CallExpr" && !call.referenced ? call.children : [];
+  return callee?.children.every(({ kind }) => kind !== "OverloadedDeclRef") ?? false;
 }

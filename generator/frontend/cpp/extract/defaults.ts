@@ -2,12 +2,13 @@ import { DEVICE_TYPES, SCALAR_DTYPES } from "@ffi-gen/runtime/internal";
 import type { Cursor } from "../clang/index.js";
 import type { Constant, DefaultArgument } from "../../../model/model.js";
 import type { FfiType } from "../../../model/types.js";
+import { parametersOf } from "../contracts/calls.js";
 import { Expressions } from "../contracts/expressions.js";
 import { className, recordName } from "../contracts/tensor-api.js";
 import { operandsOf } from "../contracts/terms.js";
 import { constantText } from "./syntax/constants.js";
 import { NO_SCOPE, stepBack, subexpressions } from "./syntax/expressions.js";
-import { isInTemplate } from "./syntax/kinds.js";
+import { isInTemplate, isNullLiteral } from "./syntax/kinds.js";
 import { textOf } from "./syntax/source-text.js";
 
 const NONE: Constant = { kind: "none" };
@@ -20,9 +21,7 @@ const STRING = /^(tvm::ffi::String|std::basic_string)$/;
 export function readDefaults(declarations: Cursor[]): (DefaultArgument | null)[] | undefined {
   // An instance gets its defaults only when a call needs them.
   const patterns = declarations.flatMap(({ template }) => template ?? []);
-  const lists = [...declarations, ...patterns].map(({ children, arguments: own }) =>
-    own.length > 0 ? own : children.filter(({ kind }) => kind === "ParmDecl"),
-  );
+  const lists = [...declarations, ...patterns].map(parametersOf);
   const [first = []] = lists;
   const defaults = first.map((_, index) => {
     const expression = lists
@@ -48,7 +47,7 @@ function mayVary(expression: Cursor): boolean {
 
 function readConstant(cursor: Cursor): Constant | undefined {
   const type = cursor.type.bare;
-  if (["std::nullopt_t", "std::nullptr_t"].includes(type.spelling)) return NONE;
+  if (isNullLiteral(cursor)) return NONE;
   const value = cursor.evaluate();
   if (typeof value === "number")
     return { kind: "float", value: Object.is(value, -0) ? "-0" : String(value) };

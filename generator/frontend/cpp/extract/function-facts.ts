@@ -17,7 +17,7 @@ export function describeFunction(declaration: Cursor, siteComment?: string): Fun
   const first = described.canonical.arguments;
   const parameters = described.arguments;
   const spelled = parameters.map(({ spelling }, i) => spelling || first[i]?.spelling || "");
-  // All the parameters of a pack have its name, which says nothing of any one.
+  // The parameters of a pack all have the pack's name, so they are left unnamed.
   const parameterNames = spelled.map((name) =>
     spelled.indexOf(name) === spelled.lastIndexOf(name) ? name : "",
   );

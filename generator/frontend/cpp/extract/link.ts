@@ -33,7 +33,7 @@ export function linkUnits(given: UnitFacts[]): Linked {
     registrations.filter((registration): registration is Of<Kind> => registration.kind === kind);
 
   const compiler = units.flatMap((unit) => unit.diagnostics);
-  // Beside the compiler's own error, the registrations that it broke would only hide the cause.
+  // A compiler error is the cause; also listing each registration that it broke would bury it.
   const explained = hasErrors(compiler);
   const problems = of("unbound").filter(
     (u) => !explained || u.problem.code !== "broken-registration",
@@ -89,7 +89,7 @@ function identityOf(registration: Registration): unknown[] {
   ];
 }
 
-/** Two sites that agree can share a binding. Between two that differ we cannot choose. */
+/** Two registrations with one signature share a binding. Different signatures are an error. */
 function dropRepeats(
   functions: FunctionModel[],
   key: (model: FunctionModel) => string,

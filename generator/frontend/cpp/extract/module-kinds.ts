@@ -4,7 +4,7 @@ import { className } from "../contracts/tensor-api.js";
 import { constantText, returnedValue } from "./syntax/constants.js";
 import { oncePerDeclaration } from "./syntax/cursor-map.js";
 import { NO_SCOPE, subexpressions, trace } from "./syntax/expressions.js";
-import { isLibraryCode } from "./syntax/kinds.js";
+import { isLibraryCode, isNullLiteral, isOwnCode } from "./syntax/kinds.js";
 import { pathsBelow } from "./syntax/paths.js";
 import { RecordView } from "./syntax/records.js";
 
@@ -25,8 +25,6 @@ export const moduleOriginsOf: (callable: Cursor) => ModuleOrigin[] | undefined =
     if (callable.isVirtualMethod || !holdsModule(callable.resultType)) return undefined;
     const body = callable.definition?.body;
     if (!body) return [{ usr: callable.usr }];
-    const isOwnCode = ({ kind }: Cursor): boolean =>
-      !/^(LambdaExpr|StructDecl|ClassDecl)$/.test(kind);
     const origins = [...pathsBelow(body, isOwnCode)]
       .filter(({ node }) => node.kind === "ReturnStmt")
       .flatMap(({ node }) => subexpressions(node).map(originsOf));
@@ -52,7 +50,7 @@ function joined(lists: (ModuleOrigin[] | undefined)[]): ModuleOrigin[] | undefin
 
 function originsOf(value: Cursor): ModuleOrigin[] | undefined {
   const { cursor } = trace({ cursor: value, scope: NO_SCOPE });
-  if (cursor.type.bare.spelling === "std::nullopt_t") return [];
+  if (isNullLiteral(cursor)) return [];
   if (cursor.kind === "ConditionalOperator") return joined(cursor.children.slice(1).map(originsOf));
   const callee = cursor.kind === "CallExpr" ? cursor.referenced : undefined;
   if (!callee || !holdsModule(cursor.type)) return undefined;

@@ -1,7 +1,7 @@
 // Registrations in templates whose instances libclang does not show. They can only be reported.
 import type { Cursor } from "../clang/index.js";
 import { placeKey } from "../../../model/diagnostic.js";
-import { callGraphOf } from "./call-graph.js";
+import { callGraphOf, isCallIntoTemplateArgument } from "./call-graph.js";
 import { isBuilder } from "./forms/names.js";
 import { subexpressions } from "./syntax/expressions.js";
 import { Unbindable } from "./unbindable.js";
@@ -21,10 +21,7 @@ export function reportTemplateMember(member: Cursor): Registration[] {
 /** Such as `T::Setup()`, which could do anything, unless its result is a constant. */
 function callsAnArgument(member: Cursor): boolean {
   if (/^[^=({]*\bconstexpr\b/.test(member.printed)) return false;
-  return member.descendants().some((call) => {
-    const [callee] = call.kind === "CallExpr" && !call.referenced ? call.children : [];
-    return callee?.children.every(({ kind }) => kind !== "OverloadedDeclRef") ?? false;
-  });
+  return member.descendants().some(isCallIntoTemplateArgument);
 }
 
 /** The function templates and methods of class templates that register, and that were not entered. */
@@ -41,7 +38,7 @@ export function reportUnfollowedTemplates(patterns: Cursor[], entered: Cursor[])
     });
 }
 
-/** A link of a chain that the compiler left unresolved after an error, which it may not repeat. */
+/** A `.def` that the compiler left unresolved after an earlier error, without a message of its own. */
 export function isUnresolvedRegistration(cursor: Cursor): boolean {
   if (cursor.kind !== "MemberRefExpr" || cursor.referenced?.kind === "CXXMethod") return false;
   return isBuilder(subexpressions(cursor)[0]?.type.bare.declaration);

@@ -80,9 +80,9 @@ export function ifBindable<T>(read: () => T): T | undefined {
   }
 }
 
-/** What is reported of a registration that happens only when something uncalled, `code`, runs. */
+/** Reports a registration in code that nothing calls. `code` names that code. */
 export function notAtLoad(idle: Registration, code: string): Registration[] {
-  // A class speaks for its members.
+  // The report of a class covers its members.
   if (idle.kind !== "class" && idle.kind !== "function" && idle.kind !== "unbound") return [];
   const problem = new Unbindable(
     "not-registered-at-load",

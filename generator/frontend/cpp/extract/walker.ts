@@ -61,7 +61,7 @@ export class Walker {
     if (registrations.length === registered) {
       if (this.#decisions === decided) this.#inert.add(key);
     } else if (this.#running.get(key)) {
-      // One round with unknown arguments stands for all the deeper ones.
+      // The function is recursive. One more visit, with unknown arguments, covers the deeper calls.
       for (const part of definition.children) this.#visit(part, NO_SCOPE);
     }
     this.#running.delete(key);

@@ -3,6 +3,7 @@ import type { Cursor } from "../../clang/index.js";
 import type { SourceLocation } from "../../../../model/diagnostic.js";
 import { constantText, sameTextAs } from "../syntax/constants.js";
 import { NO_SCOPE, subexpressions, trace, unwrap } from "../syntax/expressions.js";
+import { isNullLiteral, isOwnCode } from "../syntax/kinds.js";
 import { RecordView } from "../syntax/records.js";
 
 /** The definition of `GetFunction` in a subclass of `ModuleObj`. */
@@ -92,7 +93,7 @@ function baseLookup(statement: Cursor, lookup: Cursor): Cursor | undefined {
 }
 
 function valuesReturnedBy(branch: Cursor): (Cursor | undefined)[] {
-  const returned = [...pathsBelow(branch, ({ kind }) => kind !== "LambdaExpr")]
+  const returned = [...pathsBelow(branch, isOwnCode)]
     .filter(({ node }) => node.kind === "ReturnStmt")
     .flatMap(({ node }) => subexpressions(node));
   return returned.length === 0 ? [undefined] : returned.filter((value) => !isNothing(value));
@@ -101,7 +102,7 @@ function valuesReturnedBy(branch: Cursor): (Cursor | undefined)[] {
 /** `std::nullopt`, `nullptr` or `{}`, however it is converted. */
 function isNothing(value: Cursor): boolean {
   const inner = unwrap(value);
-  if (["std::nullopt_t", "std::nullptr_t"].includes(inner.type.bare.spelling)) return true;
+  if (isNullLiteral(inner)) return true;
   const isConversion = inner.kind === "CallExpr" && inner.referenced?.kind === "CXXConstructor";
   const library = isConversion && /^(tvm::ffi|std)::/.test(inner.type.bare.spelling);
   return library && inner.arguments.every(isNothing);

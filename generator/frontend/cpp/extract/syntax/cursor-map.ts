@@ -13,7 +13,7 @@ export class CursorMap<Value> {
     (this.#entry(key) ?? this.#add(key, value)).value = value;
   }
 
-  /** Computes a value once. While that goes on, as in recursion, the answer is `meanwhile`. */
+  /** Computes a value once. A recursive request for it gets `meanwhile`. */
   remember(key: Cursor, meanwhile: Value, compute: () => Value): Value {
     const entry = this.#entry(key);
     if (entry) return entry.value;

@@ -79,3 +79,12 @@ export function hasAttribute(declaration: Cursor, name: string): boolean {
     })
     .some((word) => word === name || word === `__${name}__`);
 }
+
+/** False for a lambda or a local class, whose `return`s are not those of the function around it. */
+export function isOwnCode({ kind }: Cursor): boolean {
+  return kind !== "LambdaExpr" && !RECORDS.has(kind);
+}
+
+export function isNullLiteral({ type }: Cursor): boolean {
+  return ["std::nullopt_t", "std::nullptr_t"].includes(type.bare.spelling);
+}

@@ -18,7 +18,7 @@ export class TypeResolver {
   readonly classes = new ClassTable();
   readonly enums: EnumModel[] = [];
   readonly warnings: Diagnostic[] = [];
-  /** The classes and enums that were resolved. One that is being resolved stands for itself without extras. */
+  /** The classes and enums that were resolved. A recursive mention gets the class without `accepts`. */
   readonly #named = new Map<string, FfiType>();
   #depth = 0;
   #parts = 0;
@@ -164,7 +164,7 @@ function notCompiled(type: Type): never {
   throw new Unbindable("broken-registration", `'${type.spelling}' did not compile`);
 }
 
-/** The compiler lets an alias that it could not read stand for `int`. */
+/** The compiler makes an alias with an error an alias of `int`. */
 function hasBrokenAlias(type: Type): boolean {
   const { named } = type.nonReference;
   const alias = named.kind === "Typedef" ? named.declaration : undefined;

@@ -36,7 +36,7 @@ export function fallbacksOf(traits: RecordView): Type[] {
   return overloads.flatMap((overload) => overload.arguments[0]?.type ?? []);
 }
 
-/** What a type that is no object becomes, as far as its traits tell. */
+/** The FFI type of a non-object type, as far as its traits show it. */
 export function storedType(
   traits: RecordView,
   type: Type,
