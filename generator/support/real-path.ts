@@ -15,3 +15,7 @@ export function physicalPath(path: string): string {
   const end = path.lastIndexOf("/../");
   return end < 0 ? resolve(path) : resolve(realPath(path.slice(0, end + 3)), path.slice(end + 4));
 }
+
+export function isInside(file: string, folders: string[]): boolean {
+  return folders.some((folder) => file.startsWith(folder) && file[folder.length] === "/");
+}

@@ -44,7 +44,9 @@ export function loadCompileCommands(location: string): CompilationDatabase {
   const listed = parseEntries(readBuildFile(path, "compilation database", REMEDY), path);
   const entries = listed.filter(({ file }) => !HEADER_SOURCE.test(file)).flatMap(membersOf);
   // Of several entries for one file the first counts.
-  const byFile = new Map(entries.toReversed().map((entry) => [realPath(entry.file), entry]));
+  const byFile = new Map(
+    [...entries, ...listed].toReversed().map((entry) => [realPath(entry.file), entry]),
+  );
   return {
     inputs: [path, ...listed.map(({ file }) => file).filter((file) => UNITY_SOURCE.test(file))],
     files: [...new Set(entries.map((entry) => entry.file))],

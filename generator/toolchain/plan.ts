@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { INCLUDE_VARIABLES, PACKAGE_ROOT } from "../support/environment.js";
+import { isInside } from "../support/real-path.js";
 import { loadCompileCommands } from "./compile-commands.js";
 import { searchCuda, searchNvcc, type Cuda } from "./cuda.js";
 import { parseFlags, valuesOf } from "./flag-table.js";
@@ -104,10 +105,6 @@ export function isUserFile(file: string, unit: TranslationUnitSpec): boolean {
   return (
     file === unit.file || !(isPlatformFile(file, unit) || isInside(file, unit.libraryDirectories))
   );
-}
-
-function isInside(file: string, folders: string[]): boolean {
-  return folders.some((folder) => file.startsWith(folder) && file[folder.length] === "/");
 }
 
 interface Tools {

@@ -4,17 +4,20 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { emitSdk } from "../../generator/backend/index.js";
 import { MODEL_VERSION, type Bindings } from "../../generator/model/model.js";
-import { CORPUS_FOLDER } from "./releases.js";
+import { PACKAGE_ROOT } from "../../generator/toolchain/index.js";
 import { describeErrors, type Outcome } from "./table.js";
 
-const FOLDER = join(CORPUS_FOLDER, "tvm-program");
+const FOLDER = join(PACKAGE_ROOT, "build", "corpus", "tvm-program");
 
-const PROGRAM = `import { ir, node, tirx } from "./sdk/index.js";
+/** `nodes` is the namespace of the arithmetic nodes, which TVM 0.27 has moved. */
+const program = (
+  nodes: string,
+): string => `import { ir, node, ${nodes} as nodes } from "./sdk/index.js";
 
 const x = ir.Var("x", ir.PrimType("int32"), null);
-const doubled = tirx.Mul(x, ir.IntImm("int32", 2, null), null);
-const sum = tirx.Add(doubled, ir.IntImm("int32", 1, null), null);
-if (sum instanceof tirx.Add && sum.a instanceof tirx.Mul) console.log(node.TVMScriptPrinterScript(sum));
+const doubled = nodes.Mul(x, ir.IntImm("int32", 2, null), null);
+const sum = nodes.Add(doubled, ir.IntImm("int32", 1, null), null);
+if (sum instanceof nodes.Add && sum.a instanceof nodes.Mul) console.log(node.TVMScriptPrinterScript(sum));
 `;
 const EXPECTED_LINE = "x * 2 + 1";
 
@@ -41,7 +44,6 @@ export async function checkTvmSdk(
       libraryFiles: { tvm: libraries },
       naming: "preserve",
       int64: "bigint",
-      renames: {},
     },
   );
   rmSync(FOLDER, { recursive: true, force: true });
@@ -52,7 +54,8 @@ export async function checkTvmSdk(
     if ("text" in file) writeFileSync(path, file.text);
     else copyFileSync(file.copyFrom, path);
   }
-  writeFileSync(join(FOLDER, "main.ts"), PROGRAM);
+  const nodes = bindings.classes.some(({ typeKey }) => typeKey === "prim.Add") ? "prim" : "tirx";
+  writeFileSync(join(FOLDER, "main.ts"), program(nodes));
 
   const faults = describeErrors(diagnostics);
   const checked = runTool("typescript/bin/tsc", [...STRICT, "--skipLibCheck", "main.ts"]);

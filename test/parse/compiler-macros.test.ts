@@ -164,6 +164,16 @@ test("a branch that libclang cannot read is harmless, unless a binding depends o
   ]);
 });
 
+test("a library that clang must read its own way does not keep the source from following", async () => {
+  const { read, compiler } = withOwnCompiler({
+    "include/library.h": "#ifdef __OWN__\n__own_type Helper();\n#endif\n",
+    "a.cc": `${C_API}#include <library.h>\n${when("defined(__OWN__)", "own")}`,
+    "b.cc": "static void Hint() {\n#ifdef __OWN__\n__own_builtin();\n#endif\n}\n",
+  });
+  vi.stubEnv("CXX", compiler);
+  expect(await read()).toMatchObject({ names: ["own"], diagnostics: [] });
+});
+
 test("with no compiler to ask, only a binding that depends on its macros is an error", async () => {
   vi.stubEnv("CXX", "/no/such/g++");
   const harmless = `${C_API}#ifdef __clang__\n#pragma clang diagnostic push\n#endif\n${exporting("f")}`;

@@ -1,10 +1,11 @@
 // libclang has clang's macros, which the platform's headers need. The user's files must still mean
 // what they mean to the real compiler, so libclang is given edited copies of them.
 import { readFileSync } from "node:fs";
-import type { SourceLocation } from "../../../../model/diagnostic.js";
+import type { Diagnostic, SourceLocation } from "../../../../model/diagnostic.js";
 import { append } from "../../../../model/collections.js";
 import { attempt } from "../../../../support/attempt.js";
 import { blankNonCode } from "../../../../toolchain/directives.js";
+import { isInside } from "../../../../support/real-path.js";
 import { isUserFile, type TranslationUnitSpec } from "../../../../toolchain/plan.js";
 import {
   readPreprocessed,
@@ -33,6 +34,21 @@ interface Source {
   conditionals: ReturnType<typeof conditionalsOf>;
   /** They turn `__GNUC__` into `$_GNUC__`, which can have the real compiler's value. */
   renames: Edit[];
+}
+
+/** Views that may avoid `errors`: clang's for the include folders that have them, then for all. */
+export function fallbacksOf(
+  view: CompilerView,
+  unit: TranslationUnitSpec,
+  errors: Diagnostic[],
+): CompilerView[] {
+  if (errors.length === 0 || view.texts.size === 0) return [];
+  const folders = unit.searchPath.filter((folder) =>
+    errors.some(({ location }) => location && isInside(location.file, [folder])),
+  );
+  const kept = [...view.texts].filter(([file]) => file === unit.file || !isInside(file, folders));
+  const views = [kept, []].map((texts) => ({ ...view, texts: new Map(texts) }));
+  return kept.length === 0 || kept.length === view.texts.size ? views.slice(1) : views;
 }
 
 /** Reads each header once. */

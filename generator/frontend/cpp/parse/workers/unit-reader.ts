@@ -11,7 +11,7 @@ import { FileView } from "../../../../support/file-view.js";
 import { InputRecorder } from "../../../../toolchain/inputs.js";
 import type { TranslationUnitSpec } from "../../../../toolchain/plan.js";
 import { withoutPrefix } from "../leading-includes.js";
-import { CLANGS_VIEW, CompilerViews, type CompilerView } from "./compiler-view.js";
+import { CLANGS_VIEW, CompilerViews, fallbacksOf, type CompilerView } from "./compiler-view.js";
 import type { BuiltHeader, HeaderTask, ParsedUnit, UnitTask } from "./tasks.js";
 
 const log = debuglog("ffi-gen");
@@ -45,10 +45,13 @@ export class UnitReader {
 
   read({ unit, header }: UnitTask): ParsedUnit {
     const view = this.#views.of(unit);
-    const result =
+    const readAfter = (header?: BuiltHeader): Extracted =>
       "failure" in view
         ? this.#readWithoutCompiler(unit, header, view.failure)
         : this.#readAsCompiler(unit, header, view);
+    let result = readAfter(header);
+    // An error may come from the precompiled file, so a plain parse must confirm it.
+    if (result.header && hasErrors(result.facts.diagnostics)) result = readAfter(undefined);
     const precompiled = new Set(result.header?.files);
     const files = [unit.file, ...result.files.filter((file) => !precompiled.has(file))];
     const inputs = this.#recorder.snapshot(unit, files, this.#startedAt);
@@ -91,19 +94,25 @@ export class UnitReader {
   ): Extracted {
     const real = this.#extract(unit, view, header);
     const files = [...real.files, ...view.files];
-    if (!hasErrors(real.facts.diagnostics) || view.texts.size === 0) return { ...real, files };
+    const errors = compilerErrorsOf(real);
     // A branch may be written for that compiler alone. Clang's will do if no binding differs.
-    const clangs = this.#extract(unit, CLANGS_VIEW);
-    files.push(...clangs.files);
-    if (hasErrors(clangs.facts.diagnostics)) return { ...real, files };
-    if (haveSameBindings(real, clangs)) return { ...clangs, files };
+    let hasReadable = false;
+    for (const fallback of fallbacksOf(view, unit, errors)) {
+      const other = this.#extract(unit, fallback, header);
+      files.push(...other.files);
+      if (hasErrors(other.facts.diagnostics) || compilerErrorsOf(other).length >= errors.length)
+        continue;
+      if (haveSameBindings(real, other)) return { ...other, files };
+      hasReadable = true;
+    }
+    if (!hasReadable) return { ...real, files };
     const remedy =
       `libclang cannot read a branch that ${unit.compilers[0]} takes, and a binding depends on ` +
       "it. Write that branch so that clang accepts it too.";
     const diagnostics = real.facts.diagnostics.map((each) =>
       each.severity === "error" ? { ...each, remedy } : each,
     );
-    return { facts: { ...real.facts, diagnostics }, files };
+    return { ...real, facts: { ...real.facts, diagnostics }, files };
   }
 
   #readWithoutCompiler(
@@ -148,8 +157,7 @@ export class UnitReader {
             ? undefined
             : extract(parsed),
       );
-      // An error may be the header's own, such as a damaged file, so a plain parse must confirm it.
-      if (result && !hasErrors(result.facts.diagnostics)) return { ...result, header };
+      if (result) return { ...result, header };
     }
     return this.#parse(unit.file, flags, view.texts, {}, extract);
   }
@@ -179,6 +187,12 @@ export class UnitReader {
       );
     }
   }
+}
+
+function compilerErrorsOf({ facts }: Extracted): Diagnostic[] {
+  return facts.diagnostics.filter(
+    ({ severity, code }) => severity === "error" || code === "error-in-body",
+  );
 }
 
 function digestOfEdits(view: CompilerView, files: string[]): string {
