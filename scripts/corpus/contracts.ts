@@ -62,7 +62,7 @@ export async function checkContracts(options: Partial<ReadOptions>): Promise<Out
       `${tensors.filter(({ contract }) => contract).length} of their ${tensors.length} tensors have one.`,
       `lint gives ${warnings.length} stream warnings. All are listed in ${relative(".", LISTING)}.`,
     ],
-    faults: isMet ? [] : [`only ${figure}`],
+    misses: isMet ? [] : [`only ${figure}`],
   };
 }
 

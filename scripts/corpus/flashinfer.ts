@@ -83,7 +83,7 @@ export function compileOptions(root: string, folder: string): CompileOptions {
 
 class Tally {
   private readonly csrc: string;
-  private readonly faults: string[] = [];
+  private readonly misses: string[] = [];
   private readonly rejections: string[] = [];
   private readonly warnings = new Set<string>();
   private readonly counts: Counts = {
@@ -99,7 +99,7 @@ class Tally {
     const name = relative(this.csrc, file);
     const errors = describeErrors(result.diagnostics);
     if ("exports" in expected) {
-      if (errors.length > 0) this.faults.push(`${name} is rejected: ${errors[0]}`);
+      if (errors.length > 0) this.misses.push(`${name} is rejected: ${errors[0]}`);
       for (const warning of describeWarnings(result.diagnostics)) this.warnings.add(warning);
       this.compareExports(name, expected.exports, result, errors.length > 0);
       return;
@@ -108,7 +108,7 @@ class Tally {
     const cause = "missing" in expected ? `needs ${missing}` : `stops with ${expected.rejection}`;
     if (errors.some((error) => error.includes(missing))) this.rejections.push(`${name} ${cause}`);
     else
-      this.faults.push(`${name} ${cause}, and is not rejected for it: ${errors[0] ?? "no error"}`);
+      this.misses.push(`${name} ${cause}, and is not rejected for it: ${errors[0] ?? "no error"}`);
   }
 
   outcome(scope: string): Outcome {
@@ -118,7 +118,7 @@ class Tally {
       summary,
       ...this.rejections.map((rejection) => `  ${rejection}`),
     ];
-    return { counts: [this.counts], notes, faults: this.faults };
+    return { counts: [this.counts], notes, misses: this.misses };
   }
 
   private compareExports(
@@ -138,11 +138,11 @@ class Tally {
         continue;
       }
       if (signature || unbound) this.counts.unbound++;
-      if (!rejected) this.faults.push(`${file}: ${name} ${unbound?.reason ?? "is not found"}`);
+      if (!rejected) this.misses.push(`${file}: ${name} ${unbound?.reason ?? "is not found"}`);
     }
     for (const { name } of bound.filter((each) => !expected.includes(each.name))) {
       this.counts.mismatched++;
-      this.faults.push(`${file}: ${name} is bound, but the preprocessor sees no such export`);
+      this.misses.push(`${file}: ${name} is bound, but the preprocessor sees no such export`);
     }
   }
 }

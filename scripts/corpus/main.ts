@@ -74,15 +74,15 @@ for (const row of ROWS.filter((each) => command.args.length === 0 || command.arg
   process.env["FFI_GEN_TVM_FFI_DIR"] = tvmFfi;
   const outcome = await checks[row]().catch((error: unknown): Outcome => {
     const failure = error instanceof Error ? error.message : String(error);
-    return { counts: [], notes: [], faults: [failure] };
+    return { counts: [], notes: [], misses: [failure] };
   });
   for (const note of outcome.notes) console.log(note);
-  for (const failure of outcome.faults) console.log(`MISSED: ${failure}`);
+  for (const failure of outcome.misses) console.log(`MISSED: ${failure}`);
   outcomes.push(outcome);
 }
 
 const counts = outcomes.flatMap((outcome) => outcome.counts);
 if (counts.length > 0) console.log(`\n${formatTable(counts)}\n`);
-const missed = outcomes.flatMap(({ faults }) => faults).length;
+const missed = outcomes.flatMap(({ misses }) => misses).length;
 console.log(missed === 0 ? "Every target that was run is met." : `Missed: ${missed}; see above.`);
 process.exitCode = missed === 0 ? 0 : 1;

@@ -114,7 +114,7 @@ export async function checkSglang(options: Partial<ReadOptions>): Promise<Outcom
       `${figure}. They are listed in ${relative(".", LISTING)}.`,
       ...[...results.values()].flatMap(({ diagnostics }) => describeErrors(diagnostics)),
     ],
-    faults: gained >= 0.7 * total ? [] : [`only ${figure}`],
+    misses: gained >= 0.7 * total ? [] : [`only ${figure}`],
   };
 }
 

@@ -22,7 +22,7 @@ export interface Outcome {
   /** What was shown, left out or missed within the target. */
   notes: string[];
   /** Each target that was missed. */
-  faults: string[];
+  misses: string[];
 }
 
 const HEADINGS: Record<keyof Counts, string> = {

@@ -20,7 +20,7 @@ const LIBRARIES = {
 /** Target: every function and class of the wheel's two libraries is bound, and agrees. */
 export async function checkTvmFfi(options: Partial<ReadOptions> = {}): Promise<Outcome> {
   const { root } = findTvmFfi();
-  const outcome: Outcome = { counts: [], notes: [], faults: [] };
+  const outcome: Outcome = { counts: [], notes: [], misses: [] };
   for (const [name, patterns] of Object.entries(LIBRARIES)) {
     const files = globSync(patterns, { cwd: root, absolute: true }).sort();
     const compile = { includeDirectories: [], defines: [], flags: [] };
@@ -28,7 +28,7 @@ export async function checkTvmFfi(options: Partial<ReadOptions> = {}): Promise<O
     const { comparisons } = await verifyLibrary(bindings, [join(root, "lib", `${name}.so`)]);
     const recorded = comparisons.filter(isRecorded);
     outcome.counts.push(...countComparisons(name, recorded));
-    outcome.faults.push(...describeErrors(diagnostics), ...describeComparisons(recorded));
+    outcome.misses.push(...describeErrors(diagnostics), ...describeComparisons(recorded));
   }
   return outcome;
 }

@@ -57,16 +57,16 @@ export async function checkTvmSdk(
   const nodes = bindings.classes.some(({ typeKey }) => typeKey === "prim.Add") ? "prim" : "tirx";
   writeFileSync(join(FOLDER, "main.ts"), program(nodes));
 
-  const faults = describeErrors(diagnostics);
+  const misses = describeErrors(diagnostics);
   const checked = runTool("typescript/bin/tsc", [...STRICT, "--skipLibCheck", "main.ts"]);
-  if (checked.status !== 0) faults.push(`TVM's SDK fails strict tsc:\n${checked.output}`);
+  if (checked.status !== 0) misses.push(`TVM's SDK fails strict tsc:\n${checked.output}`);
   const { status, output } = runTool("tsx/cli", ["main.ts"]);
   if (status !== 0 || !output.split("\n").includes(EXPECTED_LINE)) {
-    faults.push(`the program did not print ${EXPECTED_LINE}:\n${output}`);
+    misses.push(`the program did not print ${EXPECTED_LINE}:\n${output}`);
   }
   const size = `${bindings.functions.length} functions, ${bindings.classes.length} classes`;
   const note = `TVM's SDK (${size}) passes strict tsc, and a program prints ${EXPECTED_LINE} with it.`;
-  return { notes: faults.length === 0 ? [note] : [], faults };
+  return { notes: misses.length === 0 ? [note] : [], misses };
 }
 
 function runTool(entry: string, args: string[]): { status: number | null; output: string } {

@@ -25,7 +25,7 @@ export async function checkTvmTensors(
 ): Promise<Outcome> {
   if (root === undefined) {
     const note = `NOT RUN: the wheel has neither ${KERNELS} nor ${IR_NODE}. Give --tvm-sources.`;
-    return { counts: [], notes: [note], faults: [] };
+    return { counts: [], notes: [note], misses: [] };
   }
   const reading = { ...tvmFlags(root), ...options };
   const kernels = await readSources([join(root, KERNELS)], reading);
@@ -58,7 +58,7 @@ export async function checkTvmTensors(
   return {
     counts: [],
     notes: stated(true),
-    faults: [
+    misses: [
       ...describeErrors([...kernels.diagnostics, ...irNode.diagnostics]),
       ...stated(false).map((claim) => `not true: ${claim}`),
     ],

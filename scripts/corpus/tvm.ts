@@ -68,7 +68,7 @@ export async function checkTvm(
     : await readWheel(wheel, libraries, options);
   const sdk = await checkTvmSdk(bindings, libraries);
   outcome.notes.push(...sdk.notes);
-  outcome.faults.push(...sdk.faults);
+  outcome.misses.push(...sdk.misses);
   return outcome;
 }
 
@@ -137,7 +137,7 @@ function judge(title: string, comparisons: Comparison[], read: ReadResult): Outc
       ...describeWarnings(read.diagnostics),
       ...describeComparisons(recorded.filter((each) => !mismatched.includes(each))),
     ],
-    faults: [...describeErrors(read.diagnostics), ...describeComparisons(mismatched), ...tooFew],
+    misses: [...describeErrors(read.diagnostics), ...describeComparisons(mismatched), ...tooFew],
   };
 }
 
