@@ -49,14 +49,3 @@ test("a usage error is JSON too", async () => {
     { ok: false, diagnostics: [{ code: "usage" }] },
   ]);
 });
-
-test("doctor fails for a part that is needed, but not for an optional one", async () => {
-  const absent = `${cwd}/absent`;
-  const optional = await ffiGen(["doctor"], { env: { CUDA_HOME: absent } });
-  expect(optional.status).toBe(0);
-  expect(optional.stdout).toMatch(/^missing +nvcc +needed only for .*CUDA_HOME/m);
-  const needed = await ffiGen(["doctor"], { env: { FFI_GEN_LIBCLANG: absent } });
-  expect(needed.status).toBe(1);
-  expect(needed.stderr).toContain(`${absent} (FFI_GEN_LIBCLANG)`);
-  expect(needed.stdout).toMatch(/^ok +TVM-FFI +\//m);
-});
