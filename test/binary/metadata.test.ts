@@ -63,6 +63,13 @@ test("an unknown type becomes any, is named, and leaves the rest typed", () => {
   });
 });
 
+test("a BigInt is an integer of any size, which a 64-bit one does not match", () => {
+  const { type } = read(node("ffi.BigInt"));
+  const status = (ours) => compareField(ours, wrap(node("ffi.BigInt")), isClass).status;
+  expect(type).toMatchObject({ kind: "int", unbounded: true });
+  expect([status(type), status(read(node("int")).type)]).toEqual(["agrees", "differs"]);
+});
+
 test("a known generic with the wrong number of arguments is unknown", () => {
   expect(read(node("ffi.Map", node("int"))).unknown).toEqual(["ffi.Map"]);
 });

@@ -115,6 +115,8 @@ function spell(type: FfiType): string {
 function erase(type: FfiType): { head: string; parts: FfiType[] } {
   const named = (head: string, ...parts: FfiType[]) => ({ head, parts });
   switch (type.kind) {
+    case "int":
+      return named(type.unbounded ? "BigInt" : "int");
     case "enum":
       return named("int");
     case "stream":

@@ -9,6 +9,7 @@ const LEAVES = new Map<string, FfiType>([
   ["Any", ANY],
   ["bool", { kind: "bool" }],
   ["int", { kind: "int", bits: 64, signed: true }],
+  ["ffi.BigInt", { kind: "int", bits: 64, signed: true, unbounded: true }],
   ["float", { kind: "float", bits: 64 }],
   ["void*", { kind: "pointer" }],
   ["DataType", { kind: "dtype" }],
@@ -37,7 +38,6 @@ const OPAQUE_BUILT_INS = [
   "ObjectRValueRef",
   "ffi.SmallStr",
   "ffi.SmallBytes",
-  "ffi.BigInt",
   "ffi.Unchanged",
   "ffi.OpaquePyObject",
 ];
