@@ -15,7 +15,7 @@ beforeAll(async () => {
   cpSync(join(import.meta.dirname, "fixtures/use-sdks.mts"), join(cwd, "main.mts"));
   for (const name of ["kernels", "model", "static"]) {
     const result = await ffiGen(["generate", "--lib", `${name}.so`, "--out", name], options);
-    expect(result).toMatchObject({ status: 0, stderr: expect.not.stringContaining("untyped") });
+    expect(result).toMatchObject({ status: 0, stderr: expect.not.stringContaining("warning") });
   }
 });
 

@@ -57,7 +57,14 @@ void* OpenModule(const std::string& path, bool global, const std::vector<void*>&
     Modules()[library] =
         Invoke(tvm.load_library, {*MakeString(os::LoadedName(library)), *MakeString("so")});
   } catch (const AlreadyRaised&) {
-    throw os::LoadError(std::string(TextOf(CellOf<ErrorCell>(TakeRaised()->object).message)));
+    std::string reason(TextOf(CellOf<ErrorCell>(TakeRaised()->object).message));
+    if (reason.find("requires tvm_callback_") != std::string::npos) {
+      reason =
+          "it holds its GPU code as source, which TVM needs Python to compile. Export it "
+          "again where TVM can load the GPU's driver.\n" +
+          reason;
+    }
+    throw os::LoadError(reason);
   }
   return library;
 }

@@ -17,7 +17,7 @@ export type Weights = ReadonlyMap<string, Tensor> | Readonly<Record<string, Tens
 const MOST_PROBLEMS_SHOWN = 10;
 
 /** Relax's front ends turn a name such as `fc1.weight` into `fc1_weight`, or keep it. */
-const identifierOf = (name: string): string => name.replace(/\W/g, "_");
+const identifierOf = (name: string): string => name.replaceAll(".", "_");
 
 function entriesOf(weights: unknown): [unknown, unknown][] {
   if (weights instanceof Map) return [...(weights as Map<unknown, unknown>)];
