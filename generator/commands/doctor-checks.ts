@@ -1,10 +1,10 @@
 // A tool that is found may still not work, alone or with the others. Each is tried on a small file.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readEachSource } from "../frontend/cpp/parse/index.js";
 import { InputError } from "../model/diagnostic.js";
+import { makeScratchFolder, removeScratchFolder } from "../support/scratch.js";
 import type { ToolchainReport } from "../toolchain/report.js";
 
 type Tool = keyof ToolchainReport;
@@ -29,7 +29,7 @@ const SOURCES: [Tool, string, string][] = [
 
 /** What goes wrong with each tool that was found and does not work. */
 export async function checkToolchain(tools: ToolchainReport): Promise<Map<Tool, string>> {
-  const folder = mkdtempSync(join(tmpdir(), "ffi-gen-doctor-"));
+  const folder = makeScratchFolder();
   const write = (name: string, text: string): string => {
     writeFileSync(join(folder, name), text);
     return join(folder, name);
@@ -58,7 +58,7 @@ export async function checkToolchain(tools: ToolchainReport): Promise<Map<Tool, 
     }
     return problems;
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    removeScratchFolder(folder);
   }
 }
 

@@ -30,12 +30,12 @@ test.each([
 });
 
 test.each(["-std=c++99", "-target no-such-machine"])(
-  "a flag that libclang refuses is named: %s",
+  "a flag that libclang rejects is named: %s",
   async (flag) => {
     const { diagnostics } = await between("").read({ flags: ["-DFINE", ...flag.split(" ")] });
     expect(diagnostics[0]).toMatchObject({
       code: "refused-flags",
-      message: `libclang refuses to read this file with ${flag}`,
+      message: `libclang rejects these flags: ${flag}`,
     });
   },
 );

@@ -7,7 +7,7 @@ import type { Failure } from "./workers/tasks.js";
 
 const FAILURES = {
   "refused-flags": {
-    lead: "libclang refuses to read this file with",
+    lead: "libclang rejects these flags:",
     remedy:
       "Correct that after --, in the config or in compile_commands.json. A newer libclang may know it.",
   },

@@ -1,8 +1,10 @@
 import { resolve } from "node:path";
 import { toolchainEnvironment } from "../../../support/environment.js";
-import { openCache } from "../../../support/cache.js";
+import { attempt } from "../../../support/attempt.js";
+import { Cache, openCache } from "../../../support/cache.js";
 import { digest, digestOfCode } from "../../../support/digest.js";
 import { FileView } from "../../../support/file-view.js";
+import { makeScratchFolder, removeScratchFolder } from "../../../support/scratch.js";
 import type { Snapshot } from "../../../support/snapshot.js";
 import { extractOptionsOf, noWork, type ReadOptions, type ReadResult } from "./options.js";
 import type { ReadUnits } from "./read-units.js";
@@ -66,6 +68,11 @@ async function read(
   const { readUnits } = await import("./read-units.js");
   const cache = openCache(options);
   if (cache?.isWritable()) return readUnits(files, options, cache, codeVersion);
-  const { withScratchCache } = await import("../../../support/scratch.js");
-  return withScratchCache((scratch) => readUnits(files, options, scratch, codeVersion));
+  // Precompiled headers still need a folder. With none, each file is parsed from its start.
+  const scratch = attempt(makeScratchFolder);
+  try {
+    return await readUnits(files, options, new Cache(scratch ?? "/dev/null"), codeVersion);
+  } finally {
+    if (scratch) removeScratchFolder(scratch);
+  }
 }

@@ -2,7 +2,7 @@ import koffi from "koffi";
 import { openClang, ParseFailure } from "../../clang/index.js";
 import { optimiseLater } from "../../../../toolchain/engine.js";
 import { Cache } from "../../../../support/cache.js";
-import { refusedFlags } from "./refused-flags.js";
+import { rejectedFlags } from "./rejected-flags.js";
 import type { Outcome, Reply, Task, WorkerSettings } from "./tasks.js";
 import { UnitReader } from "./unit-reader.js";
 
@@ -35,7 +35,7 @@ function replyTo(task: Task): Reply {
     return { outcome, memory: process.memoryUsage.rss() };
   } catch (error) {
     if (error instanceof ParseFailure && task.kind === "unit") {
-      const detail = refusedFlags(openClang(settings.libclang), task.unit);
+      const detail = rejectedFlags(openClang(settings.libclang), task.unit);
       if (detail) return { failure: "refused-flags", detail };
     }
     const { message, stack = message } = error as Error;

@@ -2,10 +2,10 @@ import { type Clang, ParseFailure } from "../../clang/index.js";
 import type { TranslationUnitSpec } from "../../../../toolchain/plan.js";
 
 /**
- * libclang says nothing when it refuses a command line. It shows in that an empty file fails too,
+ * libclang says nothing when it rejects a command line. It shows in that an empty file fails too,
  * and the flag to report is one without which it does not. Undefined when the flags are fine.
  */
-export function refusedFlags(clang: Clang, unit: TranslationUnitSpec): string | undefined {
+export function rejectedFlags(clang: Clang, unit: TranslationUnitSpec): string | undefined {
   const accepts = (flags: string[]): boolean => {
     try {
       clang.parse(unit.file, flags, { unsaved: { [unit.file]: "" } }).dispose();
@@ -17,8 +17,8 @@ export function refusedFlags(clang: Clang, unit: TranslationUnitSpec): string | 
   };
   if (accepts(unit.arguments)) return undefined;
   const flags = withTheirValues(unit.arguments);
-  const blamed = flags.findLast((_, index) => accepts(flags.toSpliced(index, 1).flat()));
-  return (blamed ?? unit.arguments).join(" ");
+  const culprit = flags.findLast((_, index) => accepts(flags.toSpliced(index, 1).flat()));
+  return (culprit ?? unit.arguments).join(" ");
 }
 
 function withTheirValues(words: string[]): string[][] {
