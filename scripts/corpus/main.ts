@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { Argument, Command, Option } from "commander";
 import type { ReadOptions } from "../../generator/frontend/cpp/parse/index.js";
+import { checkCute, checkMiniLm } from "./compilers.js";
 import { checkContracts } from "./contracts.js";
 import { checkFlashinfer } from "./flashinfer.js";
 import { NEWEST_CUDA, TVM, TVM_VERSIONS, useTvm } from "./releases.js";
@@ -19,7 +20,16 @@ interface Flags {
   jobs?: string;
 }
 
-const ROWS = ["tvm-ffi", "tvm", "tvm-tensors", "flashinfer", "contracts", "sglang"] as const;
+const ROWS = [
+  "tvm-ffi",
+  "tvm",
+  "tvm-tensors",
+  "flashinfer",
+  "contracts",
+  "sglang",
+  "minilm",
+  "cute",
+] as const;
 
 const command = new Command("npm run corpus --")
   .description("Binds real codebases, and compares the result with their compilers' view.")
@@ -53,6 +63,8 @@ const options: Partial<ReadOptions> = {
   ...(jobs !== undefined && { jobs: Number(jobs) }),
   onProgress: (done, total, file) => console.error(`[${done}/${total}] ${basename(file)}`),
 };
+const noteOf = (check: () => string): Promise<Outcome> =>
+  Promise.resolve().then(() => ({ counts: [], notes: [check()], misses: [] }));
 const checks: Record<(typeof ROWS)[number], () => Promise<Outcome>> = {
   "tvm-ffi": () => checkTvmFfi(options),
   tvm: () => checkTvm(useTvm(tvmVersion), options, folder ? { folder, flags: tvmFlag } : undefined),
@@ -63,6 +75,8 @@ const checks: Record<(typeof ROWS)[number], () => Promise<Outcome>> = {
   flashinfer: () => checkFlashinfer(options, everyKernel ?? false),
   contracts: () => checkContracts(options),
   sglang: () => checkSglang(options),
+  minilm: () => noteOf(checkMiniLm),
+  cute: () => noteOf(checkCute),
 };
 
 process.env["CUDA_HOME"] ||= NEWEST_CUDA;
