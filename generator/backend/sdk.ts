@@ -17,11 +17,13 @@ export function buildSdk(model: Model, options: EmitOptions): EmitResult {
   if (hasErrors(diagnostics)) return { files: [], diagnostics };
 
   const native = locateNativeFiles(plan.libraries, options);
-  const packageRoot = options.project && relativePath(options.outDirectory, options.project.folder);
   const declarations = new Declarations(plan, options.outDirectory);
   const api = declarations.source("api.ts", "./bindings.js");
   const modules = [
-    { path: "bindings.ts", text: bindingsSource(plan, { ...native, packageRoot }) },
+    {
+      path: "bindings.ts",
+      text: bindingsSource(plan, { ...native, packageRoot: packageRootOf(options) }),
+    },
     {
       path: "index.ts",
       text: entrySource(plan, options.package ? "./bindings.js" : "./typed.js", { types: true }),
@@ -43,4 +45,9 @@ export function buildSdk(model: Model, options: EmitOptions): EmitResult {
       ]
     : [...modules, ...javaScript, api, ...declarations.mapped("editor/api.d.ts", "../api.js")];
   return { files: sortedBy([...files, ...native.copies], ({ path }) => path), diagnostics };
+}
+
+function packageRootOf({ project, outDirectory, libraryFiles }: EmitOptions): string | undefined {
+  const hasFiles = Object.values(libraryFiles).some((files) => files.length > 0);
+  return project && hasFiles ? relativePath(outDirectory, project.folder) : undefined;
 }

@@ -10,6 +10,7 @@ const LEAVES = new Map<string, FfiType>([
     [`int${bits}`, { kind: "int", bits, signed: true }],
     [`uint${bits}`, { kind: "int", bits, signed: false }],
   ]),
+  ["bigint", { kind: "int", bits: 64, signed: true, unbounded: true }],
   ["float32", { kind: "float", bits: 32 }],
   ["float64", { kind: "float", bits: 64 }],
   ["string", { kind: "string", raw: false }],
@@ -117,7 +118,7 @@ export function formatType(type: FfiType): string {
   const capitalized = type.kind.charAt(0).toUpperCase() + type.kind.slice(1);
   switch (type.kind) {
     case "int":
-      return `${type.signed ? "int" : "uint"}${type.bits}`;
+      return type.unbounded ? "bigint" : `${type.signed ? "int" : "uint"}${type.bits}`;
     case "float":
       return `float${type.bits}`;
     case "dtype":

@@ -270,7 +270,7 @@ describe("the type notation", () => {
   test.each([
     "Map<string, Array<Optional<ir.Leaf>>>",
     "(Tuple<uint8, DType, Device>, Shape) => () => Variant<bool, bytes, ir::Mode>",
-    "Dict<int64, List<Any>>",
+    "Dict<bigint, List<Any>>",
   ])("%s reads back as written", (text) => {
     expect(formatType(type(text))).toBe(text);
   });

@@ -12,7 +12,9 @@ const argument = (given: string, needed: string) =>
 const key = (given: string, needed: string) =>
   `Type '${given}' is not assignable to type '${needed}'.`;
 
-const ERRORS: [call: string, message: unknown][] = [
+const PLAIN = "Tensor<DType, number, DeviceType>";
+
+const ERRORS: [call: string, message: string][] = [
   [
     'matmul(Tensor.zeros([2, 2], "int32"), plain)',
     argument('Tensor<"int32", 2, "cpu">', 'TensorLike<"float32", 2>'),
@@ -48,7 +50,8 @@ const ERRORS: [call: string, message: unknown][] = [
   ],
   [
     "matmul({ a: plain })",
-    expect.stringContaining("Property 'b' is missing in type '{ a: Tensor<"),
+    argument(`{ a: ${PLAIN}; }`, "MatmulArguments") +
+      `\n  Property 'b' is missing in type '{ a: ${PLAIN}; }' but required in type 'MatmulArguments'.`,
   ],
   [
     "matmul({ a: plain, b: plain, alpah: 1 })",

@@ -35,7 +35,10 @@ test("a package", async () => {
 test("several libraries, camel case, int64 as number, and renames", async () => {
   const model = modelOf({
     "rms-norm": {
-      functions: [symbol("run", { row_count: int64 }, int64), symbol("old_name")],
+      functions: [
+        symbol("run", { row_count: int64 }, int64),
+        symbol("old_name", {}, { ...int64, unbounded: true }),
+      ],
       classes: [cls("plan.Tile_plan", { reflected: false })],
     },
     paged_attention: {

@@ -194,13 +194,19 @@ test("the names that the declarations make up avoid the library's own", async ()
   ];
   const bindings = {
     classes: [...taken, "ir.Expr"].map((key) => cls(key)),
-    functions: [fn("f", parameters), fn("F", { a: expr, b: expr, c: expr }, expr)],
+    functions: [
+      fn("f", parameters),
+      fn("F", { a: expr, b: expr, c: expr }, expr),
+      fn("g", { a: int32, b: int32 }),
+      fn("g.g", { c: int32, d: int32 }),
+    ],
   };
   await expectToCompile(bindings, [
     ...taken.map((name, index) => `same<Parameters<typeof sdk.f>[${index + 2}], sdk.${name}>();`),
     "same<sdk.ExprLike_, sdk.ir.Expr | number>();",
     "same<ReturnType<typeof sdk.F>, sdk.ir.Expr | null>();",
     "sdk.F({ a: 1, b: null, c: 2 });",
+    "sdk.g.async({ a: 1, b: 2 }), sdk.g.g.async({ c: 1, d: 2 });",
   ]);
 });
 

@@ -123,7 +123,12 @@ export const showcase = modelOf({
       fn("demo.Shape", { description: string }, object("demo.Shape", true)),
       fn("demo.conv2d+bias", [{ type: tensor }, { name: "in", type: optional(tensor) }]),
       fn("demo.device", {}, { kind: "device" }),
-      fn("demo.device.count", {}, { kind: "expected", value: int32 }),
+      fn(
+        "demo.device.count",
+        {},
+        { kind: "expected", value: int32 },
+        { registeredBy: ["demo.device"], checksum: "9f2c01aa77b3" },
+      ),
       fn("demo.print", {}, none, { signature: "packed", metadata: { pure: false } }),
       fn(
         "matmul",

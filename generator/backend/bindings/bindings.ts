@@ -204,8 +204,8 @@ function registration({ checksum, registeredBy }: FunctionModel | ClassModel): P
   };
 }
 
-function typeAssertion({ name, children }: SdkNode): string {
+function typeAssertion({ name, children, enum: enumeration }: SdkNode): string {
   const type = isValueName(name) ? `typeof api.${name}` : `(typeof api)[${stringLiteral(name)}]`;
-  // Comparing a namespace member by member is slow, and fails on names such as `constructor`.
-  return `${children.size > 0 ? " as object" : ""} as ${type}`;
+  // Comparing member by member is slow, and fails on names such as `constructor`.
+  return `${children.size > 0 || enumeration ? " as object" : ""} as ${type}`;
 }

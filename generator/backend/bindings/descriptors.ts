@@ -90,6 +90,7 @@ export function typeDescriptor(type: FfiType, outOnly: boolean, context: Context
     case "any":
       return `t.${type.kind}`;
     case "int":
+      if (type.unbounded) return "t.bigint";
       return integer(type) + (type.bits === 64 && context.int64 === "number" ? "Number" : "");
     case "float":
       return `t.float${type.bits}`;

@@ -17,7 +17,7 @@ import { call, flatten, type Code } from "../text/layout.js";
 import { Relations } from "./relations.js";
 import { asParameter, fieldConstructorLists, parameterList, signatureOf } from "./signatures.js";
 import type { Scope } from "./symbols.js";
-import { commentOf, type Comment } from "./tsdoc.js";
+import { commentOf, registrationNotes, type Comment } from "./tsdoc.js";
 import { typeCode } from "./types.js";
 
 /** One declaration in the body of a class or an interface: `${before}${name}${after}`. */
@@ -32,7 +32,13 @@ export interface Member {
 export function classComment({ model }: ClassPlan): Comment {
   const cppName = model.cppName ? `, ${markdownCode(model.cppName)} in C++` : "";
   const opaque = model.reflected ? "" : " No `ObjectDef` in the sources describes its members.";
-  return { doc: model.doc, notes: [`Type key ${markdownCode(model.typeKey)}${cppName}.${opaque}`] };
+  return {
+    doc: model.doc,
+    notes: [
+      `Type key ${markdownCode(model.typeKey)}${cppName}.${opaque}`,
+      ...registrationNotes(model),
+    ],
+  };
 }
 
 /**

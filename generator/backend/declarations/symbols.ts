@@ -52,13 +52,22 @@ export class Symbols {
     return this.aliases.get(node);
   }
 
-  /** A name for a type of ours that is declared beside `node`. It hides no name of the SDK. */
+  /** A name for a type of ours that is declared beside `node`. It hides no other name. */
   helperName(node: SdkNode, wanted: string): string {
     const namespace = this.enclosing(node);
-    const siblings = this.helpers.get(namespace) ?? new Set();
-    const name = freeName(wanted, (each) => siblings.has(each) || this.plan.names.has(each));
-    this.helpers.set(namespace, siblings.add(name));
+    const name = freeName(
+      wanted,
+      (each) => this.plan.names.has(each) || this.seesHelper(each, namespace),
+    );
+    this.helpers.set(namespace, (this.helpers.get(namespace) ?? new Set()).add(name));
     return name;
+  }
+
+  private seesHelper(name: string, from: SdkNode | undefined): boolean {
+    if (!from) return false;
+    return (
+      Boolean(this.helpers.get(from)?.has(name)) || this.seesHelper(name, this.enclosing(from))
+    );
   }
 
   /** No qualified name leads through a quoted one, so such types are declared at the top. */

@@ -1,5 +1,5 @@
 import { formatContract } from "../../model/contract.js";
-import type { Callable, Documentation, Parameter } from "../../model/model.js";
+import type { Callable, Documentation, Parameter, Registered } from "../../model/model.js";
 import { isOmittable, parametersOf } from "../plan/parameters.js";
 import { commentLines, markdownBlock, markdownCode } from "../text/escape.js";
 import { parameterNames } from "../text/identifiers.js";
@@ -19,6 +19,13 @@ export function commentOf(callable: Callable, notes: string[] = []): Comment {
   const { signature } = callable;
   const tensors = signature === "packed" ? [] : describeTensors(signature);
   return { ...callable, notes: [...notes, ...tensors], parameters: parametersOf(callable) };
+}
+
+export function registrationNotes({ registeredBy }: Registered): string[] {
+  if (!registeredBy) return [];
+  return [
+    `Works only after a call of ${registeredBy.map(markdownCode).join(" or ")}, which registers it.`,
+  ];
 }
 
 /** For a key of a call by name, whose hover does not show the function's comment. */

@@ -93,7 +93,9 @@ function spelledOut(
       return plain("boolean");
     case "int":
       if (type.bits < 64) return plain("number");
-      return inward ? plain("number", "bigint") : plain(scope.plan.int64);
+      return inward
+        ? plain("number", "bigint")
+        : plain(type.unbounded ? "bigint" : scope.plan.int64);
     case "float":
       return plain("number");
     case "string":

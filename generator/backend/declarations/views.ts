@@ -1,8 +1,8 @@
 // Turns the plan's tree into what the templates under templates/declarations/ are filled with.
-import type { Callable, Declared, EnumModel } from "../../model/model.js";
+import type { Declared, EnumModel, FunctionModel } from "../../model/model.js";
 import type { ClassPlan } from "../plan/classes.js";
-import type { NamedUnion } from "../plan/unions.js";
 import { pathOf, type SdkNode } from "../plan/tree.js";
+import type { NamedUnion } from "../plan/unions.js";
 import { markdownCode } from "../text/escape.js";
 import { memberName } from "../text/identifiers.js";
 import { call, generic, layOut, type Code } from "../text/layout.js";
@@ -11,7 +11,7 @@ import { executableComment } from "./executable.js";
 import { Members, type Line } from "./members.js";
 import type { DeclarationMap } from "./source-map.js";
 import type { Symbols } from "./symbols.js";
-import { tsdoc } from "./tsdoc.js";
+import { registrationNotes, tsdoc } from "./tsdoc.js";
 import { unionDefinition } from "./types.js";
 
 export interface View {
@@ -95,15 +95,17 @@ export class ViewBuilder {
     return { template: "declarations/namespace", head, body: this.body(node, depth + 1) };
   }
 
-  private function(model: Callable & { name: string }, site: Site): View {
+  private function(model: FunctionModel, site: Site): View {
     const { node, depth, name, members } = site;
     const renamed = !pathOf(node).join(".").endsWith(model.name);
     const notes = renamed ? [`Registered as ${markdownCode(model.name)}.`] : [];
     const [outside, inside] = members.ofFunction(model);
-    const lines: Line[] = outside.blocking(notes).map(({ code, comment }) => ({
-      comment,
-      code: [this.head(site, "function", model), code, ";"],
-    }));
+    const lines: Line[] = outside
+      .blocking([...notes, ...registrationNotes(model)])
+      .map(({ code, comment }) => ({
+        comment,
+        code: [this.head(site, "function", model), code, ";"],
+      }));
     if (!node.children.has("async")) {
       const isHidden = name === "async" || node.children.has(name);
       const body = inside

@@ -31,7 +31,7 @@ export const plan = {
     makePlan: paged_attentionLibrary.global("plan.make_plan", () => t.fn({}, t.object("plan.Tile_plan"))),
 };
 const rms_norm = {
-    fresh: rms_normLibrary.symbol("old_name", () => t.fn({}, t.void)),
+    fresh: rms_normLibrary.symbol("old_name", () => t.fn({}, t.bigint)),
     run: rms_normLibrary.symbol("run", () => t.fn({ row_count: t.int64Number }, t.int64Number)),
 };
 export { rms_norm as "rms-norm" };

@@ -42,7 +42,7 @@ export const plan = {
 } as object as typeof api.plan;
 
 const rms_norm = {
-  fresh: rms_normLibrary.symbol("old_name", () => t.fn({}, t.void)),
+  fresh: rms_normLibrary.symbol("old_name", () => t.fn({}, t.bigint)),
   run: rms_normLibrary.symbol("run", () => t.fn({ row_count: t.int64Number }, t.int64Number)),
 } as object as (typeof api)["rms-norm"];
 export { rms_norm as "rms-norm" };

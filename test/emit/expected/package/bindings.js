@@ -68,7 +68,9 @@ exports.demo = {
     Layout: ffi.enumeration({ kRowMajor: 0, kUnknown: -1 }),
     Shape: demo_Shape,
     "conv2d+bias": library.global("demo.conv2d+bias", () => t.fn({ arg0: t.tensor, in_: t.optional(t.tensor) }, t.void)),
-    device: ffi.withMembers(library.global("demo.device", () => t.fn({}, t.device)), { count: library.global("demo.device.count", () => t.fn({}, t.expected(t.int32))) }),
+    device: ffi.withMembers(library.global("demo.device", () => t.fn({}, t.device)), {
+        count: library.global("demo.device.count", () => t.fn({}, t.expected(t.int32)), { checksum: "9f2c01aa77b3", registeredBy: ["demo.device"] }),
+    }),
     print: library.global("demo.print", () => t.packed),
 };
 exports.kernels = {

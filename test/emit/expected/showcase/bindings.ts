@@ -84,7 +84,13 @@ export const demo = {
   ),
   device: ffi.withMembers(
     library.global("demo.device", () => t.fn({}, t.device)),
-    { count: library.global("demo.device.count", () => t.fn({}, t.expected(t.int32))) },
+    {
+      count: library.global(
+        "demo.device.count",
+        () => t.fn({}, t.expected(t.int32)),
+        { checksum: "9f2c01aa77b3", registeredBy: ["demo.device"] },
+      ),
+    },
   ),
   print: library.global("demo.print", () => t.packed),
 } as object as typeof api.demo;

@@ -56,10 +56,10 @@ export declare namespace plan {
 
 declare namespace rms_norm {
   /** Registered as `old_name`. */
-  export function fresh(): void;
+  export function fresh(): bigint;
   export namespace fresh {
     /** The same call, off the JavaScript thread. */
-    export function async(): Promise<void>;
+    export function async(): Promise<bigint>;
   }
 
   export function run(row_count: number | bigint): number;

@@ -171,6 +171,7 @@ export declare namespace demo {
   }
 
   export namespace device {
+    /** Works only after a call of `demo.device`, which registers it. */
     export function count(): number;
     export namespace count {
       /** The same call, off the JavaScript thread. */

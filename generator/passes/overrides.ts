@@ -1,1 +1,0 @@
-export { applyConfig } from "./index.js";
