@@ -57,5 +57,5 @@ export const adam = {
                 ],
             },
         },
-    })),
+    }), { checksum: "3161a9c47cb3" }),
 };

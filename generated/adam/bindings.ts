@@ -11,8 +11,9 @@ const library = sdk.library("adam", ["../../build/samples/libadam.so"]);
 export const load: typeof api.load = (path) => sdk.load(path);
 
 export const adam = {
-  step: library.global("adam.step", () =>
-    t.fn(
+  step: library.global(
+    "adam.step",
+    () => t.fn(
       {
         state: t.tuple(t.tuple(t.tensor, t.tensor), t.tuple(t.tensor, t.tensor)),
         learning_rate: t.float64,
@@ -68,5 +69,6 @@ export const adam = {
         },
       },
     ),
+    { checksum: "3161a9c47cb3" },
   ),
 } as object as typeof api.adam;

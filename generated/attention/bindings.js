@@ -118,7 +118,7 @@ export const attention = {
                 ],
             },
         },
-    })),
+    }), { checksum: "0662e486b9a1" }),
     one_pass: library.global("attention.one_pass", () => t.fn({
         query: t.tensor,
         key_cache: t.tensor,
@@ -203,7 +203,7 @@ export const attention = {
                 ],
             },
         },
-    })),
+    }), { checksum: "954ec3aa346c" }),
     partitioned: library.global("attention.partitioned", () => t.fn({
         query: t.tensor,
         key_cache: t.tensor,
@@ -316,5 +316,5 @@ export const attention = {
                 ],
             },
         },
-    })),
+    }), { checksum: "0684dde8fe05" }),
 };

@@ -11,8 +11,9 @@ const library = sdk.library("attention", ["../../build/samples/libattention.so"]
 export const load: typeof api.load = (path) => sdk.load(path);
 
 export const attention = {
-  decode: library.global("attention.decode", () =>
-    t.fn(
+  decode: library.global(
+    "attention.decode",
+    () => t.fn(
       {
         query: t.tensor,
         key_cache: t.tensor,
@@ -129,9 +130,11 @@ export const attention = {
         },
       },
     ),
+    { checksum: "0662e486b9a1" },
   ),
-  one_pass: library.global("attention.one_pass", () =>
-    t.fn(
+  one_pass: library.global(
+    "attention.one_pass",
+    () => t.fn(
       {
         query: t.tensor,
         key_cache: t.tensor,
@@ -220,9 +223,11 @@ export const attention = {
         },
       },
     ),
+    { checksum: "954ec3aa346c" },
   ),
-  partitioned: library.global("attention.partitioned", () =>
-    t.fn(
+  partitioned: library.global(
+    "attention.partitioned",
+    () => t.fn(
       {
         query: t.tensor,
         key_cache: t.tensor,
@@ -339,5 +344,6 @@ export const attention = {
         },
       },
     ),
+    { checksum: "0684dde8fe05" },
   ),
 } as object as typeof api.attention;

@@ -24,4 +24,4 @@ export const axpy = library.symbol("axpy", () => t.fn({ a: t.float32, x: t.tenso
             extents: [{ axis: 0, size: "a" }],
         },
     },
-}));
+}), { checksum: "b75bc7390cbf" });

@@ -10,8 +10,9 @@ const library = sdk.library("axpy", ["../../build/samples/libaxpy.so"]);
 
 export const load: typeof api.load = (path) => sdk.load(path);
 
-export const axpy = library.symbol("axpy", () =>
-  t.fn(
+export const axpy = library.symbol(
+  "axpy",
+  () => t.fn(
     { a: t.float32, x: t.tensor, y: t.tensor },
     t.void,
     {
@@ -35,4 +36,5 @@ export const axpy = library.symbol("axpy", () =>
       },
     },
   ),
+  { checksum: "b75bc7390cbf" },
 ) as typeof api.axpy;

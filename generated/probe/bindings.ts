@@ -11,11 +11,19 @@ const library = sdk.library("probe", ["../../build/samples/libprobe.so"]);
 export const load: typeof api.load = (path) => sdk.load(path);
 
 export const probe = {
-  stream_given: library.global("probe.stream_given", () =>
-    t.fn({ cuda_stream: t.stream }, t.pointer),
+  stream_given: library.global(
+    "probe.stream_given",
+    () => t.fn({ cuda_stream: t.stream }, t.pointer),
+    { checksum: "b1b0a2d40668" },
   ),
-  stream_of: library.global("probe.stream_of", () => t.fn({ tensor: t.tensor }, t.pointer)),
-  stream_on: library.global("probe.stream_on", () =>
-    t.fn({ device: t.device, value: t.any }, t.pointer),
+  stream_of: library.global(
+    "probe.stream_of",
+    () => t.fn({ tensor: t.tensor }, t.pointer),
+    { checksum: "b9e97a405103" },
+  ),
+  stream_on: library.global(
+    "probe.stream_on",
+    () => t.fn({ device: t.device, value: t.any }, t.pointer),
+    { checksum: "5ce7586de86e" },
   ),
 } as object as typeof api.probe;

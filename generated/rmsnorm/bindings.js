@@ -24,7 +24,7 @@ export const rmsnorm = library.symbol("rmsnorm", () => t.fn({ input: t.tensor, w
             extents: [{ axis: 0, size: "a" }],
         },
     },
-}));
+}), { checksum: "b76726186a91" });
 export const rmsnorm_into = library.symbol("rmsnorm_into", () => t.fn({ input: t.tensor, weight: t.tensor, output: t.tensor, epsilon: t.optional(t.float64) }, t.void, {
     contracts: {
         input: {
@@ -52,4 +52,4 @@ export const rmsnorm_into = library.symbol("rmsnorm_into", () => t.fn({ input: t
             extents: [{ axis: 0, size: "a" }, { axis: 1, size: "b" }],
         },
     },
-}));
+}), { checksum: "4f95a2eae959" });

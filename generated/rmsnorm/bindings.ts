@@ -10,8 +10,9 @@ const library = sdk.library("rmsnorm", ["../../build/samples/librmsnorm.so"]);
 
 export const load: typeof api.load = (path) => sdk.load(path);
 
-export const rmsnorm = library.symbol("rmsnorm", () =>
-  t.fn(
+export const rmsnorm = library.symbol(
+  "rmsnorm",
+  () => t.fn(
     { input: t.tensor, weight: t.tensor, epsilon: t.optional(t.float64) },
     t.tensor,
     {
@@ -35,10 +36,12 @@ export const rmsnorm = library.symbol("rmsnorm", () =>
       },
     },
   ),
+  { checksum: "b76726186a91" },
 ) as typeof api.rmsnorm;
 
-export const rmsnorm_into = library.symbol("rmsnorm_into", () =>
-  t.fn(
+export const rmsnorm_into = library.symbol(
+  "rmsnorm_into",
+  () => t.fn(
     { input: t.tensor, weight: t.tensor, output: t.tensor, epsilon: t.optional(t.float64) },
     t.void,
     {
@@ -70,4 +73,5 @@ export const rmsnorm_into = library.symbol("rmsnorm_into", () =>
       },
     },
   ),
+  { checksum: "4f95a2eae959" },
 ) as typeof api.rmsnorm_into;
