@@ -80,8 +80,6 @@ std::string NameOf(const TensorCell& tensor) {
          ", device=" + NameOf(tensor.device) + ")";
 }
 
-void ExportNames(napi_env env, napi_value exports) {
-  Export<SetNames>(env, exports, "setNames");
-}
+void ExportNames(napi_env env, napi_value exports) { Export<SetNames>(env, exports, "setNames"); }
 
 }  // namespace ffi_gen
