@@ -1,8 +1,8 @@
 import { fork } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { inputError, type InputError } from "../../model/diagnostic.js";
+import { makeScratchFolder, removeScratchFolder } from "../../support/scratch.js";
 import { readSharedLibrary } from "./elf.js";
 import type { Probe } from "./kernels/probe.js";
 import type { ChildMessage, Listing, ListingRequest, SetUp } from "./listing.js";
@@ -45,13 +45,13 @@ export async function listLibrary(files: string[], options: OpenOptions = {}): P
   if (!tvmFfi) return askChild(request, process.env, seconds);
 
   // A process holds one libtvm_ffi, so the runtime must open this very file.
-  const root = mkdtempSync(join(tmpdir(), "ffi-gen-"));
+  const root = makeScratchFolder();
   try {
     mkdirSync(join(root, "lib"));
     symlinkSync(tvmFfi.path, join(root, "lib", TVM_FFI_SONAME));
     return await askChild(request, { ...process.env, FFI_GEN_TVM_FFI_DIR: root }, seconds);
   } finally {
-    rmSync(root, { recursive: true, force: true });
+    removeScratchFolder(root);
   }
 }
 

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "../builtins.h"
+#include "../cuda/memory.h"
 #include "../os/loader.h"
 #include "../os/symbols.h"
 #include "alignment.h"
@@ -107,6 +108,21 @@ Value Aligned(const Any* args) {
 
 Value CreateLock(const Any*) { return MakeResource(std::make_shared<std::recursive_mutex>()); }
 
+// The VM's pool hands a dropped result's memory to the next call, whatever other streams still
+// read.
+Value ProtectResult(Value result) {
+  if (result->tag == kArray) {
+    const SequenceCell& array = CellOf<SequenceCell>(result->object);
+    std::vector<Value> elements;
+    for (int64_t i = 0; i < array.size; ++i) elements.push_back(ProtectResult(array.data[i]));
+    return MakeArray(elements);
+  }
+  if (result->tag != kTensor || TensorObject::Of(*result)) return result;
+  const TensorCell& tensor = TensorOf(*result);
+  if (tensor.device.type != kCuda) return result;
+  return MakeTensor(tensor, cuda::OutlastQueuedWork(std::make_shared<Value>(result), tensor));
+}
+
 // A function of a Relax VM, called as a method. Its first argument is an array of a tensor that
 // stands for the VM, and then the weights, which the VM takes after the inputs. A VM is not
 // thread-safe, and a plain call can come while an asynchronous one runs.
@@ -118,7 +134,7 @@ Value ModelMethod(const Any* args) {
         std::vector<Any> all(args + 1, args + count);
         all.insert(all.end(), self.data + 1, self.data + self.size);
         std::lock_guard lock(mutex);
-        return Invoke(function->object, all.data(), all.size());
+        return ProtectResult(Invoke(function->object, all.data(), all.size()));
       });
 }
 
