@@ -99,8 +99,6 @@ export function constantAs(constant: Constant, type: FfiType): Constant | undefi
       return constant.kind === "none" ? constant : undefined;
     case "any":
     case "variant": {
-      // JavaScript would pass a whole number as an integer.
-      if (constant.kind === "float" && Number.isInteger(Number(constant.value))) return undefined;
       const fits = type.kind === "any" || type.options.some(({ kind }) => kind === constant.kind);
       return fits ? constant : undefined;
     }
