@@ -6,6 +6,8 @@ import {
   verifyLibrary,
   type Comparison,
 } from "../../generator/frontend/binary/index.js";
+import { listLibrary } from "../../generator/frontend/binary/list-library.js";
+import { compareWithListing } from "../../generator/frontend/binary/verify.js";
 import type { Bindings, Signature } from "../../generator/model/model.js";
 import type { FfiType } from "../../generator/model/types.js";
 import { readSources } from "../../generator/frontend/cpp/parse/index.js";
@@ -106,11 +108,16 @@ describe("finds, and finds only,", () => {
     ],
   ];
 
-  test.each(cases)("%s", async (expected, change) => {
+  let listing;
+  beforeAll(async () => {
+    listing = await listLibrary([shopLibrary()]);
+  });
+
+  test.each(cases)("%s", (expected, change) => {
     // Through JSON, so that no two parts of the copy share a type.
     const changed = JSON.parse(JSON.stringify(shop));
     change(changed);
-    const { ok, comparisons } = await verifyLibrary(changed, [shopLibrary()]);
+    const { ok, comparisons } = compareWithListing(changed, listing, 0);
     expect(comparisons.filter(isMismatch).map(line)).toEqual([expect.stringMatching(expected)]);
     expect(ok).toBe(false);
   });

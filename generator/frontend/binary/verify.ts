@@ -30,9 +30,18 @@ export async function verifyLibrary(
   { callSetUps = true }: VerifyOptions = {},
 ): Promise<VerifyReport> {
   const listing = await listLibrary(files, { setUps: callSetUps ? setUpsOf(bindings) : [] });
+  return compareWithListing(bindings, listing, files.length - 1);
+}
+
+/** `lastFile` is the index of the library itself among the files that were listed. */
+export function compareWithListing(
+  bindings: Bindings,
+  listing: Listing,
+  lastFile: number,
+): VerifyReport {
   const typeKeys = new Set([...listing.types, ...bindings.classes].map(({ typeKey }) => typeKey));
   const isClass: IsClass = (typeKey) => typeKeys.has(typeKey);
-  const { globals, types } = partToCompare(bindings, listing, files.length - 1);
+  const { globals, types } = partToCompare(bindings, listing, lastFile);
 
   const functions = (linkage: FunctionModel["linkage"]): FunctionModel[] =>
     bindings.functions.filter((each) => each.linkage === linkage);
