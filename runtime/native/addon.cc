@@ -17,6 +17,7 @@ const Builtins& AllBuiltins() {
     AddConversionBuiltins(*builtins);
     AddCopyBuiltins(*builtins);
     AddRegistryBuiltins(*builtins);
+    AddReleaseBuiltins(*builtins);
     AddObjectBuiltins(*builtins);
     AddLibraryBuiltins(*builtins);
     cuda::AddDeviceBuiltins(*builtins);

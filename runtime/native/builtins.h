@@ -25,6 +25,7 @@ void AddViewBuiltins(Builtins& builtins);
 void AddConversionBuiltins(Builtins& builtins);
 void AddCopyBuiltins(Builtins& builtins);
 void AddRegistryBuiltins(Builtins& builtins);
+void AddReleaseBuiltins(Builtins& builtins);
 void AddObjectBuiltins(Builtins& builtins);
 void AddLibraryBuiltins(Builtins& builtins);
 

@@ -256,7 +256,7 @@ describe("a background thread's callback", () => {
     return stdout + stderr;
   };
 
-  test.concurrent.for(["sleep", "join another", "await another"])(
+  test.concurrent.for(["sleep", "join another", "await another", "await a process"])(
     "waits out a blocking call that does not wait for it: %s",
     async (how, { expect }) => expect(await outcomeDuring(how)).toBe("ran\n"),
   );

@@ -144,10 +144,10 @@ test("a callback that the callee kept is not mistaken for a later one", () => {
   expect([probe.exchange(null)[0](), first(), second()]).toEqual(["kept", "first", "second"]);
 });
 
-test("a typed parameter's callback can be kept, returned, nested or left over from a refused call", async () => {
+test("a typed parameter's callback can be kept, returned, nested or left over from a rejected call", async () => {
   const echo = probe.echoAs(t.function);
   const before = await liveAfterCollecting();
-  probe.try(() => "makes the spare");
+  probe.try(() => "makes the trampoline");
   {
     using first = echo(() => "first");
     expect(probe.try(() => probe.try(() => "inner"))).toBe("inner");

@@ -29,7 +29,7 @@ test("a map takes a Map or a record, and keeps __proto__ as a key", () => {
   expect(() => echo(new Date())).toThrow("got an instance of Date");
 });
 
-test("a fault deep inside names its path", () => {
+test("a mismatch deep inside names its path", () => {
   const echo = probe.echoAs(t.map(t.string, t.array(t.tuple(t.int8, t.string))));
   expect(() =>
     echo({

@@ -109,7 +109,7 @@ test("a buffer that is detached during a call stays readable for it", () => {
   expect(sum).toBe(1_000_000);
 });
 
-test("memory that can shrink is refused, and grown WebAssembly memory counts as detached", () => {
+test("memory that can shrink is rejected, and grown WebAssembly memory counts as detached", () => {
   expect(() => probe.sum(new Float32Array(new ArrayBuffer(8, { maxByteLength: 16 })))).toThrow(
     "resizable",
   );
@@ -152,7 +152,7 @@ test("cyclic, deep, vast and forged values are errors that leak nothing", () => 
   expect(liveNativeObjects()).toBe(baseline);
 });
 
-test("any value given to any type is passed or refused with a TypeError or RangeError", async () => {
+test("any value given to any type is passed or rejected with a TypeError or RangeError", async () => {
   const simple = Object.values(t).filter(
     (type) => typeof type === "object" && type !== t.packed && type !== t.pointer,
   );

@@ -97,6 +97,19 @@ test("String and JSON show the value, and structuredClone throws", () => {
 
 test("a chain of containers of any depth can be released", async () => {
   server.chain(300_000).dispose();
+  const [list, dict] = [List.from([0]), Dict.from()];
+  for (const drop of [() => list.set(0, 0), () => list.clear()]) {
+    const head = server.chain(100_000);
+    list.set(0, head);
+    head.dispose();
+    drop();
+  }
+  for (const drop of [() => dict.set("a", 0), () => dict.delete("a"), () => dict.clear()]) {
+    const head = server.chain(100_000);
+    dict.set("a", head);
+    head.dispose();
+    drop();
+  }
   const chain = server.chain(300_000);
   const call = probe.typeKey.async(chain);
   chain.dispose();

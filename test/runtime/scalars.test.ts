@@ -23,7 +23,7 @@ describe.each(paths)("the %s path", (_, via) => {
     ["uint8", 0, 255],
     ["uint16", 0, 65535],
     ["uint32", 0, 2 ** 32 - 1],
-  ])("%s is exact at its edges and refuses what lies beyond", async (name, least, most) => {
+  ])("%s is exact at its edges and rejects what lies beyond", async (name, least, most) => {
     const call = via(probe[name]);
     for (const value of [least, 0, most]) expect(await call(value)).toBe(value);
     for (const value of [least - 1, most + 1, 0.5, NaN, Infinity])
@@ -85,7 +85,7 @@ describe.each(paths)("the %s path", (_, via) => {
     await expect(via(probe.string)("\uD800")).rejects.toThrow("lone surrogate");
   });
 
-  test("const char* refuses a NUL", async () => {
+  test("const char* rejects a NUL", async () => {
     for (const text of ["", "short", "張量", "y".repeat(64)])
       expect(await via(probe.cString)(text)).toBe(text);
     await expect(via(probe.cString)("a\0b")).rejects.toThrow("without NUL");
@@ -187,7 +187,7 @@ test("every dtype and device has one name, which leads back to it", () => {
     expect(() => device(name)).toThrow("must be a device");
 });
 
-test("dtypes and devices take names or objects, and refuse the unknown", () => {
+test("dtypes and devices take names or objects, and reject the unknown", () => {
   const [dtype, device] = [probe.echoAs(t.dtype), probe.echoAs(t.device)];
   expect(dtype({ code: 5, bits: 64 })).toBe("complex64");
   expect(

@@ -14,7 +14,7 @@ test("many workers load and use the runtime at once, and give back what they hel
   const workers = Array.from({ length: 6 }, () => start({ rounds: 20 }));
   const exits = workers.map((worker) => once(worker, "exit"));
   expect(await Promise.all(workers.map((worker) => once(worker, "message")))).toEqual(
-    Array(6).fill([2140]),
+    Array(6).fill([2240]),
   );
   await Promise.all(exits);
   expect(probe.countersAlive()).toBe(0);
@@ -28,5 +28,5 @@ test("ending a worker in the middle of its calls harms nobody", async () => {
   const [tensor, callback] = probe.exchange(null);
   expect(probe.sum(tensor)).toBe(200_000);
   expect(callback).toThrow("thread of this callback has ended");
-  expect([await mixedWork(probe, 1), await finished]).toEqual([107, [5350]]);
+  expect([await mixedWork(probe, 1), await finished]).toEqual([112, [5600]]);
 });

@@ -24,7 +24,7 @@ test("a returned object has its most derived class, with its parent's members", 
   expect([object.get_v1_plus_one(), object.get_v2_plus_two()]).toEqual([42n, 44n]);
 });
 
-test("an unrelated class is refused before native code runs", () => {
+test("an unrelated class is rejected before native code runs", () => {
   expect(() => testing.TestIntPairSum(new testing.TestNonCopyable(1))).toThrow(TypeError);
 });
 

@@ -128,7 +128,7 @@ const CHECKS: Record<string, () => void> = {
     expect(testing.enum_variant_get("Beta").sameAs(testing.TestEnumVariant.Beta)).toBe(true);
   },
   schema_id_dltensor() {
-    // The argument arrives; TVM-FFI itself refuses to return a borrowed pointer.
+    // The argument arrives; TVM-FFI itself does not return a borrowed pointer.
     expect(() => testing.schema_id_dltensor(tensor())).toThrow(/DLTensor\* cannot be held in Any/);
   },
   schema_id_func() {

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "../builtins.h"
+
 namespace ffi_gen {
 namespace {
 
@@ -23,7 +25,38 @@ void KeepInnerContainers(const Any& container, std::vector<Value>& kept) {
   }
 }
 
+// The value that a List has at an index, or a Dict at a key. None if there is none.
+Value ElementAt(const Any& container, const Any& key) {
+  if (container.tag == kList) {
+    const SequenceCell& list = CellOf<SequenceCell>(container.object);
+    return key.integer >= 0 && key.integer < list.size ? list.data[key.integer] : Any{};
+  }
+  static Object* const count = FindGlobal("ffi.DictCount").Release().object;
+  static Object* const get = FindGlobal("ffi.DictGetItem").Release().object;
+  return Invoke(count, {container, key})->integer ? Invoke(get, {container, key}) : Value();
+}
+
+// Wraps a function that drops one element of a List or Dict, or all when it is given no key.
+Value WithDeepRelease(const Any* operands) {
+  return MakeFunction([operation = Value(operands[0])](const Any* args, int32_t count) {
+    std::vector<Value> dropped;
+    if (count == 1) {
+      KeepInnerContainers(args[0], dropped);
+    } else if (Value element = ElementAt(args[0], args[1]); IsContainer(element->tag)) {
+      dropped.push_back(std::move(element));
+    }
+    Value result = Invoke(operation->object, args, count);
+    for (Value& container : dropped) ReleaseContainer(std::move(container));
+    return result;
+  });
+}
+
 }  // namespace
+
+void AddReleaseBuiltins(Builtins& builtins) {
+  builtins.insert(
+      {"withDeepRelease", {WithDeepRelease, "List(operation: handle): permanentHandle"}});
+}
 
 void ReleaseContainer(Value container) noexcept {
   for (std::vector<Value> kept;; kept.pop_back()) {

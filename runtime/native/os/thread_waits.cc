@@ -36,6 +36,20 @@ ThreadId OwnerOfMutex(uint64_t address) {
   return mutex.__data.__nusers > 0 ? mutex.__data.__owner : 0;
 }
 
+// Another process may wake a futex there.
+bool IsInSharedMemory(uint64_t address) {
+  FILE* maps = std::fopen("/proc/self/maps", "re");
+  if (!maps) return false;
+  uint64_t start, end;
+  char permissions[5];
+  bool is_shared = false;
+  while (std::fscanf(maps, "%" SCNx64 "-%" SCNx64 " %4s%*[^\n]", &start, &end, permissions) == 3) {
+    if (address >= start && address < end) is_shared = permissions[3] == 's';
+  }
+  std::fclose(maps);
+  return is_shared;
+}
+
 // Recognises glibc's pthread_join and pthread_mutex_lock by how they call futex(2).
 ThreadId AwaitedThread(uint64_t address, uint64_t operation, uint64_t value) {
   constexpr uint64_t kContendedMutex = 2;
@@ -74,6 +88,7 @@ std::optional<ThreadWait> WaitOf(ThreadId thread) {
   if (count != 5 || number != SYS_futex || timeout != 0) return ThreadWait{};
   const int command = operation & FUTEX_CMD_MASK;
   if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) return ThreadWait{};
+  if (!(operation & FUTEX_PRIVATE_FLAG) && IsInSharedMemory(address)) return ThreadWait{};
   return ThreadWait{true, AwaitedThread(address, operation, value), CpuTimeOf(thread)};
 }
 

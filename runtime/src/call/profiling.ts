@@ -7,8 +7,9 @@ import { fromText } from "./from-text.js";
 /** One of the addon's ways into the function whose frame is at the top of the stack. */
 type Entry = (...operands: unknown[]) => void;
 
-const isProfiling = /(^|\s)--(cpu.prof|prof|perf.|inspect)/.test(
-  [...process.execArgv, process.env["NODE_OPTIONS"]].join(" "),
+const PROFILING_FLAGS = ["--cpu-prof", "--prof", "--perf-", "--inspect"];
+const isProfiling = [...process.execArgv, ...(process.env["NODE_OPTIONS"]?.split(" ") ?? [])].some(
+  (option) => PROFILING_FLAGS.some((flag) => option.startsWith(flag)),
 );
 
 const namedEntries = memo((entry: Entry) =>

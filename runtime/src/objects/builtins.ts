@@ -30,6 +30,7 @@ const bind = builtinBinder(
 export const builtins = {
   openLibraries: bind<(paths: readonly string[]) => Handle[]>("openLibraries"),
   getGlobal: bind<(name: string) => Found>("getGlobal"),
+  withDeepRelease: bind<(operation: Handle) => Handle>("withDeepRelease"),
   getOwnedGlobal: bind<(name: unknown) => Found>("getOwnedGlobal"),
   setGlobal: bind<(name: unknown, fn: unknown, override: unknown) => void>("setGlobal"),
   globalNames: bind<() => string[]>("globalNames"),
@@ -56,12 +57,13 @@ export function bindBuiltin(
   return new Binding(label, registry, describe, () => builtinHandle(name));
 }
 
-/** Binds one of the functions that libtvm_ffi itself registers. */
+/** Binds one of the functions that libtvm_ffi itself registers, or what `wrap` makes of it. */
 export function bindCore(
   name: string,
   label: string,
   registry: ClassRegistry,
   describe: () => Signature,
+  wrap = (found: Handle) => found,
 ): Binding {
   return new Binding(
     label,
@@ -70,7 +72,7 @@ export function bindCore(
     () => {
       const found = builtins.getGlobal(name);
       if (!found) throw new Error(`${label} needs ${name}, which this release of TVM-FFI lacks.`);
-      return found;
+      return wrap(found);
     },
   );
 }

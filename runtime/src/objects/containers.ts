@@ -2,7 +2,7 @@
 import type { Binding } from "../call/binding.js";
 import { type ClassRegistry, type Codec, fn } from "../call/codec.js";
 import { none } from "../call/codecs/scalars.js";
-import { bindCore } from "./builtins.js";
+import { bindCore, builtins } from "./builtins.js";
 import { object } from "./codec.js";
 import type { Argument, Value } from "./values.js";
 
@@ -16,10 +16,17 @@ type BindOperation = (
   result?: Codec,
 ) => Binding;
 
+/** These drop elements, which may be the heads of chains too long for TVM-FFI's own recursion. */
+const DROPPING = ["SetItem", "Erase", "Clear"];
+
 /** Binds TVM-FFI's functions on a kind of container, such as `ffi.ListSize`. */
 export function operationBinder(kind: "List" | "Dict", registry: ClassRegistry): BindOperation {
   return (name, label, parameters, result = none) =>
-    bindCore(`ffi.${kind}${name}`, `${kind}.${label}`, registry, () =>
-      fn({ this: object(`ffi.${kind}`), ...parameters }, result),
+    bindCore(
+      `ffi.${kind}${name}`,
+      `${kind}.${label}`,
+      registry,
+      () => fn({ this: object(`ffi.${kind}`), ...parameters }, result),
+      DROPPING.includes(name) ? builtins.withDeepRelease : undefined,
     );
 }
