@@ -19,7 +19,7 @@ interface Inputs {
   folders: string[];
 }
 
-/** Generates or builds, and again after each change, until interrupted. Only a usage error in the first run ends it. */
+/** Generates or builds again after each change. Only a usage error in the first run ends it. */
 export async function watch(request: Request, builds: boolean): Promise<void> {
   const configs = (request.config ? [request.config] : CONFIG_NAMES).map((name) => resolve(name));
   let inputs: Inputs = { files: new Set(), folders: [] };

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { readdirSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { formatDepfile, parseDepfile } from "../../generator/support/output/depfile.js";

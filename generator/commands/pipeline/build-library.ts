@@ -1,7 +1,7 @@
 // The one way from sources to a library: `build`, `loadInline` and the import hooks all take it.
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { nameOf, type Library, type Project } from "../../config/project.js";
 import { InputError, inputError, throwOnErrors, type Diagnostic } from "../../model/diagnostic.js";
 import { stillApplies } from "../../passes/index.js";
@@ -66,7 +66,7 @@ export async function buildLibrary(
   const { debug, sanitize } = options;
   const flags = { ...library.compile, ...library.build, debug, sanitize };
   const commands = compileCommandsOf(inputs.sources, flags);
-  options.onInputs?.(inputs.objects);
+  options.onInputs?.([...inputs.objects, ...commands.databaseFiles]);
   mkdirSync(folder, { recursive: true });
 
   return withFolderLock(folder, async () => {
@@ -124,7 +124,9 @@ async function compileAndRead(
     // Such as headers that only device code includes.
     const parsed = new Set(read?.dependencies);
     options.onInputs?.(
-      compiled.inputs.flatMap(({ files }) => files.filter((each) => !parsed.has(each))),
+      compiled.inputs.flatMap(({ files }) =>
+        files.map((each) => resolve(each)).filter((each) => !parsed.has(each)),
+      ),
     );
     if (![...parsed].some((path) => changedSince(path, startedAt))) return [compiled, read];
   }

@@ -34,6 +34,7 @@ export interface CompileCommands {
   bySource: Record<string, Command>;
   /** For a source that the compilation database does not list, the file whose flags it got. */
   borrowedFrom: Map<string, string>;
+  databaseFiles: string[];
 }
 
 const SANITIZERS = ["-fsanitize=address", "-fsanitize=undefined", "-fno-omit-frame-pointer"];
@@ -89,8 +90,9 @@ export function compileCommandsOf(sources: string[], options: BuildFlags): Compi
     return [nvcc ?? "nvcc", ...driver, ...codeFlags.map(toHostCompiler), ...shared];
   }
 
+  const databaseFiles = database ? database.inputs : [];
   const bySource = Object.fromEntries(sources.map((source) => [source, commandOf(source)]));
-  return { host, hostVersion, isGcc, hostFlags, bySource, borrowedFrom };
+  return { host, hostVersion, isGcc, hostFlags, bySource, borrowedFrom, databaseFiles };
 }
 
 /** nvcc's flags for this machine's GPUs. With none, its default holds, whose PTX runs on later GPUs. */

@@ -37,15 +37,15 @@ export async function linkLibrary(
   const current = currentInputs(step, view);
   if (current) return { ...current, linked: false, warnings: "" };
 
-  // Libraries are too large to hash. A stamp has the change time, and is empty for a missing file.
-  const stamped = (path: string): [string, string, string] => [path, view.stamp(path), ""];
-  const candidates = candidateFiles(command).map(stamped);
-  const result = await runStep(step, [...command, "-Wl,--trace"], (trace) => {
-    const files = [...new Set(tracedFiles(trace))].filter((path) => view.status(path));
-    return {
-      files,
-      snapshot: { files: [...candidates, ...files.map(stamped)], absent: [], targets: [] },
-    };
+  // A stamp has the change time, and is empty for a missing file.
+  const candidates = view.stamps(candidateFiles(command));
+  const result = await runStep(step, command, {
+    flags: () => ["-Wl,--trace"],
+    read(_, trace) {
+      const files = [...new Set(tracedFiles(trace))].filter((path) => view.status(path));
+      const stamps = [...candidates, ...view.stamps(files)];
+      return { files, snapshot: { files: stamps, absent: [], targets: [] } };
+    },
   });
   return { ...result, linked: true };
 }

@@ -110,10 +110,10 @@ function compile(
   command: Command,
   toInputs: (listed: string[]) => StepInputs,
 ): ReturnType<typeof runStep> {
-  const depfile = `${step.record}.d`;
-  return runStep(step, [...command, "-MD", "-MF", depfile], () =>
-    toInputs(parseDepfile(readFileSync(depfile, "utf8"))),
-  );
+  return runStep(step, command, {
+    flags: (depfile) => ["-MD", "-MF", depfile],
+    read: (depfile) => toInputs(parseDepfile(readFileSync(depfile, "utf8"))),
+  });
 }
 
 function inputsOf(command: Command, listed: string[], startedAt: number): StepInputs {

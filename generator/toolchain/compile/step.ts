@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
-import { readFileSync, renameSync, rmSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { inputError } from "../../model/diagnostic.js";
 import { attempt } from "../../support/attempt.js";
 import { digest } from "../../support/digest.js";
@@ -24,6 +26,12 @@ export interface StepInputs {
   files: string[];
   /** Those, and all else in the file system that decides the output. */
   snapshot: Snapshot;
+}
+
+/** How a program tells what it has read. It may write the list to the file `listing`. */
+export interface InputReport {
+  flags(listing: string): string[];
+  read(listing: string, stdout: string): StepInputs;
 }
 
 interface StepRecord extends StepInputs {
@@ -52,11 +60,20 @@ export function currentInputs(step: Step, view: FileView): StepInputs | undefine
 export async function runStep(
   { key, output, record }: Step,
   [program, ...args]: Command,
-  findInputs: (stdout: string) => StepInputs,
+  report: InputReport,
 ): Promise<StepInputs & { warnings: string }> {
-  const staged = `${record}.staged`;
+  const scratch = `${record}.tmp`;
+  mkdirSync(scratch, { recursive: true });
+  // The compiler of a run that was killed may still be writing here.
+  const staged = join(scratch, randomUUID());
+  const listing = `${staged}.d`;
   try {
-    const { failed, stdout, stderr } = await execute(program, [...args, "-o", staged]);
+    const { failed, stdout, stderr } = await execute(program, [
+      ...args,
+      ...report.flags(listing),
+      "-o",
+      staged,
+    ]);
     if (failed) {
       throw inputError({
         code: "build-failed",
@@ -64,14 +81,14 @@ export async function runStep(
         remedy: `The command was: ${[program, ...args].join(" ")}`,
       });
     }
-    const inputs = findInputs(stdout);
+    const inputs = report.read(listing, stdout);
     // Unlike writing in place, a rename does not disturb processes that have the old library mapped.
     renameSync(staged, output);
     const next: StepRecord = { key, outputStamp: new FileView().stamp(output), ...inputs };
     replaceFile(record, JSON.stringify(next));
     return { ...inputs, warnings: stderr.trimEnd() };
   } finally {
-    rmSync(staged, { force: true });
+    attempt(() => rmSync(scratch, { recursive: true }));
   }
 }
 
