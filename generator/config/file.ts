@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { extname, join } from "node:path";
 import { inputError, type InputError, type SourceLocation } from "../model/diagnostic.js";
 import { PACKAGE_ROOT } from "../support/environment.js";
-import { readBuildFile } from "../support/text-file.js";
+import { readText } from "../support/text-file.js";
 
 export const CONFIG_NAMES = ["ts", "mts", "js", "mjs", "json"].map(
   (extension) => `ffi-gen.config.${extension}`,
@@ -33,7 +33,7 @@ export function findConfigFile(folder: string): string | undefined {
 }
 
 export async function readConfigFile(path: string): Promise<ConfigFile> {
-  const text = readBuildFile(path, "config", "Check the path; `ffi-gen init` writes a config.");
+  const text = readText(path, "config", "Check the path; `ffi-gen init` writes a config.");
   const loaded = /^\.jsonc?$/i.test(extname(path))
     ? { value: await parseJson(path, text), dependencies: [path] }
     : await evaluate(path, text);
@@ -95,7 +95,7 @@ async function evaluate(path: string, text: string): Promise<Loaded> {
       return evaluateModule(path, text, { fsCache: false });
     })
     .catch((error: unknown) => {
-      throw evaluationFault(path, error);
+      throw evaluationError(path, error);
     });
 }
 
@@ -126,7 +126,7 @@ async function evaluateModule(
   }
 }
 
-function evaluationFault(path: string, error: unknown): InputError {
+function evaluationError(path: string, error: unknown): InputError {
   const { message, stack = "" } = error instanceof Error ? error : new Error(String(error));
   const [, line = 1, column = 1] = /^(\d+):(\d+)/.exec(stack.split(`${path}:`).at(1) ?? "") ?? [];
   // What runs has been compiled, which keeps the lines but not the columns.

@@ -50,7 +50,12 @@ function someOf(item: Schema): Schema {
   return v.pipe(v.array(item, "a list"), v.minLength(1, "a list with at least one entry"));
 }
 
-const text = matching(/^[^\0]+$/, "a string that is not empty");
+// Bytes that are not UTF-8 are read as U+FFFD, which does no harm in a comment.
+const text = v.pipe(
+  v.string("a string that is not empty"),
+  v.regex(/^[^\0]+$/, "a string that is not empty"),
+  v.excludes("\uFFFD", "UTF-8 text (save the config as UTF-8)"),
+);
 const texts = v.array(text, "a list of strings");
 const flag = v.boolean("true or false");
 const packageName = matching(

@@ -4,23 +4,20 @@ import { inputError } from "../model/diagnostic.js";
 
 const MAX_MIB = 256;
 
-/** Reads a file that a build tool or an editor wrote: UTF-8, or UTF-16 with a byte order mark. */
-export function readBuildFile(path: string, kind: string, remedy: string): string {
-  const unreadable = (reason: string, advice = remedy): Error =>
-    inputError({
-      code: "unreadable-file",
-      message: `cannot read the ${kind} ${path}: ${reason}`,
-      remedy: advice,
-    });
+/** Reads UTF-8, or UTF-16 with a byte order mark, with any line ends. Other bytes become U+FFFD. */
+export function readText(path: string, kind: string, remedy: string): string {
   const reason = whyUnreadable(path);
-  if (reason) throw unreadable(reason);
-  if (statSync(path).size > MAX_MIB << 20)
-    throw unreadable(`it is over the limit of ${MAX_MIB} MiB`);
+  if (reason) throw unreadable(path, kind, reason, remedy);
+  if (statSync(path).size > MAX_MIB << 20) {
+    throw unreadable(path, kind, `it is over the limit of ${MAX_MIB} MiB`, remedy);
+  }
   const text = decode(readFileSync(path), "UTF-8").replace(/\r\n?/g, "\n");
-  const invalid = text.search(/[\0\uFFFD]/);
-  if (invalid < 0) return text;
-  const line = text.slice(0, invalid).split("\n").length;
-  throw unreadable(`line ${line} is not UTF-8 text`, "Save the file as UTF-8.");
+  return without("\0", text, path, kind);
+}
+
+/** The same for a file of flags and paths, where a lost character would change the meaning. */
+export function readBuildFile(path: string, kind: string, remedy: string): string {
+  return without("\uFFFD", readText(path, kind, remedy), path, kind);
 }
 
 export function whyUnreadable(path: string): string | undefined {
@@ -31,4 +28,16 @@ export function whyUnreadable(path: string): string | undefined {
     const { code } = error as NodeJS.ErrnoException;
     return code === "ENOENT" ? "it does not exist" : `the system answered ${code}`;
   }
+}
+
+function without(character: string, text: string, path: string, kind: string): string {
+  const index = text.indexOf(character);
+  if (index < 0) return text;
+  const line = text.slice(0, index).split("\n").length;
+  throw unreadable(path, kind, `line ${line} is not UTF-8 text`, "Save the file as UTF-8.");
+}
+
+function unreadable(path: string, kind: string, reason: string, remedy: string): Error {
+  const message = `cannot read the ${kind} ${path}: ${reason}`;
+  return inputError({ code: "unreadable-file", message, remedy });
 }

@@ -29,7 +29,8 @@ describe("a config as people save it", () => {
     "BOM and CRLF": (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`,
     "CR alone": (text) => text.replaceAll("\n", "\r"),
     "UTF-16": (text) => Buffer.from(`\uFEFF${text}`, "utf16le"),
-    "Latin-1": (text) => Buffer.from(text, "latin1"),
+    "a Latin-1 comment": (text) =>
+      Buffer.concat([Buffer.from("// é\n", "latin1"), Buffer.from(text)]),
   } satisfies Record<string, (text: string) => string | Buffer>;
   const forms = { [JSON_NAME]: body, [TS_NAME]: `export default ${body} satisfies object;` };
 
@@ -39,6 +40,13 @@ describe("a config as people save it", () => {
       const project = await load(folder);
       expect(project.out).toBe(join(folder, "sdk é"));
       expect(project.libraries[0]!.compile.defines).toEqual(["A=1"]);
+    });
+
+    test(`${name} with a Latin-1 value names the cause`, async () => {
+      const saved = Buffer.from(text.replace(/\n satisfies/, " satisfies"), "latin1");
+      expect(await errorsOf({ [name]: saved })).toMatchObject([
+        { at: "3:3", message: expect.stringContaining('"out" must be UTF-8 text') },
+      ]);
     });
   }
 });
@@ -125,6 +133,7 @@ describe("the caller's settings", () => {
       defines: ["ALL", "B", "CLI"],
       includeDirectories: [join(folder, "mine")],
       flags: [`-I${folder}/p/inc`, "-isystem", `${folder}/p/sys`],
+      matchers: {},
     });
   });
 
