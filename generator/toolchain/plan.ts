@@ -30,7 +30,7 @@ export interface TranslationUnitSpec {
   searchPath: string[];
   /** Where the headers of the C and C++ libraries, of the compilers and of CUDA are. */
   platformDirectories: string[];
-  /** Where TVM-FFI's are, and those of a copy of CUDA's C++ libraries. */
+  /** Where TVM-FFI's are, and those of CUDA that come by the user's flags. */
   libraryDirectories: string[];
   /** The compilers that were asked about it. */
   compilers: string[];
@@ -65,6 +65,10 @@ const NVCC_IDENTITY = /^__(?!CUDACC_(RELAXED_CONSTEXPR|EXTENDED_LAMBDA)__)/;
 /** The header that marks each library, and its folders. They adapt to the compiler by themselves. */
 const LIBRARIES: [string, string[]][] = [
   [TVM_FFI_HEADER, ["tvm/ffi"]],
+  // Clang's prelude includes CUDA's and cuRAND's headers before nvcc would, and with other macros.
+  ["cuda_runtime_api.h", ["."]],
+  ["crt/host_config.h", ["."]],
+  ["curand_mtgp32_kernel.h", ["."]],
   ["cuda/std/version", ["cuda", "nv"]],
   ["cub/version.cuh", ["cub"]],
   ["thrust/version.h", ["thrust"]],

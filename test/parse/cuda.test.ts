@@ -1,4 +1,7 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { isUserFile, planReading } from "../../generator/toolchain/plan.js";
 import { NEWEST_CUDA } from "../../scripts/corpus/releases.js";
 import { cudaRoot } from "../support/paths.js";
 import { C_API, exporting, project, when } from "./project.js";
@@ -81,6 +84,14 @@ test.each([
   expect(diagnostics).toEqual([]);
   expect(names).toEqual(["run"]);
   expect(dependencies).toContain(`${root()}/include/cuda_fp16.h`);
+});
+
+test("CUDA's headers are not taken for the user's when they come by another path", async () => {
+  const { read, path } = project({ "a.cu": `#include <cuda_fp16.h>\n${C_API}${exporting("a")}` });
+  symlinkSync(join(cudaRoot(), "include"), path("include"));
+  const [unit] = planReading([path("a.cu")], { includeDirectories: [path("include")], defines: [], flags: [] }).units;
+  expect(isUserFile(path("include/cuda_fp16.h"), unit!)).toBe(false);
+  expect(await read()).toMatchObject({ names: ["a"], diagnostics: [] });
 });
 
 test.each([
