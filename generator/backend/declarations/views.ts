@@ -107,7 +107,8 @@ export class ViewBuilder {
         code: [this.head(site, "function", model), code, ";"],
       }));
     if (!node.children.has("async")) {
-      const isHidden = name === "async" || node.children.has(name);
+      // Inside the namespace, `typeof` would find these in place of the function.
+      const isHidden = name === "async" || name === "args" || node.children.has(name);
       const body = inside
         .async((types) => (isHidden ? undefined : generic(`typeof ${name}`, ...types)))
         .map(({ code, comment }) => ({

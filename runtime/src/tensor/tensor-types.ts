@@ -22,9 +22,11 @@ interface ArrayByDType {
 
 export type TypedArray = ArrayByDType[keyof ArrayByDType];
 
-export type DTypeOf<A extends TypedArray> = {
-  [D in keyof ArrayByDType]: A extends ArrayByDType[D] ? D : never;
-}[keyof ArrayByDType];
+type Tag<A extends TypedArray> = A[typeof Symbol.toStringTag];
+
+type DTypeByTag = { [D in keyof ArrayByDType as Tag<ArrayByDType[D]>]: D };
+
+export type DTypeOf<A extends TypedArray> = DTypeByTag[Tag<A>];
 
 type ArrayOfScalar<D> = D extends "uint8"
   ? Uint8Array
@@ -103,11 +105,12 @@ export type AnyLanes<D extends DType> = D | Extract<`${D}x${number}`, DType>;
 type TensorWith<Members> = TensorFacts<never, never, never> & Members;
 
 /** The dtypes among `Allowed` that the tensor argument `T` may have. */
+// No branch mentions `T`, so the compiler checks each once, and not again for every function.
 export type SameDType<T, Allowed extends DType = DType> =
   T extends TensorWith<{ dtype: infer D }>
     ? D & Allowed
-    : T extends TypedArray
-      ? DTypeOf<T> & Allowed
+    : T extends { readonly [Symbol.toStringTag]: infer Name extends keyof DTypeByTag }
+      ? DTypeByTag[Name] & Allowed
       : Allowed;
 
 /** The device types among `Allowed` that the tensor argument `T` may have. */
