@@ -24,7 +24,7 @@ export const argmax = library.symbol("argmax", () => t.fn({ input: t.tensor, out
             extents: [{ axis: 0, size: "a" }],
         },
     },
-}));
+}), { checksum: "6c28003b31de" });
 export const embed = library.symbol("embed", () => t.fn({ table: t.tensor, tokens: t.tensor, output: t.tensor }, t.void, {
     contracts: {
         table: {
@@ -52,7 +52,7 @@ export const embed = library.symbol("embed", () => t.fn({ table: t.tensor, token
             extents: [{ axis: 0, size: "b" }, { axis: 1, size: "a" }],
         },
     },
-}));
+}), { checksum: "06cc1910e4b6" });
 export const linear = library.symbol("linear", () => t.fn({
     input: t.tensor,
     weight: t.tensor,
@@ -85,7 +85,7 @@ export const linear = library.symbol("linear", () => t.fn({
             extents: [{ axis: 0, size: "a" }, { axis: 1, size: "c" }],
         },
     },
-}));
+}), { checksum: "570540310e2f" });
 export const rotate_and_cache = library.symbol("rotate_and_cache", () => t.fn({
     qkv: t.tensor,
     lengths: t.tensor,
@@ -155,7 +155,7 @@ export const rotate_and_cache = library.symbol("rotate_and_cache", () => t.fn({
             ],
         },
     },
-}));
+}), { checksum: "38b01673fdd3" });
 export const swiglu = library.symbol("swiglu", () => t.fn({ gate_up: t.tensor, output: t.tensor }, t.void, {
     contracts: {
         gate_up: {
@@ -175,4 +175,4 @@ export const swiglu = library.symbol("swiglu", () => t.fn({ gate_up: t.tensor, o
             extents: [{ axis: 0, size: "a" }],
         },
     },
-}));
+}), { checksum: "8ff919dfebad" });

@@ -10,8 +10,9 @@ const library = sdk.library("llm", ["../../build/samples/libllm.so"]);
 
 export const load: typeof api.load = (path) => sdk.load(path);
 
-export const argmax = library.symbol("argmax", () =>
-  t.fn(
+export const argmax = library.symbol(
+  "argmax",
+  () => t.fn(
     { input: t.tensor, output: t.tensor },
     t.void,
     {
@@ -35,10 +36,12 @@ export const argmax = library.symbol("argmax", () =>
       },
     },
   ),
+  { checksum: "6c28003b31de" },
 ) as typeof api.argmax;
 
-export const embed = library.symbol("embed", () =>
-  t.fn(
+export const embed = library.symbol(
+  "embed",
+  () => t.fn(
     { table: t.tensor, tokens: t.tensor, output: t.tensor },
     t.void,
     {
@@ -70,10 +73,12 @@ export const embed = library.symbol("embed", () =>
       },
     },
   ),
+  { checksum: "06cc1910e4b6" },
 ) as typeof api.embed;
 
-export const linear = library.symbol("linear", () =>
-  t.fn(
+export const linear = library.symbol(
+  "linear",
+  () => t.fn(
     {
       input: t.tensor,
       weight: t.tensor,
@@ -110,10 +115,12 @@ export const linear = library.symbol("linear", () =>
       },
     },
   ),
+  { checksum: "570540310e2f" },
 ) as typeof api.linear;
 
-export const rotate_and_cache = library.symbol("rotate_and_cache", () =>
-  t.fn(
+export const rotate_and_cache = library.symbol(
+  "rotate_and_cache",
+  () => t.fn(
     {
       qkv: t.tensor,
       lengths: t.tensor,
@@ -187,10 +194,12 @@ export const rotate_and_cache = library.symbol("rotate_and_cache", () =>
       },
     },
   ),
+  { checksum: "38b01673fdd3" },
 ) as typeof api.rotate_and_cache;
 
-export const swiglu = library.symbol("swiglu", () =>
-  t.fn(
+export const swiglu = library.symbol(
+  "swiglu",
+  () => t.fn(
     { gate_up: t.tensor, output: t.tensor },
     t.void,
     {
@@ -214,4 +223,5 @@ export const swiglu = library.symbol("swiglu", () =>
       },
     },
   ),
+  { checksum: "8ff919dfebad" },
 ) as typeof api.swiglu;

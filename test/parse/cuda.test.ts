@@ -89,7 +89,11 @@ test.each([
 test("CUDA's headers are not taken for the user's when they come by another path", async () => {
   const { read, path } = project({ "a.cu": `#include <cuda_fp16.h>\n${C_API}${exporting("a")}` });
   symlinkSync(join(cudaRoot(), "include"), path("include"));
-  const [unit] = planReading([path("a.cu")], { includeDirectories: [path("include")], defines: [], flags: [] }).units;
+  const [unit] = planReading([path("a.cu")], {
+    includeDirectories: [path("include")],
+    defines: [],
+    flags: [],
+  }).units;
   expect(isUserFile(path("include/cuda_fp16.h"), unit!)).toBe(false);
   expect(await read()).toMatchObject({ names: ["a"], diagnostics: [] });
 });

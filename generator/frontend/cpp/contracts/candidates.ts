@@ -1,5 +1,5 @@
 import { DEVICE_TYPES, SCALAR_DTYPES } from "@ffi-gen/runtime/internal";
-import { contains, make, operationsOf, type Operation, type Term } from "./terms.js";
+import { contains, make, operationsOf, type Term } from "./terms.js";
 
 /** The properties of a tensor that have few enough values to try them all. */
 export const PROPERTIES = ["dtype", "ndim", "device", "contiguous", "host", "present"] as const;
