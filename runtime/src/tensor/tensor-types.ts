@@ -28,6 +28,10 @@ type DTypeByTag = { [D in keyof ArrayByDType as Tag<ArrayByDType[D]>]: D };
 
 export type DTypeOf<A extends TypedArray> = DTypeByTag[Tag<A>];
 
+type LaneOf<D> = D extends `${infer Lane extends keyof ArrayByDType | "bfloat16"}x${number}`
+  ? Lane
+  : D;
+
 type ArrayOfScalar<D> = D extends "uint8"
   ? Uint8Array
   : D extends "float16" | "bfloat16" | "complex32" | "bcomplex32" | "complex64"
@@ -39,9 +43,8 @@ type ArrayOfScalar<D> = D extends "uint8"
         : Uint8Array;
 
 /** What `toTypedArray` gives. A dtype that JavaScript has no numbers for comes as raw bytes. */
-export type ArrayOf<D extends DType> = ArrayOfScalar<
-  D extends `${infer Lane extends keyof ArrayByDType | "bfloat16"}x${number}` ? Lane : D
->;
+// `instanceof Tensor` makes the dtype `any`.
+export type ArrayOf<D extends DType> = ArrayOfScalar<LaneOf<unknown extends D ? DType : D>>;
 
 export type Shape = readonly (number | bigint)[];
 
