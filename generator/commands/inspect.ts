@@ -1,5 +1,5 @@
 import { formatType } from "../passes/type-notation.js";
-import { formatContract, type TensorContract } from "../model/contract.js";
+import { formatShape, type TensorContract } from "../model/contract.js";
 import type {
   Callable,
   ClassModel,
@@ -114,9 +114,22 @@ function describeTensor({ name, resolution, contract }: Parameter): string[] {
 }
 
 function describeContract(contract: TensorContract): string {
-  const same = Object.entries(contract.same ?? {}).map(([property, name]) => `${property} ${name}`);
-  const facts = [formatContract(contract), ...same].filter(Boolean).join(", ");
-  return `must be ${facts} (${contract.stated ? "stated" : "read from its checks"})`;
+  return `must be ${describeFacts(contract)} (${contract.stated ? "stated" : "read from its checks"})`;
+}
+
+function describeFacts(contract: TensorContract): string {
+  const { dtypes, laneDTypes, ranks, extents, devices, hostMemory, contiguous, elements } =
+    contract;
+  if (elements) return `(${elements.map((each) => describeFacts(each) || "any").join("; ")})`;
+  const facts = [
+    (dtypes ?? laneDTypes)?.join(" or "),
+    ranks && `of rank ${ranks.join(" or ")}`,
+    extents?.length && `of shape ${formatShape(contract)}`,
+    devices ? `on ${devices.join(" or ")}` : hostMemory && "in host memory",
+    contiguous && "contiguous",
+    ...Object.entries(contract.same ?? {}).map(([property, name]) => `of ${property} ${name}`),
+  ];
+  return facts.filter(Boolean).join(", ");
 }
 
 function describeRegistration({ registeredBy }: Registered): string[] {

@@ -61,7 +61,7 @@ export function formatContract(contract: TensorContract): string {
 }
 
 /** `_` is any extent, and `...` any number of axes. */
-function formatShape({ ranks, extents = [] }: TensorContract): string | undefined {
+export function formatShape({ ranks, extents = [] }: TensorContract): string | undefined {
   const sizes = (first: number, length: number): (number | string)[] =>
     Array.from({ length }, (_, i) => extents.find(({ axis }) => axis === first + i)?.size ?? "_");
   if (ranks?.length === 1) return `[${sizes(0, ranks[0] ?? 0).join(", ")}]`;
