@@ -33,9 +33,6 @@ test("parses only what changed, by content and not by time", async () => {
     expect.arrayContaining([path("a.cc"), path("include/inner.h")]),
   );
 
-  utimesSync(path("include/inner.h"), 1, 1);
-  expect(await read()).toMatchObject({ fingerprint: cold.fingerprint, statistics: { parsed: 0 } });
-
   write({ "a.cc": named.replace("#ifdef", "#ifndef") });
   expect(await read()).toMatchObject({
     names: ["b", "new"],
@@ -43,8 +40,20 @@ test("parses only what changed, by content and not by time", async () => {
   });
 
   write({ "a.cc": named });
-  expect(await read()).toMatchObject({ names: ["b", "old"], statistics: { parsed: 0 } });
+  utimesSync(path("include/inner.h"), 1, 1);
+  expect(await read()).toMatchObject({ fingerprint: cold.fingerprint, statistics: { parsed: 0 } });
   expect(await read({ defines: ["NEW"] })).toMatchObject({ names: ["b", "new"] });
+});
+
+test("a precompiled header is built again once one of its files is touched", async () => {
+  const { read, write, path } = pair();
+  await read();
+  utimesSync(path("include/inner.h"), 1, 1);
+  write({ "a.cc": `${named}\n`, "b.cc": `#include "common.h"\n${exporting("c")}` });
+  expect(await read()).toMatchObject({
+    names: ["c", "old"],
+    statistics: { parsed: 2, precompiled: 2, headersBuilt: 1 },
+  });
 });
 
 test.each([

@@ -19,7 +19,7 @@ export interface BuiltHeader {
   files: string[];
   /** A digest of the edits that were made to those files for the real compiler. */
   edits: string;
-  /** Of the precompiled file itself. */
+  /** Of the precompiled file, and of the times of `files`: clang rejects it once one is touched. */
   own: Snapshot;
   /** The key of the snapshot of what it includes, which all its users share. */
   inputs: string;

@@ -18,8 +18,6 @@ const log = debuglog("ffi-gen");
 
 /** A file's time may lag behind the clock by a tick of the kernel. */
 const CLOCK_LAG_MS = 10;
-/** The cache checks headers by content. Clang would reject one whose time alone has changed. */
-const WITHOUT_TIMES = ["-Xclang", "-fno-pch-timestamp"];
 /** A precompiled header does not keep what `#pragma push_macro` saved. These make clang say so. */
 const REPORT_LOST_MACROS = ["-Wignored-pragmas", "-Wsystem-headers"];
 
@@ -65,14 +63,16 @@ export class UnitReader {
     const source = join(dirname(unit.file), `.${key}.h`);
     const text = prefix.operands.map((operand) => `#include ${operand}\n`).join("");
     const texts = new Map(view.texts).set(source, text);
-    const flags = [...unit.arguments, ...view.arguments, ...WITHOUT_TIMES];
+    const flags = [...unit.arguments, ...view.arguments];
     return this.#parse(source, flags, texts, { forSerialization: true }, (parsed) => {
       const path = this.cache.attachment(key, "pch");
       const files = parsed.includes().slice(1);
       if (parsed.errors().length > 0 || files.includes(unit.file) || !parsed.save(path))
         return null;
       const inputs = this.#recorder.snapshot(unit, files, this.#startedAt);
-      const own = new FileView().snapshot([path], Infinity);
+      const current = new FileView();
+      const own = current.snapshot([path], Infinity);
+      own.files.push(...current.stamps(files));
       const header = {
         path,
         prefix,
