@@ -11,7 +11,7 @@ describe("reading CUDA sources, which needs no GPU", () => {
     const source = join(PROJECT_ROOT, "test/samples/fixtures/rivals.cu");
     expect(await ffiGen(["generate", source, "--out", out])).toMatchObject({ status: 0 });
     const bindings = readFiles(out)["bindings.ts"].replace(/\s+/g, " ");
-    expect(bindings).toContain("t.fn({ values: t.tensor }, t.tensor)");
+    expect(bindings).toContain("t.fn({ values: t.tensor }, t.tensor,");
     expect(bindings).toContain('t.fn({ node: t.nullable("graph.Tensor") }, t.int64)');
     expect(readFiles(out)["api.ts"]).toMatch(/values: ffi\.TensorLike<.*"cuda">/);
   });
