@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { GCProfiler, getHeapStatistics } from "node:v8";
 import { PACKAGE_ROOT } from "../../generator/toolchain/index.js";
 import { type Built, SOURCES } from "./build.js";
@@ -55,6 +55,8 @@ export async function sampleRoundTrip(call: () => Promise<unknown>): Promise<num
   return (performance.now() - started) / 1000 / count;
 }
 
+const WITH_NUMPY = join(PACKAGE_ROOT, ".tools/formats");
+
 /** The seconds that each statement takes in the official Python binding. */
 export function samplePython(
   { library, tvmFfi }: Built,
@@ -66,7 +68,7 @@ export function samplePython(
     [join(SOURCES, "peer.py"), library],
     {
       input: JSON.stringify(runs),
-      env: { ...process.env, PYTHONPATH: dirname(tvmFfi) },
+      env: { ...process.env, PYTHONPATH: [dirname(tvmFfi), WITH_NUMPY].join(delimiter) },
       encoding: "utf8",
     },
   );
