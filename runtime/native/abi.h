@@ -100,6 +100,11 @@ struct Object {
   void (*deleter)(void* self, int flags);
 };
 
+// An object's counts when it has one strong reference, which stands for one weak reference too.
+constexpr uint64_t kOneReference = uint64_t{1} << 32 | 1;
+// The flags of a deleter.
+constexpr int kLastStrong = 1, kLastWeak = 2;
+
 struct InlineElements {
   int32_t first_word;
   int32_t count;
@@ -133,6 +138,9 @@ struct ShapeCell {
 struct SequenceCell {
   Any* data;
   int64_t size;
+  int64_t capacity;
+  // Null when the elements are part of the object's own allocation.
+  void (*delete_data)(void* data);
 };
 
 struct ErrorCell {

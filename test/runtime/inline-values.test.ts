@@ -61,6 +61,24 @@ test("a tuple's tensors choose the stream, and may be typed arrays", () => {
   ]);
 });
 
+test("a tuple that the callee kept holds its elements, even one disposed of in mid-call", async () => {
+  const before = await liveAfterCollecting();
+  const tuple = t.tuple(t.tensor, t.tuple(t.tensor, t.array(t.int32)));
+  const call = echoing({ tuple, later: t.shape });
+  for (const disposesInCall of [false, true]) {
+    const [outer, inner] = [floats(1, 2), floats(3)];
+    const dispose = () => (outer.dispose(), inner.dispose(), 0);
+    const later = Object.defineProperty([0], 0, { get: () => (disposesInCall ? dispose() : 0) });
+    const [[first, [second, numbers]]] = call([outer, [inner, [4, 5]]], later);
+    dispose();
+    floats(8, 9).dispose();
+    expect([valuesOf(first), valuesOf(second), numbers]).toEqual([[1, 2], [3], [4n, 5n]]);
+    first.dispose();
+    second.dispose();
+  }
+  expect(await liveAfterCollecting()).toBe(before);
+});
+
 test("a typed array's tensor that the callee kept is not reused, and outlives the buffer", async () => {
   const echo = probe.echoAs(t.tensor);
   const before = await liveAfterCollecting();

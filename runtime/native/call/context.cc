@@ -85,6 +85,7 @@ void Context::Release(Object* object) {
 }
 
 void Context::ReleaseDeferred(int32_t limit) {
+  borrowing_arrays.HoldElements();
   auto unused = std::partition(deferred_.begin(), deferred_.end(),
                                [&](Object* object) { return IsInUse(object, limit); });
   std::vector<Object*> released(unused, deferred_.end());

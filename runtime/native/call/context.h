@@ -11,6 +11,7 @@
 #include "../os/memory_use.h"
 #include "../tvm_ffi.h"
 #include "array_tensors.h"
+#include "borrowing_arrays.h"
 #include "frame.h"
 #include "js_thread.h"
 
@@ -78,6 +79,7 @@ class Context {
   napi_ref is_aborted = nullptr;
   std::vector<Value> temporaries;
   ArrayTensors array_tensors;
+  BorrowingArrays borrowing_arrays;
   // The earlier chunks of the containers that are being written. Borrowed.
   std::vector<Any> spilled;
 

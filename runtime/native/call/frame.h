@@ -13,7 +13,6 @@ constexpr int kNurserySize = 256;
 constexpr int kChunkCells = 128;
 // The most cells, and so operands, that a specialised frame may have before its arrays.
 constexpr int kMostInlineCells = 400;
-constexpr int kLongestInlineArray = 512;
 
 struct SharedHeader {
   // The first free word of the stack.

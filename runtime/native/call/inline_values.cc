@@ -1,5 +1,7 @@
 // A blocking call that first builds the containers and tensors among its arguments. Each of them
 // would otherwise cost a crossing of its own, and releasing them one more.
+#include <algorithm>
+
 #include "../operation.h"
 #include "call.h"
 #include "release.h"
@@ -13,7 +15,8 @@ class InlineValues {
       : context_(context),
         info_(info),
         temporary_mark_(context.temporaries.size()),
-        array_mark_(context.array_tensors.count()) {}
+        tensor_mark_(context.array_tensors.count()),
+        array_mark_(context.borrowing_arrays.count()) {}
 
   // Replaces the cells that describe a value by that value.
   void Build(Any* cells, int32_t count) {
@@ -24,10 +27,7 @@ class InlineValues {
       } else if (cell->tag == kInlineFloats) {
         *cell = BuildNumbers<double, Real>(*cell);
       } else if (cell->tag == kInlineContainer) {
-        const auto [first_word, size] = cell->elements;
-        Any* elements = &context_.At<Any>(first_word);
-        Build(elements, size);
-        *cell = context_.KeepTemporary(Invoke(ContainerMaker(cell->small_length), elements, size));
+        *cell = BuildTuple(*cell);
       } else if (cell->tag == kInlineTypedArray) {
         napi_value array = Operand(cell->small_length);
         *cell = ViewOf(context_.array_tensors.Borrow(context_.env, array, cell->dtype));
@@ -36,24 +36,39 @@ class InlineValues {
   }
 
   void Release() {
+    context_.borrowing_arrays.Return(array_mark_);
     // Not Context::Unwind, which would search each container for others that are nested deeply.
     while (context_.temporaries.size() > temporary_mark_) context_.PopTemporary();
-    context_.array_tensors.Return(context_, array_mark_);
+    context_.array_tensors.Return(context_, tensor_mark_);
   }
 
   void LeaveToJavaScript(CallFrame& frame) {
     for (int32_t i = 0; i < frame.argument_count; ++i) context_.KeepTemporary(frame.arguments()[i]);
-    context_.array_tensors.Return(context_, array_mark_);
+    context_.borrowing_arrays.Return(array_mark_);
+    context_.array_tensors.Return(context_, tensor_mark_);
   }
 
  private:
-  // Out of line, so that its buffer is off the stack while the callee runs.
+  Any BuildTuple(const Any& cell) {
+    const auto [first_word, size] = cell.elements;
+    Any* elements = &context_.At<Any>(first_word);
+    Build(elements, size);
+    if (!std::all_of(elements, elements + size, BorrowingArrays::CanHold)) {
+      return context_.KeepTemporary(Invoke(tvm.make_array, elements, size));
+    }
+    Object* array = context_.borrowing_arrays.Add(size);
+    std::copy_n(elements, size, CellOf<SequenceCell>(array).data);
+    return ViewOf(array);
+  }
+
   template <typename Number, auto MakeCell>
-  [[gnu::noinline]] Any BuildNumbers(const Any& cell) {
+  Any BuildNumbers(const Any& cell) {
     const auto [first_word, size] = cell.elements;
     const Number* numbers = &context_.At<Number>(first_word);
-    Any elements[kLongestInlineArray];
+    Object* array = context_.borrowing_arrays.Add(size);
+    Any* elements = CellOf<SequenceCell>(array).data;
     for (int32_t i = 0; i < size; ++i) elements[i] = MakeCell(numbers[i]);
+    if (cell.small_length == kArray) return ViewOf(array);
     return context_.KeepTemporary(Invoke(ContainerMaker(cell.small_length), elements, size));
   }
 
@@ -68,6 +83,7 @@ class InlineValues {
   Context& context_;
   napi_callback_info info_;
   size_t temporary_mark_;
+  size_t tensor_mark_;
   size_t array_mark_;
   size_t operand_count_ = 0;
   napi_value operands_[kMostInlineCells];

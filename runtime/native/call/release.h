@@ -7,8 +7,7 @@ namespace ffi_gen {
 
 // Whether anybody but the caller has a reference, strong or weak.
 inline bool IsShared(Object* object) {
-  constexpr uint64_t kOneStrongAndOneWeak = uint64_t{1} << 32 | 1;
-  return __atomic_load_n(&object->counts, __ATOMIC_ACQUIRE) != kOneStrongAndOneWeak;
+  return __atomic_load_n(&object->counts, __ATOMIC_ACQUIRE) != kOneReference;
 }
 
 inline bool IsContainer(int32_t tag) {

@@ -40,7 +40,6 @@ void NoteFirstDeviceTensor(const Any& tensor) {
 }  // namespace
 
 void TensorObject::Delete(void* header, int flags) {
-  constexpr int kLastStrong = 1, kLastWeak = 2;
   TensorObject* tensor = Around(header);
   if (flags & kLastStrong) tensor->storage.~Storage();
   if (flags & kLastWeak) ::operator delete(tensor);
@@ -120,12 +119,9 @@ int64_t OwnedBytes(Object* tensor) {
 }
 
 Value MakeTensor(const TensorCell& layout, Storage storage) {
-  constexpr uint64_t kOneStrongAndOneWeak = uint64_t{1} << 32 | 1;
   void* block = ::operator new(sizeof(TensorObject) + 2 * sizeof(int64_t) * layout.ndim);
-  auto* object = new (block) TensorObject{nullptr,
-                                          {kOneStrongAndOneWeak, kTensor, 0, TensorObject::Delete},
-                                          layout,
-                                          std::move(storage)};
+  auto* object = new (block) TensorObject{
+      nullptr, {kOneReference, kTensor, 0, TensorObject::Delete}, layout, std::move(storage)};
   TensorCell& tensor = object->cell;
   tensor.shape = reinterpret_cast<int64_t*>(object + 1);
   tensor.strides = tensor.shape + tensor.ndim;
