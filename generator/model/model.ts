@@ -138,6 +138,8 @@ export interface ClassModel extends Declared, Registered {
   constructors: Callable[];
   /** Whether TVM-FFI generates a constructor from the fields, the inherited ones too. */
   fieldConstructor: boolean;
+  /** How many data members the C++ class and its bases below `ffi::Object` have. Only sources tell. */
+  dataMembers?: number;
   /** The names of a reflected enum's entries. */
   entries: string[];
   /** Asynchronous calls that share an instance may overlap. */

@@ -33,6 +33,7 @@ export function memberDescriptors(plan: ClassPlan, context: Context): Properties
 
   return {
     threadSafe: model.threadSafe && "true",
+    dataMembers: model.dataMembers !== undefined && String(model.dataMembers),
     constructors: lazyList(model.constructors.map((each) => signatureDescriptor(each, context))),
     fieldConstructor: model.fieldConstructor && [
       "() => (",
