@@ -18,7 +18,8 @@ BusyThreads& busy_threads = *new BusyThreads;
 std::atomic<bool> exit_planned{false};
 std::atomic<bool> exiting{false};
 
-void StopBusyThreads() {
+void BeginExit() {
+  exit_planned = true;
   // The lock keeps those threads from ending.
   std::lock_guard lock(busy_threads.mutex);
   if (exiting.exchange(true) || busy_threads.threads.empty()) return;
@@ -48,8 +49,8 @@ UnfinishedWork::~UnfinishedWork() {
 
 void GuardExit(bool is_main_thread) {
   if (is_main_thread) exit_planned = true;
-  std::lock_guard lock(busy_threads.mutex);
-  if (is_main_thread || !busy_threads.threads.empty()) os::OnExit(StopBusyThreads);
+  // For a worker too, as the main thread may never load the addon.
+  os::OnExit(BeginExit);
 }
 
 bool IsExitPlanned() { return exit_planned; }
