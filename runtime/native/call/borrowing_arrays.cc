@@ -6,6 +6,8 @@ namespace ffi_gen {
 
 // The elements follow it.
 struct BorrowingArrays::ArrayObject {
+  // As in TensorObject.
+  void* allocation_header;
   Object header;
   SequenceCell cell;
   bool holds_elements;
@@ -21,15 +23,17 @@ struct BorrowingArrays::ArrayObject {
     if (!std::exchange(holds_elements, true)) ForEachObject(tvm.ObjectIncRef);
   }
 
-  static void Delete(void* self, int flags) {
-    if (flags & kLastStrong) static_cast<ArrayObject*>(self)->ForEachObject(tvm.ObjectDecRef);
-    if (flags & kLastWeak) ::operator delete(self);
+  static void Delete(void* header, int flags) {
+    auto* array = reinterpret_cast<ArrayObject*>(static_cast<void**>(header) - 1);
+    if (flags & kLastStrong) array->ForEachObject(tvm.ObjectDecRef);
+    if (flags & kLastWeak) ::operator delete(array);
   }
 };
 
 Object* BorrowingArrays::Add(int32_t size) {
   auto* array = static_cast<ArrayObject*>(::operator new(sizeof(ArrayObject) + size * sizeof(Any)));
-  *array = {{kOneReference, kArray, 0, ArrayObject::Delete},
+  *array = {nullptr,
+            {kOneReference, kArray, 0, ArrayObject::Delete},
             {reinterpret_cast<Any*>(array + 1), size, size, nullptr},
             false};
   return &arrays_.emplace_back(array)->header;
