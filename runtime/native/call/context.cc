@@ -95,20 +95,21 @@ void Context::ReleaseDeferred(int32_t limit) {
 }
 
 // The collector cannot see native memory, and would be in no hurry to free a small wrapper. Only a
-// tensor tells its size, so any other object is charged with the process's growth since the last
-// reading. The charge may be another object's, but the sum is right, and that starts a collection.
+// tensor tells its size, and a view may keep far more than that. So an object is charged with the
+// process's growth since the last reading. The charge may be another object's, but the sum is
+// right, and that starts a collection.
 int64_t Context::ExternalBytes(Object* object) {
   constexpr int64_t kTypicalObjectBytes = 128;
   // A reading walks the heap's free lists, so readings get at most a fiftieth of the time.
   constexpr int kPauseFactor = 50;
-  if (object->type_index == kTensor) return kTypicalObjectBytes + OwnedBytes(object);
+  const int64_t least = object->type_index == kTensor ? OwnedBytes(object) : 0;
   const auto start = std::chrono::steady_clock::now();
-  if (start < next_reading_) return kTypicalObjectBytes;
+  if (start < next_reading_) return kTypicalObjectBytes + least;
   const os::ThreadCpuClock clock;
   const std::chrono::nanoseconds before = clock.Now();
   const int64_t growth = memory_.ReadGrowth();
   next_reading_ = start + kPauseFactor * (clock.Now() - before);
-  return kTypicalObjectBytes + growth;
+  return kTypicalObjectBytes + std::max(least, growth);
 }
 
 void Context::Track(napi_value handle, Object* object) {
