@@ -181,6 +181,8 @@ struct TypeMetadata {
   ByteArray doc;
   void* creator;
   int32_t total_size;
+  // 0 for a class that has no structural equality.
+  int32_t structural_kind;
 };
 
 struct TypeInfo {

@@ -97,6 +97,14 @@ describeGpu("a slow kernel's 7 is seen", () => {
           7,
         ),
     ],
+    [
+      "a field of an object's field",
+      (tensor) =>
+        tools.fill_owned(
+          withStream(new Stream(), () => tools.own(tools.hold(tensor))),
+          7,
+        ),
+    ],
     ["DLPack", (tensor) => tools.fill({ __dlpack__: () => tensor.__dlpack__() }, 7)],
     [
       "its address",

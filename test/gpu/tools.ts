@@ -19,6 +19,8 @@ const FUNCTIONS = {
   fill_after: [{ tensor, callback, value }],
   hold: [{ tensor }, t.any],
   fill_held: [{ holder: t.any, value }],
+  own: [{ holder: t.any }, t.any],
+  fill_owned: [{ owner: t.any, value }],
   mix: [{ target: tensor, source: tensor }],
   mix_on_default: [{ target: tensor, source: tensor }],
   first_on_host: [{ tensor }, value],

@@ -27,6 +27,7 @@ async function overlap(first, second) {
   return started;
 }
 
+const owning = (next) => Object.assign(new Node(0), { next });
 const holding = (value) => (gate) => server.pass.async(gate, value);
 
 describe("asynchronous forms", () => {
@@ -84,6 +85,8 @@ describe("calls that share an object", () => {
     ["a method's object", (gate) => node.async.pass(gate), holding(probe.echo(node))],
     ["an object in a Map in an array", holding([{ key: node }]), holding(node)],
     ["an object in a List", holding(list), holding(node)],
+    ["an object in a field", holding(owning(node)), holding(owning(node))],
+    ["a List in an array in a field", holding(owning([list])), holding(list)],
     ["a List field", holding(node), holding(node.log)],
     ["a Dict field", holding(node.table), holding(node)],
     [
@@ -106,9 +109,12 @@ describe("calls that share an object", () => {
     expect(await overlap(first, second)).toBe(true);
   });
 
-  test("a queued call holds what is in a List that it could not read", async () => {
+  test.each([
+    ["the List", (gate) => server.pass.async(gate, list)],
+    ["its element too", (gate) => node.async.passWith(gate, list)],
+  ])("a queued call holds what is in a List, behind a call that has %s", async (_, earlier) => {
     const [first, second] = [newGate(), newGate()];
-    const calls = [server.pass.async(first, list), server.pass.async(second, list)];
+    const calls = [earlier(first), server.pass.async(second, list)];
     server.open(first);
     await untilReached(second);
     const controller = new AbortController();

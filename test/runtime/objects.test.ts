@@ -8,7 +8,7 @@ import { PROJECT_ROOT } from "../support/paths.js";
 import { probe } from "./probe.js";
 import { runWithServer, server } from "./server.js";
 
-const { Node, Blob } = server;
+const { Node, Blob, Pair, Small } = server;
 
 const nodeWith = (next) => Object.assign(new Node(1), { next });
 function ring(value) {
@@ -41,6 +41,7 @@ function verdicts(a, b) {
 
 describe("deep equality", () => {
   const [blob, engine, add] = [new Blob(1), server.engine(), probe.adder(1)];
+  const pair = new Pair(1, 2);
   test.each([
     ["fields", () => new Node(1), () => new Node(2)],
     ["nested objects", () => nodeWith([new Node(1)]), () => nodeWith([new Node(2)])],
@@ -49,6 +50,8 @@ describe("deep equality", () => {
     ["Dicts", () => Dict.from({ a: new Node(1) }), () => Dict.from({ a: new Node(2) })],
     ["a function in a field", () => nodeWith(add), () => nodeWith(probe.adder(2))],
     ["state that is not reflected", () => probe.echo(blob), () => new Blob(2)],
+    ["an unreflected member in the padding", () => probe.echo(pair), () => new Pair(1, 3)],
+    ["padding that holds no member", () => new Small(1), () => new Small(2)],
     ["modules", () => probe.echo(engine), () => probe.echo(server.engine())],
     ["frozen wrappers", () => Object.freeze(new Node(1)), () => Object.freeze(new Node(2))],
   ])("goes by value: %s", (_, make, makeOther) => {
@@ -116,18 +119,19 @@ test("a chain of containers of any depth can be released", async () => {
   expect(await call).toBe("ffi.List");
 });
 
-test.each(["new Promise(setImmediate)", "null"])(
-  "large objects that requests drop do not pile up: await %s",
-  async (pause) => {
-    const { stdout } = await runWithServer(`
+test.each([
+  ["new server.Blob", "new Promise(setImmediate)"],
+  ["new server.Blob", "null"],
+  ["server.headOfBlob", "new Promise(setImmediate)"],
+])("large objects that requests drop do not pile up: %s, await %s", async (make, pause) => {
+  const { stdout } = await runWithServer(`
     for (let request = 0; request < 40; request++) {
-      new server.Blob(32 << 20);
+      ${make}(32 << 20);
       await ${pause};
     }
     console.log(server.mostBlobs());`);
-    expect(parseInt(stdout)).toBeLessThan(15);
-  },
-);
+  expect(parseInt(stdout)).toBeLessThan(15);
+});
 
 test("a second installed copy of the runtime shares the first one's classes and scopes", async () => {
   const copy = join(temporaryFolder(), "node_modules/@ffi-gen/runtime");

@@ -79,7 +79,6 @@ napi_value CallAsync(const Operands& in) {
   Context& context = in.context();
   auto call =
       std::make_shared<AsyncCall>(context, context.At<CallFrame>(in.Int(0)), in.Int(1), in[2]);
-  call->first_nested = call->resources.size();
   if (in.Int(3) != 0) ClaimObjects(*call, &in.Cell(3), call->arguments());
   const auto address = reinterpret_cast<uintptr_t>(call.get());
   SubmitJob(std::move(call));

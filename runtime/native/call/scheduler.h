@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <list>
 #include <memory>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -26,8 +27,8 @@ class Job {
 
   // Jobs that share a resource run one at a time, in the order of submission. No duplicates.
   std::vector<Resource> resources;
-  // Where those begin that were found inside other resources, such as the elements of a List.
-  size_t first_nested = 0;
+  // The objects among them that were found inside others, such as the elements of a List.
+  std::set<const void*> nested;
 
  private:
   friend class Scheduler;

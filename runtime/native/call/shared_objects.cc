@@ -13,52 +13,36 @@ namespace {
 
 thread_local const CallbackAccess* innermost_access = nullptr;
 
-struct ClassSharing {
-  bool is_thread_safe = false;
-  // The fields that may be a List or Dict. A method can change those, so whoever holds the object
-  // holds them too.
-  std::vector<FieldInfo> container_fields;
-};
-
-// By type index. Entries are never removed.
-class SharingTable {
+// Which classes are thread-safe, by type index.
+class ThreadSafety {
  public:
-  static SharingTable& Get() {
-    static auto* table = new SharingTable;
+  static ThreadSafety& Get() {
+    static auto* table = new ThreadSafety;
     return *table;
   }
 
-  // Null for a class that is thread-safe.
-  const std::vector<FieldInfo>* ContainerFields(int32_t type_index) {
+  bool IsSafe(int32_t type_index) {
     std::lock_guard lock(mutex_);
     auto [entry, is_new] = classes_.try_emplace(type_index);
-    if (is_new) entry->second = Describe(type_index);
-    return entry->second.is_thread_safe ? nullptr : &entry->second.container_fields;
+    if (is_new) entry->second = IsEnum(type_index);
+    return entry->second;
   }
 
-  void MarkThreadSafe(int32_t type_index) {
+  void MarkSafe(int32_t type_index) {
     std::lock_guard lock(mutex_);
-    classes_[type_index].is_thread_safe = true;
+    classes_[type_index] = true;
   }
 
  private:
-  static ClassSharing Describe(int32_t type_index) {
-    ClassSharing sharing;
-    for (const TypeInfo* type : LineageOf(type_index)) {
-      // An enum's entries are constants.
-      if (TextOf(type->key) == "ffi.Enum") sharing.is_thread_safe = true;
-      std::copy_if(type->fields, type->fields + type->field_count,
-                   std::back_inserter(sharing.container_fields), [](const FieldInfo& field) {
-                     // Dict and Optional fields declare no type of their own.
-                     const int32_t type = field.static_type_index;
-                     return type == kList || type == kDict || type == kObject || type < kNone;
-                   });
-    }
-    return sharing;
+  // An enum's entries are constants.
+  static bool IsEnum(int32_t type_index) {
+    const std::vector<const TypeInfo*> lineage = LineageOf(type_index);
+    return std::any_of(lineage.begin(), lineage.end(),
+                       [](const TypeInfo* type) { return TextOf(type->key) == "ffi.Enum"; });
   }
 
   std::mutex mutex_;
-  std::unordered_map<int32_t, ClassSharing> classes_;
+  std::unordered_map<int32_t, bool> classes_;
 };
 
 // Breadth first and without recursion, since Lists can be deep or cyclic.
@@ -67,47 +51,45 @@ class ObjectWalk {
   explicit ObjectWalk(Job& job) : job_(job) {}
 
   void Run(const Any* owners, const std::vector<Any>& values) {
-    for (; owners->tag != kNone; ++owners) {
-      if (seen_.insert(owners->pointer).second) job_.resources.emplace_back(0, owners->pointer);
-    }
-    for (const Any& value : values) Add(value);
-    job_.first_nested = job_.resources.size();
+    for (; owners->tag != kNone; ++owners) Claim(owners->pointer, /*is_nested=*/false);
+    for (const Any& value : values) Add(value, /*is_nested=*/false);
     // Opening one adds more.
     for (size_t i = 0; i < unopened_.size(); ++i) Open(*unopened_[i]);
   }
 
  private:
-  void Add(const Any& value) {
+  // False if the job has the object already.
+  bool Claim(const void* object, bool is_nested) {
+    if (is_nested) job_.nested.insert(object);
+    if (!seen_.insert(object).second) return false;
+    job_.resources.emplace_back(0, object);
+    return true;
+  }
+
+  void Add(const Any& value, bool is_nested = true) {
     const bool is_immutable = value.tag == kArray || value.tag == kMap;
     const bool is_mutable = value.tag == kList || value.tag == kDict || value.tag == kModule ||
-                            (value.tag >= kFirstClass && table_.ContainerFields(value.tag));
-    if (!(is_immutable || is_mutable) || !seen_.insert(value.object).second) return;
-    if (is_mutable) job_.resources.emplace_back(0, value.object);
-    unopened_.emplace_back(value);
+                            (value.tag >= kFirstClass && !ThreadSafety::Get().IsSafe(value.tag));
+    const bool is_new = is_mutable ? Claim(value.object, is_nested)
+                                   : is_immutable && seen_.insert(value.object).second;
+    if (is_new) unopened_.emplace_back(value);
   }
 
   void Open(Any value) {
     if (auto holder = LastHolder(value.object)) {
       // It may be changing now, so go by what the earlier call found in it.
-      for (size_t i = holder->first_nested; i < holder->resources.size(); ++i) {
-        const Resource& nested = holder->resources[i];
-        if (seen_.insert(nested.second).second) job_.resources.push_back(nested);
-      }
+      for (const void* object : holder->nested) Claim(object, /*is_nested=*/true);
     } else if (value.tag == kArray || value.tag == kList) {
       const SequenceCell& sequence = CellOf<SequenceCell>(value.object);
       for (int64_t i = 0; i < sequence.size; ++i) Add(sequence.data[i]);
     } else if (value.tag == kMap || value.tag == kDict) {
       for (const Value& entry : EntriesOf(value)) Add(*entry);
-    } else if (const auto* fields = table_.ContainerFields(value.tag)) {
-      for (const FieldInfo& field : *fields) {
-        const Value content = ReadField(value.object, field);
-        if (content->tag == kList || content->tag == kDict) Add(*content);
-      }
+    } else if (value.tag >= kFirstClass) {
+      for (const FieldInfo& field : FieldsToFollow(value.tag)) Add(*ReadField(value.object, field));
     }
   }
 
   Job& job_;
-  SharingTable& table_ = SharingTable::Get();
   std::unordered_set<const void*> seen_;
   std::vector<Value> unopened_;
 };
@@ -118,7 +100,7 @@ void ClaimObjects(Job& job, const Any* owners, const std::vector<Any>& values) {
   ObjectWalk(job).Run(owners, values);
 }
 
-void MarkThreadSafe(int32_t type_index) { SharingTable::Get().MarkThreadSafe(type_index); }
+void MarkThreadSafe(int32_t type_index) { ThreadSafety::Get().MarkSafe(type_index); }
 
 CallbackAccess::CallbackAccess(const Job* job, const Any* args, int32_t count)
     : job_(job), args_(args), count_(count), outer_(std::exchange(innermost_access, this)) {}

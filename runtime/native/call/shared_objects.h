@@ -9,7 +9,7 @@
 namespace ffi_gen {
 
 // Adds to a job's resources the modules `owners`, a list of addresses that ends with None, and the
-// mutable objects among `values` and inside their containers.
+// mutable objects among `values` and inside their containers and reflected fields.
 // C++ cannot say which classes are safe to share, so all count as mutable unless marked.
 void ClaimObjects(Job& job, const Any* owners, const std::vector<Any>& values);
 

@@ -1,7 +1,6 @@
 #include "walk.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "../call/object_fields.h"
@@ -10,30 +9,6 @@
 
 namespace ffi_gen {
 namespace {
-
-using Fields = std::vector<const FieldInfo*>;
-
-// The fields, inherited ones included, that are tensors, containers of them, or objects that have
-// such fields. Untyped ones are left out, as they can lead through a whole compiler's IR.
-const Fields& TensorFieldsOf(int32_t type_index) {
-  static auto* mutex = new std::recursive_mutex;
-  static auto* known = new std::unordered_map<int32_t, Fields>;
-  std::lock_guard lock(*mutex);
-  const auto [entry, is_new] = known->try_emplace(type_index);
-  Fields& fields = entry->second;
-  if (!is_new) return fields;
-  for (const TypeInfo* level : LineageOf(type_index)) {
-    for (const FieldInfo* field = level->fields; field != level->fields + level->field_count;
-         ++field) {
-      const int32_t declared = field->static_type_index;
-      if (TextOf(field->metadata).find("ffi.Tensor") != std::string_view::npos ||
-          (declared >= kFirstClass && !TensorFieldsOf(declared).empty())) {
-        fields.push_back(field);
-      }
-    }
-  }
-  return fields;
-}
 
 bool MayHoldTensors(const Any& value) { return value.tag >= kTensor; }
 
@@ -55,8 +30,8 @@ void PushChildren(const Any& value, Walk walk, std::vector<Value>& pending) {
     std::copy_if(entries.rbegin(), entries.rend(), std::back_inserter(pending),
                  [](const Value& entry) { return MayHoldTensors(*entry); });
   } else if (value.tag >= kFirstClass && walk == Walk::kIntoObjects) {
-    for (const FieldInfo* field : TensorFieldsOf(value.tag)) {
-      if (Value child = ReadField(value.object, *field); MayHoldTensors(*child))
+    for (const FieldInfo& field : FieldsToFollow(value.tag)) {
+      if (Value child = ReadField(value.object, field); MayHoldTensors(*child))
         pending.push_back(child);
     }
   }

@@ -9,7 +9,7 @@ namespace ffi_gen {
 
 enum class Walk {
   kIntoContainers,
-  // Also into the reflected fields whose types mention tensors.
+  // Also into reflected fields.
   kIntoObjects,
 };
 

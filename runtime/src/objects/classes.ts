@@ -21,6 +21,7 @@ import { fieldConstructor } from "./field-constructor.js";
 import { lineageOf } from "./lineage.js";
 import { ASYNC_METHODS, CONSTRUCT, FfiObject, SELF } from "./object.js";
 import { overloaded, overloadedAsync } from "./overloads.js";
+import { dataMemberCounts } from "./plain-data.js";
 
 const INIT = "__ffi_init__";
 
@@ -64,6 +65,7 @@ export class ClassDefinition {
     });
     this.exported = description.call ? callable(Class, description.call as Call) : Class;
     definitions.set(this.exported, this);
+    if (description.dataMembers) dataMemberCounts.set(typeKey, description.dataMembers);
     this.#defineStatics();
     origin.registry.define(typeKey, (owned) => {
       this.#defineMembers();

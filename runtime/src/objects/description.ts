@@ -27,6 +27,8 @@ export interface ClassDescription {
   readonly call?: object;
   /** Asynchronous calls may share its instances. This does not pass to subclasses. */
   readonly threadSafe?: boolean;
+  /** How many data members the C++ class and its bases have, reflected or not. */
+  readonly dataMembers?: number;
   readonly constructors?: () => readonly Signature[];
   readonly fieldConstructor?: () => FieldConstructor;
   readonly fields?: () => readonly FieldDescription[];

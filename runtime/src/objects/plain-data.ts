@@ -10,8 +10,15 @@ import { handleOf, HandleOwner } from "../core/handle-owner.js";
 import type { Handle } from "../core/handle.js";
 import { lineageOf } from "./lineage.js";
 
-/** Whether the fields are all of the object's state, and their values by registered name. */
-type ReflectedFields = [isWhole: boolean, fields: [name: string, value: unknown][]];
+/** `members` is 0 if the object has room for more than its fields and their padding. */
+type ReflectedFields = [
+  members: number,
+  hasPadding: boolean,
+  fields: [name: string, value: unknown][],
+];
+
+/** By type key, from the SDKs. Only this can show that no unreflected member lies in the padding. */
+export const dataMemberCounts = new Map<string, number>();
 
 // Bare wrappers will do, as no SDK need know an object's class for its fields to be read.
 const wrap = (handle: Handle): object => Reflect.construct(HandleOwner, [handle]) as HandleOwner;
@@ -47,11 +54,13 @@ export function snapshotOf(root: HandleOwner): unknown {
     const { address, tag } = handleOf(object);
     const known = seen.get(address);
     if (known) return known;
-    const snapshot: Record<string, unknown> = { typeKey: lineageOf(tag)[0] };
+    const [typeKey] = lineageOf(tag);
+    const snapshot: Record<string, unknown> = { typeKey };
     seen.set(address, snapshot);
     const elements = elementsOf(object);
     if (elements) return Object.assign(snapshot, { elements: visit(elements) });
-    const [isWhole, fields] = readFields(handleOf(object));
+    const [members, hasPadding, fields] = readFields(handleOf(object));
+    const isWhole = members > 0 && (!hasPadding || members === dataMemberCounts.get(typeKey));
     snapshot["fields"] = Object.fromEntries(fields.map(([name, value]) => [name, visit(value)]));
     return isWhole ? snapshot : Object.assign(snapshot, { address });
   };
