@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
+#include <set>
 
+#include "../os/loader.h"
 #include "../tensor/tensor.h"
 
 namespace ffi_gen {
@@ -102,6 +105,14 @@ class AlignedCall {
   std::vector<AlignedCopy> copies_;
 };
 
+// Modules of libraries are never freed, so their addresses stay theirs.
+struct TvmModules {
+  std::mutex mutex;
+  std::set<const Object*> all;
+};
+
+TvmModules& tvm_modules = *new TvmModules;
+
 }  // namespace
 
 Value AlignArguments(Value function, size_t alignment, std::vector<std::string> subjects) {
@@ -119,6 +130,21 @@ Value AlignArguments(Value function, size_t alignment, std::vector<std::string> 
     }
     return Invoke(function->object, views.data(), views.size());
   });
+}
+
+void NoteCompilerOf(void* library, const Any& module) {
+  // TVM's LLVM back end exports its own float16 conversions from every library. Other compilers
+  // take them from libgcc, which hides them.
+  if (!os::FindOwnSymbol(library, "__truncsfhf2")) return;
+  std::lock_guard lock(tvm_modules.mutex);
+  tvm_modules.all.insert(module.object);
+}
+
+Value AlignIfFromTvm(const Any& module, Value function) {
+  constexpr size_t kTvmAlignment = 64;
+  std::lock_guard lock(tvm_modules.mutex);
+  if (function->tag == kNone || tvm_modules.all.count(module.object) == 0) return function;
+  return AlignArguments(std::move(function), kTvmAlignment, {});
 }
 
 }  // namespace ffi_gen

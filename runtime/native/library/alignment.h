@@ -11,4 +11,10 @@ namespace ffi_gen {
 // with that argument's entry in `subjects`.
 Value AlignArguments(Value function, size_t alignment, std::vector<std::string> subjects);
 
+// Remembers the module of a library that TVM compiled.
+void NoteCompilerOf(void* library, const Any& module);
+
+// A function of such a module gets aligned arguments, also where no SDK asks for that.
+Value AlignIfFromTvm(const Any& module, Value function);
+
 }  // namespace ffi_gen
