@@ -17,6 +17,7 @@ import { fileURLToPath } from "node:url";
 import { transform } from "esbuild";
 import { bundleCommand } from "./bundle-command.mjs";
 import { addTvmFfiIfPossible } from "./pack/tvm-ffi.mjs";
+import { exitOnOldNode } from "./setup/versions.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const sourceFolder = join(root, "generator");
@@ -76,6 +77,7 @@ function runNode(args) {
   }
 }
 
+exitOnOldNode();
 runNode([join(root, "scripts", "build-runtime.mjs")]);
 await Promise.all(
   filesUnder(sourceFolder)

@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import { ensureNpmPackages } from "./setup/npm.mjs";
 import { explainFailure, ROOT } from "./setup/shell.mjs";
 import { ensurePrograms, extendPath } from "./setup/system.mjs";
-import { isAtLeast, selectProgram } from "./setup/versions.mjs";
+import { exitOnOldNode, isAtLeast, selectProgram } from "./setup/versions.mjs";
 import { installCuda, installTestWheels, installTvmFfi, isPinnedTvmFfi } from "./setup/wheels.mjs";
 
 /** The first is the one that the project is developed with. */
@@ -86,6 +86,7 @@ async function ensureToolchain() {
   if (tests) installTestWheels();
 }
 
+exitOnOldNode();
 await explainFailure(async () => {
   extendPath();
   process.env["PATH"] = join(ROOT, "node_modules", ".bin") + delimiter + process.env["PATH"];

@@ -1,7 +1,7 @@
 // Builds the addons that are published. They need no more of a machine than Node 20 does.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { ROOT } from "../setup/shell.mjs";
+import { ROOT, SetupError } from "../setup/shell.mjs";
 import { condaEnvironment } from "../setup/system.mjs";
 import { MACHINES, type Architecture } from "./tvm-ffi.mjs";
 
@@ -37,6 +37,8 @@ export function oldestLibstdcxx(architecture: Architecture): string {
 
 /** Returns the addon's file. */
 export function buildReleaseAddon(architecture: Architecture): string {
+  // `oldestLibstdcxx` takes the library for x64 from the host's own packages.
+  if (process.arch !== "x64") throw new SetupError("The published addons are built on x64 only.");
   const addon = join(ROOT, "build", "release", architecture, "ffi_gen.node");
   const flags = [
     // Exceptions cross between the addon and libraries, so all must share one C++ runtime.

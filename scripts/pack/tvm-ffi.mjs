@@ -1,8 +1,8 @@
 // The part of TVM-FFI's pinned wheel that the runtime's package carries, so that users need no Python.
 import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ask, NeedsUser } from "../setup/shell.mjs";
-import { TVM_FFI_VERSION, unpackWheels } from "../setup/wheels.mjs";
+import { SetupError } from "../setup/shell.mjs";
+import { findPython, TVM_FFI_VERSION, unpackWheels } from "../setup/wheels.mjs";
 
 /** Node's name for each architecture that is published, and the one that wheels and compilers use. */
 export const MACHINES = { x64: "x86_64", arm64: "aarch64" };
@@ -47,9 +47,9 @@ export function addTvmFfiIfPossible(runtime) {
   const { arch } = process;
   try {
     const hasWheel = arch === "x64" || arch === "arm64";
-    if (hasWheel && ask(["python3", "-m", "pip", "--version"])) return addTvmFfi(runtime, arch);
+    if (hasWheel && findPython()) return addTvmFfi(runtime, arch);
   } catch (error) {
-    if (!(error instanceof NeedsUser)) throw error;
+    if (!(error instanceof SetupError)) throw error;
   }
   console.error("pip could not get TVM-FFI, so this build of the runtime does not include it.");
 }

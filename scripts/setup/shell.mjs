@@ -5,8 +5,11 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
+/** The machine lacks something, and the message says what to do about it. */
+export class SetupError extends Error {}
+
 /** Set-up cannot go on until the user has run a command. */
-export class NeedsUser extends Error {
+export class NeedsUser extends SetupError {
   /**
    * @param {string} what
    * @param {string} command
@@ -75,7 +78,7 @@ export async function explainFailure(work) {
   try {
     await work();
   } catch (error) {
-    if (!(error instanceof NeedsUser)) throw error;
+    if (!(error instanceof SetupError)) throw error;
     console.error(`\n${error.message}`);
     process.exitCode = 1;
   }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { ask, attempt, NeedsUser, ROOT, works } from "./shell.mjs";
+import { ask, attempt, NeedsUser, ROOT, SetupError, works } from "./shell.mjs";
 
 /**
  * @typedef {object} Program
@@ -86,10 +86,15 @@ export function condaEnvironment(name, packages) {
   const record = join(prefix, "packages.txt");
   const wanted = packages.join("\n");
   if (existsSync(record) && readFileSync(record, "utf8") === wanted) return prefix;
-  rmSync(prefix, { recursive: true, force: true });
   const client = condaClient();
+  if (!client) {
+    throw new SetupError(
+      `This command fills .tools/${name} from conda-forge. ` +
+        "Put micromamba, mamba or conda on the PATH, then try again.",
+    );
+  }
+  rmSync(prefix, { recursive: true, force: true });
   const args = ["create", ...condaOptions(prefix), ...packages];
-  if (!client) throw new NeedsUser(name, "# Install micromamba, mamba or conda, on the PATH.");
   if (!attempt([client, ...args])) throw new NeedsUser(name, [client, ...args].join(" "));
   writeFileSync(record, wanted);
   return prefix;

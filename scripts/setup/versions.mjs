@@ -1,9 +1,20 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { ask, ROOT } from "./shell.mjs";
 
 /** Links to the chosen programs, where an older one of the same name comes first on the PATH. */
 const LINKS = join(ROOT, "build", "programs");
+
+/** On an older Node, npm leaves out the binary of Rolldown, which bundles the runtime. */
+export function exitOnOldNode() {
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  if (major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19)) return;
+  console.error(
+    `Building ffi-gen needs Node 20.19, 22.12 or newer, but this is ${process.versions.node}. ` +
+      "Its tarballs run on any Node from 20.",
+  );
+  process.exit(1);
+}
 
 /**
  * @param {string} program
@@ -23,7 +34,9 @@ export function isAtLeast(program, oldest) {
  */
 export function selectProgram(name, oldest, alternatives = []) {
   if (isAtLeast(name, oldest)) return true;
-  const folders = (process.env["PATH"] ?? "").split(delimiter).filter(existsSync);
+  const folders = (process.env["PATH"] ?? "")
+    .split(delimiter)
+    .filter((entry) => existsSync(entry) && statSync(entry).isDirectory());
   const chosen = folders
     .flatMap((folder) =>
       readdirSync(folder)

@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ask, attempt, installOnce, NeedsUser, ROOT } from "./shell.mjs";
+import { ask, attempt, installOnce, NeedsUser, ROOT, SetupError, works } from "./shell.mjs";
 import { ensurePrograms } from "./system.mjs";
 import { isAtLeast } from "./versions.mjs";
 
@@ -30,6 +30,8 @@ const TVM_WHEELS = [
   "ml_dtypes==0.5.3",
   "typing_extensions==4.16.0",
 ];
+/** NumPy and TVM have no wheels for an older one. */
+const OLDEST_PYTHON = "3.10";
 const VENV = join(ROOT, ".venv");
 const VENV_PYTHON = join(VENV, "bin", "python");
 
@@ -90,28 +92,36 @@ function hasModule(python, module) {
   return ask([python, "-c", `import ${module}`]) !== undefined;
 }
 
+/** An installed Python that can make .venv and fill it. */
+export function findPython() {
+  const candidates = ["python3", "python", join(ROOT, ".tools", "conda", "bin", "python3")];
+  return candidates.find(
+    (python) =>
+      isAtLeast(python, OLDEST_PYTHON) &&
+      ["ensurepip", "pip"].some((module) => hasModule(python, `venv, ${module}`)),
+  );
+}
+
 /**
  * Makes .venv, and returns a Python that has pip. Debian's lacks ensurepip, and then the
  * environment gets no pip of its own.
  */
 function ensureVenv() {
-  if (hasModule(VENV_PYTHON, "pip")) return VENV_PYTHON;
-  const candidates = ["python3", "python", join(ROOT, ".tools", "conda", "bin", "python3")];
-  const usable = () =>
-    candidates.find(
-      (python) =>
-        isAtLeast(python, "3.9") &&
-        ["ensurepip", "pip"].some((module) => hasModule(python, `venv, ${module}`)),
+  if (works(VENV_PYTHON) && !isAtLeast(VENV_PYTHON, OLDEST_PYTHON)) {
+    throw new SetupError(
+      `${VENV} has a Python older than ${OLDEST_PYTHON}. Delete it, then try again.`,
     );
+  }
+  if (hasModule(VENV_PYTHON, "pip")) return VENV_PYTHON;
   ensurePrograms([
     {
-      name: "Python 3.9 or newer, with pip",
-      isPresent: () => usable() !== undefined,
+      name: `Python ${OLDEST_PYTHON} or newer, with pip`,
+      isPresent: () => findPython() !== undefined,
       debian: [["python3-venv"]],
       conda: ["python", "pip"],
     },
   ]);
-  const python = usable() ?? "python3";
+  const python = findPython() ?? "python3";
   const ownPip = hasModule(python, "ensurepip");
   if (!attempt([python, "-m", "venv", ...(ownPip ? [] : ["--without-pip"]), VENV])) {
     throw new NeedsUser("a virtual environment", `${python} -m venv --clear .venv`);

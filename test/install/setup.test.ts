@@ -37,6 +37,23 @@ test("where set-up cannot install, it prints the one command to run", async () =
   );
 });
 
+test.each(["setup.mjs", "build.mjs"])("%s names the Node that it needs", async (script) => {
+  const preload = `Object.defineProperty(process.versions, "node", { value: "22.11.0" })`;
+  const args = ["--import", `data:text/javascript,${preload}`, `scripts/${script}`];
+  const { status, stderr } = await run(process.execPath, args, { cwd: PROJECT_ROOT });
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/^Building.* this is 22.11.0.*\n$/)]);
+});
+
+test("a Python that is too old for the tests' wheels counts as missing", async () => {
+  const find = `import("./scripts/setup/wheels.mjs").then((wheels) => console.log(wheels.findPython()))`;
+  const outcome = (version: string) => {
+    const PATH = temporaryFolder();
+    writeFileSync(join(PATH, "python3"), `#!/bin/sh\necho Python ${version}`, { mode: 0o755 });
+    return runOrThrow(process.execPath, ["-e", find], { cwd, env: { PATH } });
+  };
+  expect([await outcome("3.9.2"), await outcome("3.10.0")]).toEqual(["undefined\n", "python3\n"]);
+});
+
 test("a program that is too old gives way to a newer one, or counts as missing", async () => {
   const folder = temporaryFolder();
   const add = (name: string, version: string) =>
