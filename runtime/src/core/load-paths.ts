@@ -19,15 +19,25 @@ export function fileOfCaller(callee: (...args: never[]) => unknown): string {
   const { prepareStackTrace, stackTraceLimit } = Error;
   try {
     Error.stackTraceLimit = 4;
-    // Code in `eval`, as in webpack's development mode, has no file; the bundle that runs it has.
-    Error.prepareStackTrace = (_error, sites) =>
-      sites.map((site) => site.getFileName()).find(Boolean);
+    Error.prepareStackTrace = (_error, sites) => sites.map(fileOfSite).find(Boolean);
     const holder: { stack?: string } = {};
     Error.captureStackTrace(holder, callee);
     return toPath(holder.stack ?? resolve("sdk"));
   } finally {
     Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   }
+}
+
+/**
+ * Evaluated code has no file name. Vite's server gives its path as a `sourceURL`. webpack's
+ * development mode gives none, so the next frame serves, which is in the bundle.
+ */
+function fileOfSite(site: NodeJS.CallSite): string | undefined {
+  const file = site.getFileName();
+  if (file) return file;
+  const sourceUrl = site.getScriptNameOrSourceURL();
+  if (!sourceUrl?.startsWith("/")) return undefined;
+  return [sourceUrl, sourceUrl.replaceAll("%20", " ")].find(existsSync);
 }
 
 export function toPath(pathOrUrl: string): string {
