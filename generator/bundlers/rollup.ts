@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { collectAssets, copyAssets, type Asset } from "./assets.js";
+import { redirectCommonJs } from "./sdk-module.js";
 
 /** The part of the plugin API that is used here. Rollup, Rolldown and Vite all have it. */
 interface Context {
@@ -11,8 +12,9 @@ interface Context {
 
 export interface RollupPlugin {
   name: string;
-  apply: "build";
   enforce: "pre";
+  configResolved(config: { command: string }): void;
+  load(id: string): string | undefined;
   transform(
     this: Context,
     code: string,
@@ -23,12 +25,18 @@ export interface RollupPlugin {
 
 /** A Rollup plugin that copies the native files of SDKs and of the runtime beside the bundle. */
 export function ffiGen(): RollupPlugin {
+  let viteCommand: string | undefined;
   return {
     name: "ffi-gen:native-files",
-    // For Vite, whose development server runs modules where they are.
-    apply: "build",
     enforce: "pre",
+    configResolved({ command }) {
+      viteCommand = command;
+    },
+    // Rollup alone cannot read TypeScript.
+    load: (id) => (viteCommand ? redirectCommonJs(id) : undefined),
     transform(code, id) {
+      // Vite's development server runs modules where they are.
+      if (viteCommand === "serve") return undefined;
       const module = collectAssets(code, id);
       if (!module) return undefined;
       for (const warning of module.warnings) this.warn(warning);
