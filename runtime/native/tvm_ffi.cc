@@ -172,6 +172,10 @@ Value CurrentError() {
     return MakeError("MemoryError", "Out of host memory.");
   } catch (const std::exception& exception) {
     return MakeError("InternalError", exception.what());
+  } catch (const char* text) {
+    return MakeError("InternalError", text ? text : "");
+  } catch (const std::string& text) {
+    return MakeError("InternalError", text);
   } catch (...) {
     return MakeError("InternalError", "Native code threw something that is not a std::exception.");
   }

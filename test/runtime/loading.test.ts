@@ -71,7 +71,7 @@ describe("initialisers", () => {
   });
 
   test("an exception is a LibraryError each time, and leaves the loader usable", async () => {
-    const names = ["throws.so", "throws-int.so", "field-twice.so"];
+    const names = ["throws.so", "throws-text.so", "throws-int.so", "field-twice.so"];
     const result = await inFolder(
       { ...Object.fromEntries(names.map((name) => [name, loading])), "good.so": answering(1) },
       `["throws.so", ...${JSON.stringify(names)}].forEach(open);
@@ -83,7 +83,15 @@ describe("initialisers", () => {
     const thrown = /^LibraryError: Cannot open throws.so: a static initialiser threw: no licence/;
     expect(result).toMatchObject({ status: 0, stderr: "" });
     expect(result.lines).toEqual(
-      matching(thrown, thrown, "not a std::exception", /LibraryError.*"x"/, "false", "library"),
+      matching(
+        thrown,
+        thrown,
+        "threw: plain text",
+        "not a std::exception",
+        /LibraryError.*"x"/,
+        "false",
+        "library",
+      ),
     );
   });
 });
@@ -147,6 +155,14 @@ describe("a rebuilt file", () => {
       }`,
     );
     expect(result).toMatchObject({ status: 0, lines: ["1,1,1", "2,2,1", "3,3,1"] });
+  });
+
+  test("that overwrites the loaded one in place does not crash the exit", async () => {
+    const result = await inFolder(
+      { "k.so": answering(1), "2.so": answering(2) },
+      `open("k.so"); fs.copyFileSync("2.so", "k.so");`,
+    );
+    expect(result).toMatchObject({ status: 0, signal: null, lines: ["opened"] });
   });
 
   test("is an error that says why, where the new code cannot run", async () => {

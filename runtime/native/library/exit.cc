@@ -5,6 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "../os/loader.h"
+
 namespace ffi_gen {
 namespace {
 
@@ -22,7 +24,8 @@ void BeginExit() {
   exit_planned = true;
   // The lock keeps those threads from ending.
   std::lock_guard lock(busy_threads.mutex);
-  if (exiting.exchange(true) || busy_threads.threads.empty()) return;
+  if (exiting.exchange(true)) return;
+  if (busy_threads.threads.empty() && !os::IsAnyLibraryOverwritten()) return;
   os::GuardDestructors();
   for (const os::StoppableThread* thread : busy_threads.threads) {
     if (!thread->IsCurrent()) thread->Stop();

@@ -76,8 +76,6 @@ void GuardDestructors() {
   });
 }
 
-void SurviveBrokenDestructors() { OnExit(GuardDestructors); }
-
 void StoppableThread::Stop() const {
   timespec deadline;
   clock_gettime(CLOCK_REALTIME, &deadline);

@@ -12,9 +12,6 @@ void OnExit(void (*handler)());
 // and the exit status stays. A thread that crashes stops for good.
 void GuardDestructors();
 
-// Makes every exit from now on a guarded one.
-void SurviveBrokenDestructors();
-
 // A thread that can be stopped, wherever it is, for the rest of a guarded exit.
 class StoppableThread {
  public:

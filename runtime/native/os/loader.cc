@@ -8,7 +8,6 @@
 #include <optional>
 
 #include "crash_report.h"
-#include "exit_guard.h"
 #include "initialisers.h"
 #include "loaded_object.h"
 #include "symbols.h"
@@ -101,7 +100,6 @@ class Load {
   static void RejectOverwritten() {
     for (const Record& record : Records()) {
       if (!record.IsOverwritten()) continue;
-      SurviveBrokenDestructors();
       throw LoadError(record.object.path() +
                       " was overwritten in place while this process had it loaded, which destroys "
                       "the loaded code. Restart the process. To replace a library in use, delete "
@@ -228,6 +226,10 @@ class Load {
 }  // namespace
 
 void* LoadLibrary(const LoadRequest& request) { return Load(request).Run(); }
+
+bool IsAnyLibraryOverwritten() {
+  return std::any_of(Records().begin(), Records().end(), std::mem_fn(&Record::IsOverwritten));
+}
 
 std::string LoadedName(void* library) { return LoadedObject::Of(library).path(); }
 

@@ -34,6 +34,9 @@ struct LoadError : std::runtime_error {
 // Loads the file that is at the path now, unless the process has it. Not thread-safe.
 void* LoadLibrary(const LoadRequest& request);
 
+// Whether a loaded file has been written to in place, which destroys its code and statics.
+bool IsAnyLibraryOverwritten();
+
 // A path by which dlopen gives this very library.
 std::string LoadedName(void* library);
 

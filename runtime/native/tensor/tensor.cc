@@ -112,8 +112,7 @@ int64_t OwnedBytes(Object* tensor) {
   constexpr int64_t kLargest = int64_t{1} << 32;
   const TensorCell& cell = CellOf<TensorCell>(tensor);
   try {
-    const auto [begin, end] = ReachOf(cell);
-    return std::min({ByteSize(cell), end - begin, kLargest});
+    return IsContiguous(cell) ? std::min(ByteSize(cell), kLargest) : 0;
   } catch (const Failure&) {
     return 0;
   }
