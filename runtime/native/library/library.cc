@@ -67,6 +67,7 @@ void* OpenModule(const std::string& path, bool global, const std::vector<void*>&
     }
     throw os::LoadError(reason);
   }
+  NoteCompilerOf(library, *Modules()[library]);
   return library;
 }
 

@@ -1,5 +1,6 @@
 // TVM-FFI's tables of global functions and reflected types.
 #include "../builtins.h"
+#include "alignment.h"
 
 namespace ffi_gen {
 namespace {
@@ -110,10 +111,13 @@ Value EnumEntries(const Any* args) {
   return getter->tag == kNone ? Invoke(tvm.make_map, {}) : Invoke(getter->object, {*holder});
 }
 
-Value ModuleFunction(const Any* args) { return Invoke(tvm.module_function, args, 3); }
+Value ModuleFunction(const Any* args) {
+  return AlignIfFromTvm(args[0], Invoke(tvm.module_function, args, 3));
+}
 
 Value ExportedFunction(const Any* args) {
-  return Invoke(tvm.module_function, {args[0], args[1], /*query_imports=*/Boolean(false)});
+  const Any question[] = {args[0], args[1], /*query_imports=*/Boolean(false)};
+  return ModuleFunction(question);
 }
 
 // Calls a global function that reads the registry, under the registry's lock. None if it is absent.
