@@ -36,7 +36,9 @@ describe("asynchronous forms", () => {
     expect(await node.async.add(2, 3)).toBe(7n);
     expect(await node.async.either(1, 1)).toBe(8n);
     expect(await Node.minus.async(5, 3)).toBe(2n);
-    await expect(node.async.add(1)).rejects.toThrow("server.Node.add(this, a, b) expects");
+    await expect(node.async.add(1)).rejects.toThrow(
+      "server.Node.add(a, b) expects 2 arguments, got 1",
+    );
     await expect(node.async.either(1)).rejects.toThrow("No overload fits");
   });
 

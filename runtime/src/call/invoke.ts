@@ -17,7 +17,13 @@ import {
 import { isNativeError } from "../core/guards.js";
 import type { Handle } from "../core/handle.js";
 import { namedArguments, orderByName } from "./by-name.js";
-import { type ClassRegistry, type Codec, Encoding, type Signature } from "./codec.js";
+import {
+  type ClassRegistry,
+  type Codec,
+  declaredParameters,
+  Encoding,
+  type Signature,
+} from "./codec.js";
 import type { AnyFunction } from "./function-types.js";
 import { readError, wasThrownInJavaScript } from "./native-errors.js";
 import { entryOf } from "./profiling.js";
@@ -108,9 +114,11 @@ function rejectArgument(
   );
 }
 
-function rejectCount({ label, signature }: Target, given: number): Rejection {
-  const { parameters, required } = signature;
+function rejectCount({ label, signature }: Target, count: number): Rejection {
   return new Rejection(() => {
+    const parameters = declaredParameters(signature);
+    const self = signature.hasSelf ? 1 : 0;
+    const [given, required] = [count - self, signature.required - self];
     const names = parameters.map(({ name }, index) => (index < required ? name : `${name}?`));
     const missing = given < required ? parameters[given] : undefined;
     const range = required === parameters.length ? required : `${required} to ${parameters.length}`;
