@@ -130,7 +130,13 @@ test.each(
     passed_on_argument: "x: [_, _, _]",
     checking_constructor: "x: [_] float32",
     host_read: "length: host memory, out: host memory",
+    host_other_forms: "counted: host memory, copied: host memory, maybe: host memory",
+    host_staged: "",
     host_not_always: "",
+    loop_over_list: "x: [_, a, ...], y: [_, a], z: [_, a]",
+    loop_with_hidden_jump: "",
+    throw_in_an_operand: "x: [_]",
+    changed_by_a_capture: "",
     matcher:
       "x: [rows, 64] float16|float32 cuda contiguous T I, y: [rows] float16|float32 cuda T I",
     matcher_replaced_options: "x: [] float32 contiguous",

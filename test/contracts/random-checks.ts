@@ -63,15 +63,25 @@ const check = fc.oneof(
   code`Expect({${symbolicSize}, ${symbolicSize}})${pick("", ".Strided()")}${pick("", ".Of(type)", ".Of<float, Half>(type)", ".Of<int>()")}${pick("", ".On(place)", ".On<kDLCUDA>(place)")}.Check(${tensor});`,
   fc.oneof(
     code`{ auto [code, bits, lanes] = ${tensor}.dtype(); Want(code == kDLFloat && bits == 32); }`,
-    code`for (int i = 0; i < x.ndim(); ++i) { ${pick("", "if (flag) continue;", "if (i == n) break;", "i += flag;")} Want(x.size(i) == y.size(i)); }`,
+    code`for (int i = ${pick(0, 0, 1)}; i < x.ndim(); ++i) { ${pick("", "if (flag) continue;", "try { if (flag) break; } catch (...) {}", "if (i == n) break;", "i += flag;")} Want(x.size(i) == y.size(i)); }`,
     code`n += *static_cast<volatile int*>(${tensor}.data_ptr());`,
+    code`n += ${atom} ? *static_cast<int*>(${tensor}.data_ptr()) : ${pick(0, "throw 0")};`,
+    code`for (TensorView t : {${tensor}, ${tensor}}) { ${pick("", "", "if (flag) break;", "t = x;")} Want(${testOf(pick("t"))}); }`,
     code`Require(${tensor}).Rank(${rank}).Dense();`,
     code`type.Allow<${pick("float", "Half, int")}>();`,
     code`rows.Bind(${size});`,
   ),
 );
 
-const change = pick("x = y;", "Swap(x, y);", "saved = 4;", "++n;", "o = Maybe(x);", "return;");
+const change = pick(
+  "x = y;",
+  "[&alias = saved] { alias = 4; }();",
+  "Swap(x, y);",
+  "saved = 4;",
+  "++n;",
+  "o = Maybe(x);",
+  "return;",
+);
 
 function statement(depth: number): Code {
   if (depth === 0)

@@ -2,11 +2,11 @@ import type { Cursor } from "../clang/index.js";
 import { resolveCall, unconditionalParts, unwrap } from "./calls.js";
 import { dependsOnBuild, mayJumpOut, partsOfIf } from "./control-flow.js";
 import type { Functions } from "./functions.js";
-import { pointerAccessedBy } from "./host-access.js";
+import { pointersAccessedBy } from "./host-access.js";
 import { Locals } from "./locals.js";
-import { partsOfCountedLoop, partsOfSwitch } from "./statements.js";
+import { partsOfCountedLoop, partsOfLoopOverList, partsOfSwitch } from "./statements.js";
 import { isStraight } from "./parse-errors.js";
-import { allOf, anyOf, forEachIndex, make, not, rewrite, type Term } from "./terms.js";
+import { allOf, anyOf, forEachIndex, isOperation, make, not, rewrite, type Term } from "./terms.js";
 
 const EXITS = ["next", "returns", "breaks", "continues"] as const;
 
@@ -87,6 +87,8 @@ class CheckWalk {
         return this.#do(statement);
       case "ForStmt":
         return this.#for(statement);
+      case "CXXForRangeStmt":
+        return this.#forEach(statement);
       case "ReturnStmt":
         return sequence([...children.map((value) => this.#statement(value)), RETURNS]);
       case "BreakStmt":
@@ -170,24 +172,41 @@ class CheckWalk {
     return { ...NEXT, next: anyOf(next, breaks, continues), returns };
   }
 
-  /** `for (int i = 0; i < end; ++i)` without a jump out: each round's checks hold. */
+  /** `for (int i = start; i < end; ++i)` without a jump out: each round's checks hold. */
   #for(statement: Cursor): Outcome {
     const skipped = this.#skip(statement);
     const parts =
       skipped === NEXT ? partsOfCountedLoop(statement, this.functions.writes) : undefined;
     const end = parts ? this.#locals.expressions.read(parts.end) : null;
-    if (!parts || end === null) return skipped;
-    const counter = `#${this.#count++}`;
-    this.#locals.define(parts.counter, make("symbol", [], counter));
-    const { next, breaks, continues } = this.#statement(parts.body);
+    const round = parts && end !== null && this.#round(parts.counter, parts.body);
+    if (!round) return skipped;
+    const rounds = forEachIndex(end, (index) => (index < parts.start ? 1 : round(index)));
+    return { ...NEXT, next: allOf(rounds) };
+  }
+
+  /** `for (const auto& t : {a, b, c})`, likewise. */
+  #forEach(statement: Cursor): Outcome {
+    const skipped = this.#skip(statement);
+    const parts = skipped === NEXT ? partsOfLoopOverList(statement) : undefined;
+    const values = parts?.items.map((each) => this.#locals.expressions.read(each)) ?? [];
+    const round = parts && values.some(isOperation) && this.#round(parts.variable, parts.body);
+    return round ? { ...NEXT, next: allOf(...values.map(round)) } : skipped;
+  }
+
+  /** What one round of a loop requires, given its variable's value. Nothing if it may be the last. */
+  #round(variable: Cursor, body: Cursor): ((value: Term) => Term) | undefined {
+    const own = `#${this.#count++}`;
+    this.#locals.define(variable, make("symbol", [], own));
+    const { next, returns, breaks, continues } = this.#statement(body);
     const round = anyOf(next, continues);
-    if (breaks !== 0 || round === 1) return NEXT;
-    // A symbol that is declared in the body is a new one in each round.
-    const inRound = (index: number): Term =>
-      rewrite(round, ({ op, name }) =>
-        op !== "symbol" ? undefined : name === counter ? index : null,
-      );
-    return { ...NEXT, next: allOf(forEachIndex(end, inRound)) };
+    if (breaks !== 0 || returns !== 0 || round === 1) return undefined;
+    return (value) =>
+      rewrite(round, ({ op, name = "" }) => {
+        if (op !== "symbol") return undefined;
+        if (name === own) return value;
+        // An outer loop's variable stays. A symbol of the body would be a new one in each round.
+        return name.startsWith("#") ? undefined : null;
+      });
   }
 
   #expression(expression: Cursor): Outcome {
@@ -196,8 +215,9 @@ class CheckWalk {
     const conditions: Term[] = [];
     for (const node of unconditionalParts(expression)) {
       if (functions.throws.raises(node)) return THROWS;
-      const pointer = pointerAccessedBy(node);
-      if (pointer) conditions.push(make("readable", [expressions.read(pointer)]));
+      conditions.push(this.#conditionalOperands(node));
+      for (const pointer of pointersAccessedBy(node))
+        conditions.push(make("readable", [expressions.read(pointer)]));
       const call = node.kind === "CallExpr" ? resolveCall(node) : undefined;
       if (!call) continue;
       conditions.push(
@@ -206,6 +226,14 @@ class CheckWalk {
       );
     }
     return { ...NEXT, next: allOf(...conditions) };
+  }
+
+  /** What the branches of a `?:` require, as in `ok ? n : throw Error()`. */
+  #conditionalOperands({ kind, children }: Cursor): Term {
+    if (kind !== "ConditionalOperator") return 1;
+    const [then = NEXT, otherwise = NEXT] = children.slice(1).map((each) => this.#expression(each));
+    if (then.next === 1 && otherwise.next === 1) return 1;
+    return branch(this.#locals.expressions.read(children[0]), then, otherwise).next;
   }
 }
 

@@ -63,7 +63,9 @@ export class Locals {
     const declared = [variable, ...bindings].map((each, index) =>
       this.define(each, named([term, ...values][index] ?? null, each.spelling)),
     );
-    if (!isIndirect || operandsOf(term, "field", "data")) return;
+    // A copy of a pointer to a tensor's elements cannot change the original. A reference to it can.
+    if (!isIndirect || (type.canonical.kind === "Pointer" && operandsOf(term, "field", "data")))
+      return;
     if (term === null || values.includes(null)) return this.pass(variable);
     for (const name of initializer.descendants().concat(initializer)) {
       const target = name.kind === "DeclRefExpr" && name.referenced;

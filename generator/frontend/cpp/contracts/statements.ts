@@ -42,23 +42,36 @@ function isSpelledOut(statement: Cursor, labelCount: number): boolean {
   );
 }
 
-/** Of `for (T counter = 0; counter < end; ++counter) body`, where the body leaves `counter` alone. */
+/** Of `for (T counter = start; counter < end; ++counter) body`, where the body leaves `counter` alone. */
 export function partsOfCountedLoop(
   statement: Cursor,
   writes: Writes,
-): { counter: Cursor; end: Cursor; body: Cursor } | undefined {
-  const [start, test, step, body, more] = statement.children;
-  const [counter, another] = start?.kind === "DeclStmt" ? start.children : [];
-  if (!counter || another || !body || more || counter.initializer?.evaluate() !== 0n)
+): { counter: Cursor; start: number; end: Cursor; body: Cursor } | undefined {
+  const [setup, test, step, body, more] = statement.children;
+  const [counter, another] = setup?.kind === "DeclStmt" ? setup.children : [];
+  const start = counter?.initializer?.evaluate();
+  if (!counter || another || !body || more || typeof start !== "bigint" || start < 0n)
     return undefined;
   const isCounter = (node: Cursor | undefined): boolean =>
     node !== undefined && unwrap(node).kind === "DeclRefExpr" && counter.equals(node.referenced);
-  const [left, end] = test?.operator === "<" ? test.children : [];
+  const [left, end] = test && /^(<|!=)$/.test(test.operator ?? "") ? test.children : [];
   if (!end || !isCounter(left) || step?.operator !== "++" || !isCounter(step.children[0])) {
     return undefined;
   }
   const isChanged = [end, body].some(
     (code) => writes.find(code, (v) => v.equals(counter)).length > 0,
   );
-  return isChanged ? undefined : { counter, end, body };
+  return isChanged ? undefined : { counter, start: Number(start), end, body };
+}
+
+/** Of `for (T variable : {items...}) body`, where `T` is the type of the items. */
+export function partsOfLoopOverList(
+  statement: Cursor,
+): { variable: Cursor; items: Cursor[]; body: Cursor } | undefined {
+  const [variable, range, body, more] = statement.children;
+  if (variable?.kind !== "VarDecl" || !range || !body || more) return undefined;
+  const list = unwrap(range);
+  const items = list.kind === "InitListExpr" ? list.children : undefined;
+  const isUnconverted = items?.every(({ type }) => type.bare.equals(variable.type.bare));
+  return items && isUnconverted ? { variable, items, body } : undefined;
 }

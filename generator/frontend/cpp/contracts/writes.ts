@@ -12,8 +12,10 @@ export class Writes {
   find(root: Cursor, isWatched: (variable: Cursor) => boolean): { variable: Cursor; use: Path }[] {
     const found = [];
     for (const use of pathsBelow(root)) {
-      const variable = use.node.kind === "DeclRefExpr" ? use.node.referenced : undefined;
-      if (variable && isWatched(variable) && this.#escapes(use, !use.node.type.canonical.isConst)) {
+      // libclang lists `q` for the capture `[&q = variable]`, and not the variable.
+      const name = use.node.kind === "VariableRef" ? boundByCapture(use.node) : use.node;
+      const variable = name?.kind === "DeclRefExpr" ? name.referenced : undefined;
+      if (variable && isWatched(variable) && this.#escapes(use, !name?.type.canonical.isConst)) {
         found.push({ variable, use });
       }
     }
@@ -30,9 +32,7 @@ export class Writes {
       case "MemberRefExpr": {
         if (parent.referenced?.kind === "FieldDecl") {
           // Even a const DLTensor lets its shape be written.
-          return (
-            parent.spelling !== "data" && this.#escapes(up, writable || parent.spelling === "shape")
-          );
+          return this.#escapes(up, writable || parent.spelling === "shape");
         }
         const call = up.up?.node.kind === "CallExpr" ? resolveCall(up.up.node) : undefined;
         if (!up.up || !call || !accessorOf(call)) return writable;
@@ -49,6 +49,11 @@ export class Writes {
         const call = resolveCall(parent);
         if (call && accessorOf(call)) return this.#escapesThroughAccessor(up, writable);
         return writable && this.#escapesThroughCall(node, up);
+      }
+      case "InitListExpr": {
+        // libclang hides the conversions here. An element of the same type is a copy.
+        const element = parent.type.bare.element.bare;
+        return writable && (element.kind === "Pointer" || !element.equals(node.type.bare));
       }
       default:
         return writable;
@@ -96,6 +101,10 @@ export class Writes {
       () => this.find(definition, (variable) => variable.equals(parameter)).length > 0,
     );
   }
+}
+
+function boundByCapture({ referenced }: Cursor): Cursor | undefined {
+  return referenced?.type.kind === "LValueReference" ? referenced.initializer : undefined;
 }
 
 /** A pointer to `void` or to an opaque struct cannot be used to change a tracked variable. */
