@@ -7,7 +7,7 @@ import { emit, emitInto, fn, modelOf, tensor } from "./models.js";
 import { showcase } from "./showcase.js";
 
 const PRELUDE = `
-import { Tensor, type Module, type TensorLike } from "@ffi-gen/runtime";
+import { Tensor, type DType, type Module, type TensorLike, type TypedArray } from "@ffi-gen/runtime";
 import { createModel, demo, echo, kernels, load, matmul, modules } from "./sdk/index.js";
 import type { IntOrStringOrTensorLike, Model } from "./sdk/index.js";
 ${SAME}`;
@@ -91,6 +91,28 @@ const PROGRAMS = {
     kernels.attend(half.to("cuda"), half.to("cuda"), lengths);
     // @ts-expect-error
     kernels.split([half, 1], null);`,
+  typed_arrays: `
+    declare const plain: Tensor, floats: Tensor<"float32">, value: unknown;
+    plain.toTypedArray()[0] = 1;
+    floats.toTypedArray().fill(0);
+    const sorted: Float32Array = floats.to("cuda").toTypedArray().sort();
+    if (value instanceof Tensor) [...value.toTypedArray()].push(sorted[0]!);
+    export function copy<D extends DType>(from: Tensor<D, 1, "cuda">, to: Tensor<D>): TypedArray {
+      return to.copyFrom(from.toTypedArray()).toTypedArray();
+    }
+    export function clear<D extends "float32" | "float64">(t: Tensor<D>): number {
+      const values = t.toTypedArray();
+      values.fill(0);
+      return values[0]! + 1;
+    }
+    // @ts-expect-error
+    floats.to("cuda").toTypedArray()[0] = 1;
+    // @ts-expect-error
+    plain.to("cuda").toTypedArray()[0] = 1;
+    // @ts-expect-error
+    floats.to("cpu").astype("bfloat16").toTypedArray().fill(0);
+    // @ts-expect-error
+    Tensor.zeros([1], "float16").toTypedArray().set([1]);`,
   calls: `
     declare const circle: demo.Circle, matrix: Tensor<"float32", 2>;
     circle.move({ x: 1, y: 2 });

@@ -43,8 +43,7 @@ type ArrayOfScalar<D> = D extends "uint8"
         : Uint8Array;
 
 /** What `toTypedArray` gives. A dtype that JavaScript has no numbers for comes as raw bytes. */
-// `instanceof Tensor` makes the dtype `any`.
-export type ArrayOf<D extends DType> = ArrayOfScalar<LaneOf<unknown extends D ? DType : D>>;
+export type ArrayOf<D extends DType> = ArrayOfScalar<LaneOf<D>>;
 
 export type Shape = readonly (number | bigint)[];
 

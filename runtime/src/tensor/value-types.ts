@@ -3,25 +3,32 @@ import type { DeviceType } from "../core/device.js";
 import type { DType } from "../core/dtype.js";
 import type { ArrayOf, TypedArray } from "./tensor-types.js";
 
-type Mutator = "set" | "fill" | "copyWithin" | "reverse" | "sort";
+/** Without `sort` and `reverse`, which are of use on a copy for what they return. */
+type Mutator = "set" | "fill" | "copyWithin";
 
 /** Not `never`: the array must still fit where a plain one is expected, and the reverse. */
 type Uncallable<F> = F extends (...args: infer P) => infer R ? (this: never, ...args: P) => R : F;
 
-/** A typed array that may be a copy, so a write to it would be lost. */
-export type ReadonlyTypedArray<A> = {
+/** A typed array that is a copy, so a write to it would be lost. */
+type ReadonlyTypedArray<A> = {
   readonly [K in keyof A]: K extends Mutator ? Uncallable<A[K]> : A[K];
 };
 
+type HostDeviceType = Extract<DeviceType, "cpu" | `${string}_host`>;
+
 type Half = `${"float16" | "bfloat16" | "complex32" | "bcomplex32"}${string}`;
 
-/** What `toTypedArray` gives: writable only where the dtype and the device allow sharing. */
-export type ValuesOf<D extends DType, V extends DeviceType> = [V, Extract<D, Half>] extends [
-  "cpu" | "cuda_host",
-  never,
-]
-  ? ArrayOf<D>
-  : ReadonlyTypedArray<ArrayOf<D>>;
+// It distributes over `D`, so that in a generic function the compiler goes by the constraint of `D`.
+type ReadonlyFor<Copied, D extends DType> = D extends Copied
+  ? ReadonlyTypedArray<ArrayOf<D>>
+  : ArrayOf<D>;
+
+/** What `toTypedArray` gives: read-only where the tensor's type says that it is a copy. */
+export type ValuesOf<D extends DType, V extends DeviceType> = [V & HostDeviceType] extends [never]
+  ? ReadonlyFor<DType, D>
+  : DType extends D
+    ? ArrayOf<D>
+    : ReadonlyFor<Half, D>;
 
 export type NestedValues = number | bigint | boolean | readonly (NestedValues | TypedArray)[];
 
