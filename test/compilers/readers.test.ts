@@ -188,11 +188,20 @@ test("a model's weights and static results come from its bytecode, and its kerne
   const { functions, weights, device } = bindings.executable!;
   expect([diagnostics, bindings.functions, device]).toEqual([[], [], "cpu"]);
   expect(showAll(functions)).toEqual({
+    choose: "(first: [] bool, x: [2] float32) [2] float32",
+    choose_any: "(first: [] bool, x: [2] float32) any",
     main: "(x: [2, 4] float32) [2, 4] float32",
     mixed: "(pair: ([_, _] int32, _), count: int32) ([_, _] int32, [] float32, _)",
   });
-  expect(functions.map((each) => each.weights)).toEqual([[null, "w"], []]);
+  expect(functions.map((each) => each.weights)).toEqual([[], [], [null, "w"], []]);
   expect(weights).toEqual([{ name: "w", dtype: "float32", size: 8 }]);
+});
+
+test("a first weight of symbolic shape is a weight", async () => {
+  const { bindings } = await readCompiledLibrary([join(exported, "embedding.so")]);
+  const { functions, weights } = bindings.executable!;
+  expect(showAll(functions)).toEqual({ forward: "(ids: [n] int32) [n, 2] float32" });
+  expect(weights).toEqual([{ name: "table.weight", dtype: "float32", shape: [null, 2] }]);
 });
 
 test("CuTe DSL's and TileLang's exports are asked which strings are theirs", async () => {
@@ -210,7 +219,7 @@ test("CuTe DSL's and TileLang's exports are asked which strings are theirs", asy
     future: "packed",
     half: "(x: [n0] float16 cuda) void",
     single: "(x: [n0] float32 cuda) void",
-    scale: "(X: [_, _] float32 cuda, s: float64, Y: [_]) void",
+    scale: "(X: [_, _] float32 cuda, s: float64, Y: [_], n: int32) void",
   });
   expect(diagnostics.filter(({ severity }) => severity === "warning")).toMatchObject([
     { code: "no-metadata", subject: "by_hand" },

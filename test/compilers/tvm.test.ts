@@ -37,7 +37,7 @@ test("a program that uses TVM's kernels and models type-checks, and equals Pytho
     ["--test-reporter=tap", "main.mjs"],
     options,
   );
-  expect(stdout + stderr).toContain("# pass 9\n# fail 0\n");
+  expect(stdout + stderr).toContain("# pass 10\n# fail 0\n");
   expect(status).toBe(0);
 });
 
@@ -66,5 +66,5 @@ test("an SDK rejects another model", async () => {
     await sdk.createModel({ weights: { w: Tensor.zeros([8], "float32") } });`,
     TVM_ENVIRONMENT,
   );
-  expect(stderr).toMatch(/This SDK does not match \S+model.so: main is missing/);
+  expect(stderr).toMatch(/This SDK does not match \S+model.so: choose is missing/);
 });

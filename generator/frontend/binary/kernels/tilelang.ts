@@ -7,10 +7,13 @@ import { readDType, signatureOf, tensor, type Typed, unreadable, VOID } from "./
 import { MAX_PARAMETERS } from "./probe.js";
 import { type Producer, stringsAfter, TVM_ALIGNMENT } from "./producer.js";
 
-/** The messages give no widths. */
+/**
+ * The messages give no widths, and the kernel truncates. So an integer must fit TileLang's usual
+ * int32 unless the config says otherwise: too narrow a type is an error, too wide a wrong result.
+ */
 const SCALARS = new Map<string, FfiType>([
   ["boolean", { kind: "bool" }],
-  ["integer", { kind: "int", bits: 64, signed: true }],
+  ["integer", { kind: "int", bits: 32, signed: true }],
   ["float", { kind: "float", bits: 64 }],
 ]);
 

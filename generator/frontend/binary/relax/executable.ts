@@ -11,7 +11,7 @@ import { unreadableWarning } from "../kernels/kernels.js";
 import { ANY, signatureOf, tryReading, type Typed, Unreadable, VOID } from "../kernels/notation.js";
 import { findAnnotation, readAnnotation } from "./annotations.js";
 import type { Bytecode, VmFunction } from "./bytecode.js";
-import { trace, type Trace } from "./trace.js";
+import { constantSizes, factsOf, trace, type Trace } from "./trace.js";
 
 interface Analysis {
   /** With the weights. */
@@ -25,6 +25,12 @@ export interface Executable {
   executable: ExecutableModel;
   diagnostics: Diagnostic[];
 }
+
+/**
+ * A weight with a symbolic shape, such as an embedding of any vocabulary, is checked like an input.
+ * Only its name tells: `nn.Module` takes the names of inputs from Python, where they have no dots.
+ */
+const MODULE_PARAMETER = /\.\w*(weight|bias)$/;
 
 export function readExecutable(
   bytecode: Bytecode,
@@ -95,13 +101,26 @@ function analyse(
     ...(annotations[index] ?? ANY),
   }));
   const { result, uses } = trace(vmFunction, parameters, signatureOfCallee);
-  uses.forEach((use, index) => (use.checked ||= annotations[index] !== undefined));
+  const lastInput = annotations.findLastIndex((each) => each && !hasSymbolicShape(each));
+  uses.forEach((use, index) => {
+    const annotation = annotations[index];
+    if (index > lastInput && MODULE_PARAMETER.test(vmFunction.parameters[index] ?? "")) {
+      use.checked = false;
+      use.facts = { ...factsOf(annotation?.contract ?? {}, false), ...use.facts };
+    } else {
+      use.checked ||= annotation !== undefined;
+    }
+  });
   const { type, contract } = annotated("return") ?? result;
   // Relax's void is the empty tuple, for which the VM returns None.
   const isVoid = type.kind === "tuple" && type.elements.length === 0;
   const returned = isVoid ? VOID : { type, ...(contract && { contract }) };
   const hidesWeights = vmFunction.instructions.length === 0 && annotations.includes(undefined);
   return { signature: signatureOf(parameters, returned), uses, problem, hidesWeights };
+}
+
+function hasSymbolicShape({ type, contract = {} }: Typed): boolean {
+  return type.kind === "tensor" && (constantSizes(contract)?.includes(undefined) ?? true);
 }
 
 /**

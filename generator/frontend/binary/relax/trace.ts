@@ -1,5 +1,6 @@
 // Relax leaves out the annotations that it need not check: those of weights, and of most results.
 // The bytecode shows which kernels get each weight, and how each result is allocated.
+import { isDeepStrictEqual } from "node:util";
 import type { TensorContract } from "../../../model/contract.js";
 import type { Signature, WeightModel } from "../../../model/model.js";
 import { ANY, shapeContract, tensor, tuple, type Typed } from "../kernels/notation.js";
@@ -37,7 +38,7 @@ function shapeValue(sizes: Sizes | undefined): Value {
 }
 
 /** A callee's variables mean nothing to its caller, so only constants are kept. */
-function constantSizes({ ranks, extents = [] }: TensorContract): Sizes | undefined {
+export function constantSizes({ ranks, extents = [] }: TensorContract): Sizes | undefined {
   if (ranks?.length !== 1) return undefined;
   return Array.from({ length: ranks[0] ?? 0 }, (_, axis) => {
     const size = extents.find((each) => each.axis === axis)?.size;
@@ -61,7 +62,7 @@ function withoutVariables(typed: Typed): Typed {
     : typed;
 }
 
-function factsOf(contract: TensorContract, isReshaped: boolean): WeightFacts {
+export function factsOf(contract: TensorContract, isReshaped: boolean): WeightFacts {
   const [dtype, sizes] = [contract.dtypes?.[0], constantSizes(contract)];
   const size = sizes?.reduce((product: number, each) => product * (each ?? NaN), 1);
   return {
@@ -69,6 +70,16 @@ function factsOf(contract: TensorContract, isReshaped: boolean): WeightFacts {
     ...(sizes && !isReshaped && { shape: sizes.map((each) => each ?? null) }),
     ...(isReshaped && Number.isSafeInteger(size) && { size: size as number }),
   };
+}
+
+/** What is known of a register that each branch of an `if` writes. */
+function either(a: Value, b: Value): Value {
+  if (a === b) return a;
+  const [first, second] = [a, b].map(({ type, contract }) => ({
+    type,
+    ...(contract && { contract }),
+  }));
+  return first && isDeepStrictEqual(first, second) ? first : ANY;
 }
 
 /** `signatureOf` gives what is known of a kernel, or of another function of the executable. */
@@ -133,20 +144,20 @@ export function trace(
     use.facts = { ...factsOf(parameter.contract ?? {}, source.isReshaped), ...use.facts };
   };
 
-  let result = ANY;
+  let result: Value | undefined;
   for (const instruction of instructions) {
     if (instruction.op === "call") {
       const { callee, operands, target } = instruction;
       operands.forEach((operand, position) => noteUse(valueOf(operand), callee, position));
+      // The special registers, far above the others, cannot be written. None frees a register.
+      if (!Number.isSafeInteger(target) || callee === "vm.builtin.null_value") continue;
       const value = evaluate(callee, operands);
-      // The special registers, far above the others, cannot be written.
-      if (Number.isSafeInteger(target)) registers.set(target, value);
+      registers.set(target, either(registers.get(target) ?? value, value));
     } else if (instruction.op === "return") {
       const returned = registers.get(instruction.register) ?? ANY;
       noteUse(returned);
-      result = returned;
+      result = either(result ?? returned, returned);
     }
   }
-  // With branches, the last value that was written need not be the one that is returned.
-  return { result: instructions.some(({ op }) => op === "branch") ? ANY : result, uses };
+  return { result: result ?? ANY, uses };
 }
