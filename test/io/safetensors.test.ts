@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { Tensor } from "@ffi-gen/runtime";
 import { readSafetensors, writeSafetensors } from "@ffi-gen/runtime/io";
 import { describe, expect, test } from "vitest";
@@ -112,10 +113,18 @@ test.each<[string, unknown]>([
   ['"__metadata__" needs another name', { __metadata__: new Int8Array(1) }],
   ["must be a Map or an object of tensors", Tensor.zeros([1], "int8")],
   ["must be a Map or an object of tensors", new Float32Array(1)],
+  ["must be a Map or an object of tensors", Promise.resolve(new Map([["x", new Int8Array(1)]]))],
+  ["must be a Map or an object of tensors", new Map([["x", new Int8Array(1)]]).entries()],
 ])("writes nothing: %s", async (message, tensors) => {
   const folder = temporaryFolder();
   await expect(writeSafetensors(join(folder, "x"), tensors as never)).rejects.toThrow(message);
   expect(readdirSync(folder)).toEqual([]);
+});
+
+test("a path may be a file URL", async () => {
+  const url = pathToFileURL(join(temporaryFolder(), "a b.safetensors"));
+  await writeSafetensors(url, { x: new Int8Array([7]) });
+  expect((await readSafetensors(url)).get("x")?.toArray()).toEqual([7]);
 });
 
 describe("a checkpoint that cannot be read", () => {

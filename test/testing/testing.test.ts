@@ -55,6 +55,12 @@ describe("assertClose", () => {
     expect(() => assertClose(large, [2 ** 60])).toThrow("off by 1,");
   });
 
+  test("plain numbers are exact only if all on both sides are whole", () => {
+    assertClose(3, 0.1 * 30 + 1e-15);
+    assertClose([3 + 1e-15], new Int32Array([3]));
+    expect(() => assertClose(1e9, 1e9 + 1)).toThrow("off by 1,");
+  });
+
   test("complex numbers are compared by their distance", () => {
     assertClose(complex(3, 4), complex(0, 0), { atol: 5 });
     expect(() => assertClose(complex(3, 4), complex(0, 0), { atol: 4.5 })).toThrow("got (3, 4)");
@@ -76,6 +82,9 @@ describe("assertClose", () => {
     expect(() => assertClose(undefined as never, undefined as never)).toThrow(TypeError);
     expect(() => assertClose([[1], [2, 3]], [[1], [2, 3]])).toThrow("rows of equal length");
     expect(() => assertClose([1], [2], { atol: NaN })).toThrow(RangeError);
+    for (const tolerance of [1e-9, { tol: 1e-9 }, null]) {
+      expect(() => assertClose([1], [1], tolerance as never)).toThrow("must be { rtol, atol }");
+    }
   });
 
   test("is a matcher too", () => {

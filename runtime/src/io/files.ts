@@ -1,8 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { type FileHandle, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 
 const LFS_POINTER = "version https://git-lfs";
+
+export function pathOf(location: string | URL): string {
+  return typeof location === "string" ? location : fileURLToPath(location);
+}
 
 /** An open file, whose errors name it. */
 export class InputFile {

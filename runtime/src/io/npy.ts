@@ -1,6 +1,6 @@
 // NumPy's .npy format, versions 1 to 3: a Python dict literal, and then the elements.
 import type { DeviceType, DType, Tensor, TensorLike } from "../index.js";
-import { InputFile, replaceFiles } from "./files.js";
+import { InputFile, pathOf, replaceFiles } from "./files.js";
 import {
   byteSizeOf,
   fileChunks,
@@ -79,11 +79,14 @@ async function readHeader(file: InputFile): Promise<StoredTensor & { isFortranOr
 
 /** Reads an .npy file of either byte order and either layout into a contiguous tensor. */
 export async function readNpy<V extends DeviceType = "cpu">(
-  path: string,
+  path: string | URL,
   options?: ReadOptions<V>,
 ): Promise<Tensor<DType, number, NoInfer<V>>>;
-export async function readNpy(path: string, { device = "cpu" }: ReadOptions = {}): Promise<Tensor> {
-  const file = await InputFile.open(path);
+export async function readNpy(
+  path: string | URL,
+  { device = "cpu" }: ReadOptions = {},
+): Promise<Tensor> {
+  const file = await InputFile.open(pathOf(path));
   try {
     const stored = await readHeader(file);
     if (!stored.isFortranOrder) return await readTensor(file, stored, device);
@@ -112,9 +115,10 @@ function headerOf({ dtype, shape }: Tensor): Buffer {
   return header;
 }
 
-/** Writes a tensor from any device. If that fails, an earlier file at `path` is as it was. */
-export function writeNpy(path: string, tensor: TensorLike): Promise<void> {
-  return withTensors([tensor], (tensors) =>
+/** Writes a tensor from any device. If that fails, an earlier file there is as it was. */
+export async function writeNpy(location: string | URL, tensor: TensorLike): Promise<void> {
+  const path = pathOf(location);
+  await withTensors([tensor], (tensors) =>
     replaceFiles(tensors.map((only) => ({ path, chunks: fileChunks(headerOf(only), [only]) }))),
   );
 }

@@ -3,7 +3,7 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { types } from "node:util";
 import { type DeviceType, type DType, Tensor, type TensorLike } from "../index.js";
-import { InputFile, type OutputFile, replaceFiles, unreadable } from "./files.js";
+import { InputFile, type OutputFile, pathOf, replaceFiles, unreadable } from "./files.js";
 import {
   type Entry,
   headerOf,
@@ -77,13 +77,14 @@ async function locateTensors(
 
 /** Reads a file, the shards of an index, or the checkpoint in a folder. */
 export async function readSafetensors<V extends DeviceType = "cpu">(
-  path: string,
+  path: string | URL,
   options?: ReadOptions<V>,
 ): Promise<Map<string, Tensor<DType, number, NoInfer<V>>>>;
 export async function readSafetensors(
-  path: string,
+  location: string | URL,
   { device }: ReadOptions = {},
 ): Promise<Map<string, Tensor>> {
+  const path = pathOf(location);
   const files: InputFile[] = [];
   const open = async (name: string): Promise<InputFile> => {
     const file = await InputFile.open(name);
@@ -147,21 +148,27 @@ function shardedFiles(
   ];
 }
 
+/** A promise or an iterator has no keys, and would replace a checkpoint with an empty one. */
+function isPlainObject(value: unknown): boolean {
+  return Object.prototype.toString.call(value) === "[object Object]" && !(value instanceof Tensor);
+}
+
 /**
  * Writes tensors from any device; in shards if `path` ends in `.safetensors.index.json`. If that
  * fails, earlier files are as they were.
  */
 export async function writeSafetensors(
-  path: string,
+  location: string | URL,
   tensors: ReadonlyMap<string, TensorLike> | Readonly<Record<string, TensorLike>>,
   options: SafetensorsOptions = {},
 ): Promise<void> {
+  const path = pathOf(location);
   const isSharded = path.endsWith(INDEX_EXTENSION);
   const { metadata = {}, maxShardBytes } = options;
-  if (!isRecord(tensors) || tensors instanceof Tensor || ArrayBuffer.isView(tensors))
+  if (!types.isMap(tensors) && !isPlainObject(tensors))
     throw new TypeError("writeSafetensors: the tensors must be a Map or an object of tensors.");
-  if (Object.values(metadata).some((value) => typeof value !== "string"))
-    throw new TypeError("writeSafetensors: every value of the metadata must be a string.");
+  if (!isPlainObject(metadata) || Object.values(metadata).some((each) => typeof each !== "string"))
+    throw new TypeError("writeSafetensors: the metadata must be an object of strings.");
   if (maxShardBytes !== undefined && !(isSharded && maxShardBytes > 0)) {
     throw new RangeError(
       `writeSafetensors: maxShardBytes must be positive, and needs a path that ends in ${INDEX_EXTENSION}.`,

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import type { DType } from "../index.js";
 import { type Elements, elementsOf, isComplex } from "./elements.js";
 
@@ -20,10 +21,17 @@ const DEFAULTS: Partial<Record<DType, Pair>> = {
   complex128: [1e-7, 1e-7],
 };
 
-function toleranceFor(actual: Elements, expected: Elements, given: Tolerance): Pair {
-  const dtypes = [actual.dtype, expected.dtype].filter((dtype) => dtype !== undefined);
+/** Plain numbers are integers until one of them shows otherwise. */
+function precisionOf({ dtype, values }: Elements): DType {
   const isWhole = (value: unknown): boolean => typeof value === "bigint" || Number.isInteger(value);
-  if (dtypes.length === 0 && !Array.from(actual.values).every(isWhole)) dtypes.push("float64");
+  return dtype ?? (Array.from(values).every(isWhole) ? "int64" : "float64");
+}
+
+function toleranceFor(actual: Elements, expected: Elements, given: Tolerance): Pair {
+  const isObject = typeof given === "object" && given !== null;
+  if (!isObject || Object.keys(given).some((key) => key !== "rtol" && key !== "atol"))
+    throw new TypeError(`The tolerance must be { rtol, atol }, got ${inspect(given)}.`);
+  const dtypes = [actual, expected].map(precisionOf);
   // An integer result must be exact, whatever its reference was computed in.
   const pairs =
     actual.dtype && !DEFAULTS[actual.dtype] ? [] : dtypes.map((dtype) => DEFAULTS[dtype]);
