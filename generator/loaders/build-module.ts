@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { buildLibrary } from "../commands/pipeline/build-library.js";
 import { emitOptionsOf } from "../commands/pipeline/emit.js";
@@ -6,11 +6,8 @@ import { readModel } from "../commands/pipeline/model.js";
 import { throwOnErrors, type Diagnostic } from "../model/diagnostic.js";
 import type { Cache } from "../support/cache.js";
 import { digestOfBytes } from "../support/digest.js";
-import { PACKAGE_ROOT } from "../support/environment.js";
-import { FileView } from "../support/file-view.js";
 import { withFolderLock } from "../support/output/lock.js";
 import { replaceFile } from "../support/output/write.js";
-import type { Snapshot } from "../support/snapshot.js";
 import type { ModuleEntry, ModuleRequest } from "./module.js";
 
 /** Builds in `folder` what has changed. It does not verify, since the runtime checks each function. */
@@ -25,7 +22,6 @@ export async function buildModule(
   const name = `lib${request.library.name}.so`;
   const library = { ...request.library, files: [...dependencies, join(folder, name)] };
   const project = { ...request.project, libraries: [library], package: undefined };
-  const ownCode = snapshotOfOwnCode();
   const watchPaths: string[] = [];
   const options = {
     ...{ debug, sanitize, watch: true },
@@ -57,7 +53,7 @@ export async function buildModule(
   return {
     entry: {
       module: { code, declarations, library: { key, name } },
-      snapshots: [...result.snapshots, ownCode],
+      snapshots: result.snapshots,
       watchPaths,
     },
     // A config covers all of a project's sources, so most of its names are not in this module.
@@ -65,14 +61,4 @@ export async function buildModule(
       ({ code }) => code !== "unmatched-config",
     ),
   };
-}
-
-/** Stamps, since hashing all of ffi-gen would take longer than the rest of a cached load. */
-function snapshotOfOwnCode(): Snapshot {
-  const files = ["dist", "templates"].flatMap((name) => {
-    const folder = join(PACKAGE_ROOT, name);
-    const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
-    return names.filter((each) => !each.endsWith(".d.ts")).map((each) => join(folder, each));
-  });
-  return { files: new FileView().stamps(files), absent: [], targets: [] };
 }

@@ -33,6 +33,9 @@ const INCLUDES = [
 const PRELUDE = INCLUDES.map((name) => `#include <tvm/ffi/${name}.h>\n`).join("");
 const FILES = { cpp: "inline.cc", cuda: "inline.cu" };
 const FUNCTION_NAME = /^(::)?([A-Za-z_]\w*::)*[A-Za-z_]\w*$/;
+const STRING_OR_COMMENT = /"(?:\\.|[^"\\\n])*"|\/\/.*|\/\*[^]*?\*\//g;
+/** Not a variable of that name, nor a member. */
+const FUNCTION_OR_CALL = /(?<![\w.]|->)\w+(?=\s*\()/g;
 const RUNTIME = "@ffi-gen/runtime/v1";
 
 export async function loadInline(options: InlineOptions): Promise<InlineModule> {
@@ -61,20 +64,27 @@ export async function loadInline(options: InlineOptions): Promise<InlineModule> 
   await writeOnce(file, code);
   const { load, ...members } = (await import(pathToFileURL(file).href)) as { load: () => void };
   load();
-  return members;
+  // An SDK has a `load` of its own, and so renames the text's.
+  if (!options.functions?.some((each) => shortName(each) === "load")) return members;
+  const { load_: own, ...others } = members as InlineModule;
+  return { ...others, load: own as BoundFunction };
 }
 
-/** The text of each source file. A function is exported from the C++ text if that mentions it. */
+function shortName(qualified: string): string {
+  return qualified.split("::").at(-1) ?? "";
+}
+
+/** The text of each source file. A function is exported from the C++ text if that declares it. */
 function withExports({ cpp, cuda, functions = [] }: InlineOptions): Record<string, string> {
-  const wordsOf = (text = ""): Set<string> =>
-    new Set(text.replace(/"(?:\\.|[^"\\\n])*"|\/\/.*|\/\*[^]*?\*\//g, " ").match(/\w+/g));
-  const [inCpp, inCuda] = [wordsOf(cpp), wordsOf(cuda)];
+  const functionsIn = (text = ""): Set<string> =>
+    new Set(text.replace(STRING_OR_COMMENT, " ").match(FUNCTION_OR_CALL));
+  const [inCpp, inCuda] = [functionsIn(cpp), functionsIn(cuda)];
   const texts: Record<string, string> = {};
   // The blank line ends a comment that a backslash continues.
   if (cpp !== undefined) texts[FILES.cpp] = `${cpp}\n\n`;
   if (cuda !== undefined) texts[FILES.cuda] = `${cuda}\n\n`;
   for (const qualified of new Set(functions)) {
-    const name = qualified.split("::").at(-1) ?? "";
+    const name = shortName(qualified);
     const isCudas = cpp === undefined || (inCuda.has(name) && !inCpp.has(name));
     texts[isCudas ? FILES.cuda : FILES.cpp] +=
       `TVM_FFI_DLL_EXPORT_TYPED_FUNC(${name}, ${qualified});\n`;

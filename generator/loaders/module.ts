@@ -1,5 +1,5 @@
 // Sources as one JavaScript module, built in the cache. This file is all that a cached module needs.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { TextFile } from "../backend/options.js";
 import type { Library, Project } from "../config/project.js";
@@ -38,6 +38,9 @@ export interface ModuleEntry {
   watchPaths: string[];
 }
 
+/** Taken once, as a process keeps running the code that it has loaded. */
+let ownCode: string | undefined;
+
 /** `onInputs` is told of the paths whose change could alter the outcome, even if that is an error. */
 export async function sourceModule(
   request: ModuleRequest,
@@ -53,7 +56,7 @@ export async function sourceModule(
   });
   const steps = Object.values(commands.bySource).map((each) => stepKey(each, commands.hostVersion));
   const buildKey = digest("build", steps, library);
-  const key = digest("module", buildKey, request, PACKAGE_ROOT);
+  const key = digest("module", buildKey, request, (ownCode ??= digestOfOwnCode()));
 
   const last = cache.read<ModuleEntry>(key);
   const view = new FileView();
@@ -74,6 +77,17 @@ export async function sourceModule(
   cache.write(key, entry);
   warn(diagnostics);
   return entry.module;
+}
+
+/** Of stamps, since hashing all of ffi-gen would take longer than the rest of a cached load. */
+function digestOfOwnCode(): string {
+  const filesIn = (folder: string): string[] =>
+    readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+      const path = `${folder}/${entry.name}`;
+      return entry.isDirectory() ? filesIn(path) : path.endsWith(".d.ts") ? [] : [path];
+    });
+  const files = ["dist", "templates"].flatMap((name) => filesIn(join(PACKAGE_ROOT, name)));
+  return digest(new FileView().stamps(files));
 }
 
 export function requireCache(): Cache {

@@ -1,5 +1,6 @@
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
-import { decode } from "whatwg-encoding";
+import { createRequire } from "node:module";
+import type * as Encoding from "whatwg-encoding";
 import { inputError } from "../model/diagnostic.js";
 
 const MAX_MIB = 256;
@@ -11,6 +12,8 @@ export function readText(path: string, kind: string, remedy: string): string {
   if (statSync(path).size > MAX_MIB << 20) {
     throw unreadable(path, kind, `it is over the limit of ${MAX_MIB} MiB`, remedy);
   }
+  // Loaded late, since a cached `loadInline` reads no text.
+  const { decode } = createRequire(import.meta.url)("whatwg-encoding") as typeof Encoding;
   const text = decode(readFileSync(path), "UTF-8").replace(/\r\n?/g, "\n");
   return without("\0", text, path, kind);
 }

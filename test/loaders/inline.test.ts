@@ -67,12 +67,12 @@ test("processes that load the same text at once compile it once", async () => {
   expect([/inline\.cc -MD/g, /-shared/g].map((step) => log.match(step)?.length)).toEqual([1, 1]);
 });
 
-test("each function is exported from the text that has it", async () => {
+test("each function is exported from the text that has it, under its own name", async () => {
   const both = await loadInline({
-    cpp: "int64_t warp(); // only_cuda\nint64_t twice() { return 2 * warp(); }",
+    cpp: "int64_t warp(); // only_cuda()\nint64_t load(int only_cuda) { return only_cuda * warp(); }",
     cuda: "int64_t warp() { return 32; }\nint only_cuda() { return __CUDACC_VER_MAJOR__ > 0; }",
-    functions: ["twice", "warp", "only_cuda"],
+    functions: ["load", "warp", "only_cuda"],
     flags,
   });
-  expect([both.twice(), both.warp(), both.only_cuda()]).toEqual([64n, 32n, 1]);
+  expect([both.load(2), both.warp(), both.only_cuda()]).toEqual([64n, 32n, 1]);
 });
