@@ -140,3 +140,15 @@ test("a kill leaves each source old or new, and the next run finishes", async ()
   // What the kills left has no source's extension, so no folder or glob takes it for one.
   expect(readdirSync(folder).filter((name) => !/\.\d+$/.test(name))).toEqual(["a.cc", "b.cc"]);
 });
+
+test("a fix removes what a killed run had staged, and no file with content of its own", async () => {
+  const source = `${RIVALS}void Run(Tensor x);\n`;
+  const folder = temporaryFolder({
+    "a.cc": source,
+    "a.cc.3141592653": "",
+    "a.cc.20240101": RIVALS,
+    "a.cc.1": "",
+  });
+  await lint(folder, ["a.cc"]);
+  expect(readdirSync(folder).sort()).toEqual(["a.cc", "a.cc.1", "a.cc.20240101"]);
+});
