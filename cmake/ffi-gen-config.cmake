@@ -27,6 +27,10 @@ function(ffi_gen_add_sdk name)
   if(NOT arg_SOURCES)
     get_target_property(arg_SOURCES ${arg_TARGET} SOURCES)
     get_target_property(source_folder ${arg_TARGET} SOURCE_DIR)
+    if(arg_SOURCES MATCHES "\\$<")
+      message(WARNING "ffi_gen_add_sdk: sources that ${arg_TARGET} gets from generator expressions, "
+                      "such as TARGET_OBJECTS, are not read. List all that bind under SOURCES.")
+    endif()
     list(FILTER arg_SOURCES INCLUDE REGEX "\\.(c|cc|cpp|cxx|c\\+\\+|cu)$")
   endif()
   set(sources)
@@ -55,7 +59,7 @@ function(ffi_gen_add_sdk name)
 
   cmake_path(SET command NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../bin/ffi-gen.js")
   set(copy_commands "${FFI_GEN_NODE}" "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/target-commands.mjs"
-                    "${all_commands}" ${arg_TARGET} "${own_commands}")
+                    "${all_commands}" ${arg_TARGET} "${own_commands}" "$<CONFIG>")
   set(generate "${FFI_GEN_NODE}" "${command}" generate ${sources} ${options})
 
   # The checksums are written just before each link, when generated headers exist and the objects

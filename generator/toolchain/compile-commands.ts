@@ -1,9 +1,13 @@
 import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { basename, dirname, extname, join, resolve, sep } from "node:path";
-import { parse, type ParseError } from "jsonc-parser";
-import { inputError } from "../model/diagnostic.js";
+import type * as Jsonc from "jsonc-parser";
+import { groupBy } from "../model/collections.js";
+import { inputError, type Diagnostic } from "../model/diagnostic.js";
+import { parseFlags } from "./flag-table.js";
 import { translateFlags, type ParseFlags } from "./flags.js";
 import { languageOf } from "./language.js";
+import { attempt } from "../support/attempt.js";
 import { realPath } from "../support/real-path.js";
 import { readBuildFile } from "../support/text-file.js";
 import { splitWords } from "./words.js";
@@ -12,8 +16,8 @@ export interface CompileCommand extends ParseFlags {
   /** The program that it runs, if that is known for a compiler: a name, or an absolute path. */
   compiler?: string;
   namesPrecompiledHeader: boolean;
-  /** The file whose command this is, if it is another's. */
-  borrowedFrom?: string;
+  /** Says that the flags may not be the file's own. */
+  warning?: Diagnostic;
 }
 
 export interface CompilationDatabase {
@@ -29,6 +33,8 @@ interface Entry {
   file: string;
   directory: string;
   command: string | string[];
+  /** Set by `ffi_gen_add_sdk` on the entries of its target. */
+  chosen: boolean;
 }
 
 const REMEDY = "Have the build write it: `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`.";
@@ -43,22 +49,28 @@ export function loadCompileCommands(location: string): CompilationDatabase {
   const path = isFolder ? join(location, "compile_commands.json") : location;
   const listed = parseEntries(readBuildFile(path, "compilation database", REMEDY), path);
   const entries = listed.filter(({ file }) => !HEADER_SOURCE.test(file)).flatMap(membersOf);
-  // Of several entries for one file the first counts.
-  const byFile = new Map(
-    [...entries, ...listed].toReversed().map((entry) => [realPath(entry.file), entry]),
-  );
+  const byFile = groupBy(new Set([...entries, ...listed]), ({ file }) => realPath(file));
+  const translate = ({ file, command, directory }: Entry): CompileCommand => {
+    const origin = `the command for ${file} in ${path}`;
+    const words = typeof command === "string" ? splitWords(command, origin) : command;
+    return translateCommand(words, directory);
+  };
   return {
     inputs: [path, ...listed.map(({ file }) => file).filter((file) => UNITY_SOURCE.test(file))],
     files: [...new Set(entries.map((entry) => entry.file))],
     commandFor(file) {
-      const own = byFile.get(realPath(file));
-      const entry = own ?? nearest(realPath(file), byFile);
-      if (!entry) return undefined;
-      const { command, directory } = entry;
-      const origin = `the command for ${entry.file} in ${path}`;
-      const words = typeof command === "string" ? splitWords(command, origin) : command;
-      const translated = translateCommand(words, directory);
-      return own ? translated : { ...translated, language: undefined, borrowedFrom: entry.file };
+      const [own, ...later] = byFile.get(realPath(file)) ?? [];
+      if (!own) {
+        const [entry] = byFile.get(nearest(realPath(file), byFile.keys()) ?? "") ?? [];
+        if (!entry) return undefined;
+        return { ...translate(entry), language: undefined, warning: notListed(file, entry.file) };
+      }
+      const command = translate(own);
+      if (own.chosen) return command;
+      // Another target's response file need not exist yet.
+      const others = later.flatMap((entry) => attempt(() => translate(entry)) ?? []);
+      const agree = others.every((other) => meaningOf(other) === meaningOf(command));
+      return agree ? command : { ...command, warning: listedTwice(file) };
     },
   };
 }
@@ -70,10 +82,40 @@ export function translateCommand(words: string[], directory: string): CompileCom
     words.findIndex((word) => /^[-@]/.test(word)),
   );
   const compiler = programs.find((word) => COMPILER.test(basename(word)));
+  const isNvcc = basename(compiler ?? "").startsWith("nvcc");
+  const flags = translateFlags(words, directory, isNvcc);
   return {
-    ...translateFlags(words, directory, basename(compiler ?? "").startsWith("nvcc")),
+    ...flags,
+    // The default of GCC and clang, which CMake does not spell out.
+    standard: flags.standard ?? (isNvcc ? undefined : "gnu++17"),
     compiler: compiler?.includes("/") ? resolve(directory, compiler) : compiler,
     namesPrecompiledHeader: words.some((word) => /^-(Winvalid|include)-pch$/.test(word)),
+  };
+}
+
+/** Without the macro by which CMake marks every shared target. */
+function meaningOf({ arguments: words }: CompileCommand): string {
+  return JSON.stringify(parseFlags(words).filter(({ value = "" }) => !/^\w+_EXPORTS$/.test(value)));
+}
+
+function notListed(file: string, neighbour: string): Diagnostic {
+  return {
+    severity: "warning",
+    code: "borrowed-flags",
+    message: `the compilation database does not list this file, so it gets the flags of ${neighbour}`,
+    remedy: "Add it to a target and configure the build again, or leave it out.",
+    location: { file, line: 1, column: 1 },
+  };
+}
+
+function listedTwice(file: string): Diagnostic {
+  return {
+    severity: "warning",
+    code: "ambiguous-flags",
+    message:
+      "the compilation database lists this file with different flags, and the first are used",
+    remedy: "Pass a database that has only this library's entry, or use ffi_gen_add_sdk in CMake.",
+    location: { file, line: 1, column: 1 },
   };
 }
 
@@ -106,7 +148,12 @@ function parseEntries(text: string, path: string): Entry[] {
       throw lacks('"command" string or "arguments" list of strings');
     }
     const folder = resolve(dirname(path), directory);
-    return { file: resolve(folder, file), directory: folder, command };
+    return {
+      file: resolve(folder, file),
+      directory: folder,
+      command,
+      chosen: fields["chosen"] === true,
+    };
   });
 }
 
@@ -115,7 +162,8 @@ function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (strictError) {
-    const errors: ParseError[] = [];
+    const { parse } = createRequire(import.meta.url)("jsonc-parser") as typeof Jsonc;
+    const errors: Jsonc.ParseError[] = [];
     const json: unknown = parse(text, errors, { allowTrailingComma: true });
     if (errors.length > 0) throw strictError;
     return json;
@@ -127,11 +175,11 @@ function isWordList(value: unknown): value is string[] {
 }
 
 /** Prefers the same language, then the deepest common folder, then the same name before the dot. */
-function nearest(file: string, byFile: Map<string, Entry>): Entry | undefined {
+function nearest(file: string, paths: Iterable<string>): string | undefined {
   const folders = dirname(file).split(sep);
   const stem = (path: string) => basename(path, extname(path));
   let best: { score: number; path: string } | undefined;
-  for (const path of byFile.keys()) {
+  for (const path of paths) {
     const others = dirname(path).split(sep);
     const differs = folders.findIndex((folder, depth) => folder !== others[depth]);
     const score =
@@ -143,5 +191,5 @@ function nearest(file: string, byFile: Map<string, Entry>): Entry | undefined {
       best = { score, path };
     }
   }
-  return best && byFile.get(best.path);
+  return best?.path;
 }

@@ -27,10 +27,10 @@ const COMMENT_OR_LITERAL = new RegExp(
 );
 const DIRECTIVE = /^((?:\xEF\xBB\xBF)?[ \t\f\v]*#[ \t]*)(\w*)([^\n\\]*(?:\\\r?[^][^\n\\]*)*)/gm;
 
-/** Puts spaces for comments, and a `"` and spaces for literals, so that all else keeps its offset. */
+/** Puts spaces for comments, and a `@` and spaces for literals, so that all else keeps its offset. */
 export function blankNonCode(text: string): string {
   return text.replace(COMMENT_OR_LITERAL, (match) =>
-    (match.startsWith("/") ? "" : '"').padEnd(match.length),
+    (match.startsWith("/") ? "" : "@").padEnd(match.length),
   );
 }
 
@@ -44,6 +44,12 @@ export function directivesOf(code: string): Directive[] {
       end: index + line.length,
     }),
   );
+}
+
+/** Such as the apostrophe of prose under `#if 0`. `code` is a file after `blankNonCode`. */
+export function hasUnclosedQuote(code: string): boolean {
+  const quote = /"|'(?<!\b\d[\w']*')/;
+  return quote.test(code) && quote.test(code.replace(DIRECTIVE, ""));
 }
 
 export function isInclude({ keyword }: Directive): boolean {

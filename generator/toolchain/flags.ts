@@ -25,7 +25,7 @@ const TAKES_FOLDER = /^-(I|isystem|iquote|idirafter|-sysroot|isysroot|resource-d
 const KEPT = anyOf(
   "-f(no-)?(exceptions|rtti|(un)?signed-char|short-(enums|wchar)|char8_t|ms-extensions)",
   "-f(no-)?(operator-names|gnu-keywords|sized-deallocation|declspec|fast-math|access-control)",
-  "-f(no-)?delayed-template-parsing",
+  "-f(no-)?delayed-template-parsing|-fvisibility=\\w+",
   "-f(template|constexpr|bracket)-depth=\\d+|-fconstexpr-steps=\\d+|-fopenmp",
   "-m(no-)?(s?sse[\\d.]*|avx(2|512(f|bw|cd|dq|vl|vnni|bf16|fp16|vbmi2?)|vnni)?|fma|f16c|bmi2?)",
   "-m(no-)?(popcnt|lzcnt|aes|pclmul|amx-(tile|int8|bf16))|-march=[\\w.+-]+",

@@ -14,7 +14,7 @@ import { digestOfOutput } from "./preprocessor.js";
 /** It also matches wrappers such as `_CCCL_HAS_INCLUDE(`, and comments, which does no harm. */
 const HEADER_NAME =
   /(?:#\s*(?:include|import)\w*|(has_include)\w*\s*\()\s*(?:<([^>\n]+)>|"([^"\n]+)")/gi;
-const PLAIN_HAS_INCLUDE = /__has_include\w*\s*\(\s*[<"]|defined[\s(]*__has_include/g;
+const PLAIN_HAS_INCLUDE = /__has_include\w*\s*\(\s*[<@]|defined[\s(]*__has_include/g;
 
 /** The headers that a file asks for. */
 interface Lookups {

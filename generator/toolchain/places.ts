@@ -120,6 +120,13 @@ export function outputOf(command: string, args: string[]): string | undefined {
 
 const reports = new Map<string, string | undefined>();
 
+/** What `--version` prints. A process asks each file once. */
+export function versionOf(program: string): string | undefined {
+  const key = JSON.stringify([program, new FileView().stamp(program), process.env["PATH"]]);
+  if (!reports.has(key)) reports.set(key, outputOf(program, ["--version"]));
+  return reports.get(key);
+}
+
 /** What a compiler says of itself on stderr, without the variables that add to its flags. */
 export function askCompiler(program: string, args: string[]): string | undefined {
   const { PATH, NVCC_CCBIN } = process.env;

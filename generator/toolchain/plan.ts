@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { delimiter, isAbsolute, join, resolve } from "node:path";
+import type { Diagnostic } from "../model/diagnostic.js";
 import { INCLUDE_VARIABLES, PACKAGE_ROOT } from "../support/environment.js";
 import { isInside } from "../support/real-path.js";
 import { loadCompileCommands } from "./compile-commands.js";
@@ -8,7 +9,7 @@ import { parseFlags, valuesOf } from "./flag-table.js";
 import type { Language } from "./language.js";
 import { findLibclang, type Libclang } from "./libclang.js";
 import { hostPassOf } from "./nvcc.js";
-import { ancestors, notFound, pathFolders, type Search } from "./places.js";
+import { ancestors, notFound, type Search } from "./places.js";
 import { preprocessorCommand } from "./preprocessor.js";
 import { searchHostCompiler } from "./programs.js";
 import { flagsOfSource, type CompileOptions, type SourceFlags } from "./source-flags.js";
@@ -24,6 +25,8 @@ export interface TranslationUnitSpec {
   arguments: string[];
   /** The real compiler's command to preprocess it, without the file's name. */
   preprocessor?: string[];
+  /** Whether libclang's own macros are the build's, so that no compiler needs to be asked. */
+  hasClangsMacros: boolean;
   /** Whether the user or the build has named a header to precompile. */
   namesPrecompiledHeader: boolean;
   /** Every folder in which a header may be looked for. */
@@ -34,8 +37,8 @@ export interface TranslationUnitSpec {
   libraryDirectories: string[];
   /** The compilers that were asked about it. */
   compilers: string[];
-  /** The file whose flags it is read with, if the database does not list it. */
-  borrowedFrom?: string;
+  /** Says that the flags may not be the file's own. */
+  warning?: Diagnostic;
   /** The failed search for the C++ headers, if flags such as `--sysroot` choose them. */
   missingStandardHeaders?: Search<unknown>;
   missingCuda?: Search<unknown>;
@@ -58,6 +61,8 @@ const ALWAYS = [
   "-ferror-limit=0",
   // Docs must not depend on whether a folder came by -I or by -isystem.
   "-fretain-comments-from-system-headers",
+  // GCC's omp.h names a deallocator in this attribute, which clang rejects.
+  "-D__malloc__(...)=__malloc__",
 ];
 const CHOOSES_STANDARD_HEADERS = /^(--sysroot|-isysroot|-target|--gcc-|-nostdinc|-stdlib=libc\+\+)/;
 /** With nvcc's identity, CUDA's headers would use built-ins that clang lacks. */
@@ -119,7 +124,7 @@ interface Tools {
 }
 
 function planUnit(file: string, flags: SourceFlags, tools: Tools): TranslationUnitSpec {
-  const { language } = flags;
+  const { language, lacksItsClang } = flags;
   const { libclang, tvmFfi } = tools;
   const cuda = tools.cuda.found;
   const nvcc = flags.usesNvcc ? (flags.nvcc ?? searchNvcc().found) : undefined;
@@ -171,25 +176,28 @@ function planUnit(file: string, flags: SourceFlags, tools: Tools): TranslationUn
         "-D",
         hostPass?.macros.filter((macro) => !NVCC_IDENTITY.test(macro)),
       ),
+      ...(lacksItsClang ? flags.macroSwitches.filter((flag) => flag.startsWith("-O")) : []),
       ...shared.flatMap(pastTheDriver),
     ],
-    preprocessor: compiler
-      ? [
-          ...preprocessorCommand(compiler),
-          ...(asNvcc ?? asClang),
-          ...flags.macroSwitches,
-          ...shared,
-        ]
-      : undefined,
+    preprocessor:
+      compiler && !lacksItsClang
+        ? [
+            ...preprocessorCommand(compiler),
+            ...(asNvcc ?? asClang),
+            ...flags.macroSwitches,
+            ...shared,
+          ]
+        : undefined,
+    hasClangsMacros: lacksItsClang,
     namesPrecompiledHeader: flags.namesPrecompiledHeader,
-    searchPath: [...folders, ...INCLUDE_VARIABLES.flatMap((name) => pathFolders(name)), ...builtIn],
+    searchPath: [...folders, ...INCLUDE_VARIABLES.flatMap(includeFoldersIn), ...builtIn],
     platformDirectories: [
       ...builtIn.filter((folder) => folder !== "/usr/local/include"),
       ...[OWN_HEADERS, ...(cuda?.includeDirectories ?? [])],
     ],
     libraryDirectories: folders.flatMap(librariesIn),
     compilers: [nvcc ?? [], compiler ?? []].flat(),
-    borrowedFrom: flags.borrowedFrom,
+    warning: flags.warning,
     missingStandardHeaders: standard.found ? undefined : standard,
     missingCuda: cuda ? undefined : tools.cuda,
   };
@@ -197,6 +205,12 @@ function planUnit(file: string, flags: SourceFlags, tools: Tools): TranslationUn
 
 function each(option: string, values: string[] = []): string[] {
   return values.flatMap((value) => [option, value]);
+}
+
+/** An empty entry, as `CPATH=$CPATH:dir` leaves one, is the working folder. */
+function includeFoldersIn(variable: string): string[] {
+  const value = process.env[variable];
+  return value ? value.split(delimiter).map((folder) => resolve(folder)) : [];
 }
 
 function librariesIn(folder: string): string[] {

@@ -4,6 +4,7 @@ import { physicalPath } from "../support/real-path.js";
 import { fromLatin1 } from "./directives.js";
 import { askCompiler } from "./places.js";
 
+const DIRECTIVES_ONLY = "-fdirectives-only";
 const LINE_MARKER = /^# (\d+) "((?:[^"\\\n]|\\.)*)"( [12])?.*\n/gm;
 
 /** One pass of the preprocessor through a file. A file without a guard may have several. */
@@ -27,7 +28,12 @@ export function preprocessorCommand(compiler: string): string[] {
   // GCC would name a header by its real path, and clang by the one that it was found at.
   const isGcc = /^gcc version/m.test(askCompiler(compiler, ["-v"]) ?? "");
   const paths = isGcc ? ["-fno-canonical-system-headers"] : [];
-  return [compiler, "-E", "-fdirectives-only", "-dD", "-dI", "-w", ...paths];
+  return [compiler, "-E", DIRECTIVES_ONLY, "-dD", "-dI", "-w", ...paths];
+}
+
+/** Slower, and a line whose macros expand to nothing leaves no trace, but it reads any valid file. */
+export function expandingMacros(command: string[]): string[] {
+  return command.filter((word) => word !== DIRECTIVES_ONLY);
 }
 
 /** The output is Latin-1. */
@@ -44,7 +50,8 @@ export function runPreprocessor(command: string[]): { output: string } | { failu
 }
 
 export function digestOfOutput(command: string[]): string | undefined {
-  const result = runPreprocessor(command);
+  let result = runPreprocessor(command);
+  if ("failure" in result) result = runPreprocessor(expandingMacros(command));
   return "output" in result ? digestOfBytes(result.output) : undefined;
 }
 

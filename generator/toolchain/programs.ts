@@ -64,8 +64,12 @@ function searchPrograms(
     if (reason) tried.push(`${program} (${reason})`);
     return !reason;
   };
-  const found = firstOf(folders, tried, (folder) =>
-    [...names.map((name) => join(folder, name)), ...entriesOf(folder, versioned)].find(isUsable),
+  const found = firstOf(
+    folders,
+    tried,
+    (folder) =>
+      names.map((name) => join(folder, name)).find(isUsable) ??
+      entriesOf(folder, versioned).find(isUsable),
   );
   return { found, tried };
 }

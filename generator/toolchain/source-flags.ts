@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { Diagnostic } from "../model/diagnostic.js";
 import { translateCommand, type CompilationDatabase } from "./compile-commands.js";
 import { valuesOf } from "./flag-table.js";
 import { translateFlags, type ParseFlags } from "./flags.js";
@@ -27,8 +28,10 @@ export interface SourceFlags extends ParseFlags {
   /** The programs that its command names, if they are installed. */
   hostCompiler?: string;
   nvcc?: string;
+  /** Whether its command names a clang that is not installed. libclang can stand in for that. */
+  lacksItsClang: boolean;
   namesPrecompiledHeader: boolean;
-  borrowedFrom?: string;
+  warning?: Diagnostic;
 }
 
 /** Merges a source's compile command with the user's settings and nvcc's variables. */
@@ -72,6 +75,7 @@ export function flagsOfSource(
     usesNvcc,
     [compilerName.startsWith("nvcc") ? "nvcc" : "hostCompiler"]: program,
     namesPrecompiledHeader: Boolean(header ?? command?.namesPrecompiledHeader),
-    borrowedFrom: command?.borrowedFrom,
+    lacksItsClang: !program && compilerName.includes("clang"),
+    warning: command?.warning,
   };
 }

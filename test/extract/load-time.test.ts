@@ -108,6 +108,13 @@ describe("what runs at load is bound", () => {
     expect(outcome(source("#include <vendor.h>"))).toEqual(["vendor.block", "vendor.member"]);
   });
 
+  test("an -isystem header that reaches TVM-FFI only through another", () => {
+    const first = source("#include <vendor_ops.h>\nvoid Middle();", "Middle()");
+    const middle = "#include <vendor_ops.h>\nvoid Middle() { VendorLater(); }";
+    const last = source('void VendorLater() { ADD("later"); }');
+    expect(outcome(first, source(middle), last)).toEqual(["later", "vendor.op", "vendor_export"]);
+  });
+
   test("another file's function that registers through an alias, a macro or a helper", () => {
     const shared = "using Table = reflect::GlobalDef; void A(Table& t), B(int); bool C();";
     const other = `${shared}
@@ -230,6 +237,18 @@ describe("what cannot be followed is reported", () => {
       ),
     ],
     [
+      "a header's classes that are made in place, as elements or by an heir",
+      '#include "in_place.h"',
+      `std::optional<InOptional> a(std::in_place); std::vector<InVector>().emplace_back(1);
+       std::for_each_n("", 1, Functor()); Heir heir(1); Elements elements`,
+      [
+        "loaded",
+        ...["optional", "vector", "functor", "inherited", "element"].map(
+          (name) => `not-registered-at-load ${name}`,
+        ),
+      ],
+    ],
+    [
       "metadata that is computed",
       "",
       'reflect::GlobalDef().def("a", Id, reflect::Metadata{{"fixed", 1}, {"size", Id(1)}})',
@@ -311,4 +330,22 @@ describe("enums of one name", () => {
     expect(bindings.enums).toEqual([]);
     expect(diagnostics).toMatchObject([{ severity: "warning", code: "enum-name-clash" }]);
   });
+});
+
+test("a class's data members are counted, reflected or not", () => {
+  const declarations = `struct Base : ffi::Object {
+      int shown;
+      static int shared;
+      TVM_FFI_DECLARE_OBJECT_INFO("count.Base", Base, ffi::Object);
+    };
+    struct Own : Base {
+      int hidden;
+      struct { int low, high; };
+      TVM_FFI_DECLARE_OBJECT_INFO_FINAL("count.Own", Own, Base);
+    };`.replaceAll("ffi::", "tvm::ffi::");
+  const { classes } = read(source(declarations, "reflect::ObjectDef<Own>()")).bindings;
+  expect(classes.map(({ typeKey, dataMembers }) => [typeKey, dataMembers])).toEqual([
+    ["count.Base", 1],
+    ["count.Own", 4],
+  ]);
 });

@@ -101,7 +101,12 @@ describe("a declaration", () => {
       "int r = setting": "required",
       "const char* s = name": "required",
       "ffi::Array<int> t = {}": "required",
-      "void* stream = nullptr": "no default",
+      "void* stream = nullptr": "none",
+      "int64_t cuda_stream = 0": 0,
+      "const double& u = 0.5": 0.5,
+      "std::optional<int> v = std::optional<int>(std::in_place)": "required",
+      "std::optional<double> w = std::optional<float>(0.1)": "required",
+      'ffi::String x = "\\xff"': "required",
     };
     const parameters = parametersOf(
       registered(`constexpr int kSize = 8; int setting = 1; const char* name = "n"; int Compute();

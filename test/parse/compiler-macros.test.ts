@@ -191,3 +191,57 @@ test("a toolchain without C++ headers is named as the cause", async () => {
   });
   expect(diagnostics[0]?.message).toMatch(/'vector' file not found: .* no C\+\+ standard headers/);
 });
+
+test.each([
+  ["an apostrophe in skipped text", `#if 0\ndon't\n#endif\n`, ""],
+  ["two of them", `#if 0\ndon't\n#endif\n`, `#if 0\nit's\n#endif\n`],
+  ["__COUNTER__ in a condition", "#if __COUNTER__ + 1 == __COUNTER__\n#endif\n", ""],
+  [
+    "_Pragma",
+    '_Pragma("push_macro(\\"KEPT\\")")\n#undef KEPT\n_Pragma("pop_macro(\\"KEPT\\")")\n',
+    "",
+  ],
+])("a file that only a full preprocessor reads follows it too: %s", async (_, before, after) => {
+  const conditions = [when("KEPT && __GNUC__ >= 8", "kept"), when("__has_attribute(noipa)", "gcc")];
+  const { read, path } = project({
+    "a.cc": `${C_API}#define KEPT 1\n${before}${conditions.join("")}${after}${exporting("f")}`,
+  });
+  const { names, diagnostics } = await read();
+  expect(diagnostics).toEqual([]);
+  expect(names).toEqual(await compilersNames(path("a.cc"), []));
+});
+
+test("a command without -std has the GNU dialect, and a missing clang has clang's macros", async () => {
+  const { read, path } = project({
+    "a.cc": C_API + when("linux", "gnu") + when("__clang__ && __OPTIMIZE__", "clang"),
+  });
+  const namesWith = async (...command: string[]) =>
+    (await read({ commands: { [path("a.cc")]: [...command, "-c", path("a.cc")] } })).names;
+  expect(await namesWith("c++")).toEqual(["gnu"]);
+  expect(await namesWith("/no/such/clang++", "-O2", "-std=c++17")).toEqual(["clang"]);
+});
+
+test("a function that only an unreadable branch defines costs no binding", async () => {
+  const { read, compiler } = withOwnCompiler({
+    "a.cc": `${C_API}#ifdef __OWN__\n__own_type wide;\nint Fast() { return 1; }\n#endif\n${exporting("f")}`,
+  });
+  vi.stubEnv("CXX", compiler);
+  expect(await read()).toMatchObject({ names: ["f"], diagnostics: [] });
+});
+
+test("GCC's omp.h can be read", async () => {
+  const { read } = project({ "a.cc": `${C_API}#include <omp.h>\n${when("_OPENMP", "parallel")}` });
+  expect(await read({ flags: ["-fopenmp"] })).toMatchObject({
+    names: ["parallel"],
+    diagnostics: [],
+  });
+});
+
+test("a symbol that -fvisibility hides is reported, and not declared", async () => {
+  const shown = exporting("shown").replace("int", "TVM_FFI_DLL_EXPORT int");
+  const { read } = project({ "a.cc": C_API + exporting("hidden") + shown });
+  expect(await read({ flags: ["-fvisibility=hidden"] })).toMatchObject({
+    names: ["shown"],
+    diagnostics: [{ code: "hidden-symbol", subject: "hidden", location: { line: 2 } }],
+  });
+});

@@ -43,6 +43,16 @@ test("a file that is not listed borrows from its nearest neighbour of the same l
   expect(database.commandFor("/p/b/new.cu")?.arguments).toEqual(["-D", "C"]);
 });
 
+test("a file that targets compile with different flags takes the first, with a warning", () => {
+  const commandWith = (...flags: string[]) =>
+    load(JSON.stringify(flags.map((each) => entry("/p/a.cc", each)))).commandFor("/p/a.cc");
+  expect(commandWith("-DNARROW", "-DWIDE")).toMatchObject({
+    arguments: ["-D", "NARROW"],
+    warning: { code: "ambiguous-flags", location: { file: "/p/a.cc" } },
+  });
+  expect(commandWith("-DWIDE -Dshared_EXPORTS -fPIC", "-DWIDE")?.warning).toBeUndefined();
+});
+
 test("under a unity build each source has its own target's flags, and borrowing is said", async () => {
   const source = (name) =>
     C_API + when("FIRST", `${name}_first`) + when("SECOND", `${name}_second`);

@@ -71,7 +71,7 @@ export async function buildLibrary(
 
   return withFolderLock(folder, async () => {
     const [compiled, read] = await compileAndRead(build, commands, folder, options);
-    const warnings = [...borrowedFlags(commands), ...compiled.warnings.map(asWarning)];
+    const warnings = [...commands.warnings, ...compiled.warnings.map(asWarning)];
     const linkInputs = [...compiled.objects, ...inputs.objects];
     if (read) {
       const model = { name: nameOf(library), ...read.bindings };
@@ -141,16 +141,6 @@ async function compileAndRead(
 export function changedSince(path: string, time: number): boolean {
   const status = statSync(path, { throwIfNoEntry: false });
   return status?.isFile() === true && status.ctimeMs > time && status.ctimeMs <= Date.now() + 1;
-}
-
-function borrowedFlags({ borrowedFrom }: CompileCommands): Diagnostic[] {
-  return [...borrowedFrom].map(([file, other]) => ({
-    severity: "warning",
-    code: "borrowed-flags",
-    message: `the compilation database does not list this file, so it is compiled with the flags of ${other}`,
-    remedy: "Add it to a target and configure the build again, or leave it out.",
-    location: { file, line: 1, column: 1 },
-  }));
 }
 
 function asWarning(message: string): Diagnostic {

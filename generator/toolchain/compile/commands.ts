@@ -1,8 +1,9 @@
+import type { Diagnostic } from "../../model/diagnostic.js";
 import { loadCompileCommands } from "../compile-commands.js";
 import { searchCuda, searchNvcc } from "../cuda.js";
 import { choosesGpus, forHostCompiler, parseFlags, separateLinkFlags } from "../flag-table.js";
 import { isCuda, languageOf } from "../language.js";
-import { outputOf } from "../places.js";
+import { outputOf, versionOf } from "../places.js";
 import type { CompileOptions } from "../plan.js";
 import { searchHostCompiler } from "../programs.js";
 import { findTvmFfi } from "../tvm-ffi.js";
@@ -28,12 +29,10 @@ export interface CompileCommands {
   /** What the host compiler says that it is. It may be a wrapper, whose own file tells nothing. */
   hostVersion: string;
   isGcc: boolean;
-  /** All that the host compiler gets beside the defaults. Some of it applies to linking too. */
-  hostFlags: string[];
   /** Each ends in `-c SOURCE`. */
   bySource: Record<string, Command>;
-  /** For a source that the compilation database does not list, the file whose flags it got. */
-  borrowedFrom: Map<string, string>;
+  /** Of the sources whose flags may not be their own. */
+  warnings: Diagnostic[];
   databaseFiles: string[];
 }
 
@@ -42,7 +41,7 @@ const SANITIZERS = ["-fsanitize=address", "-fsanitize=undefined", "-fno-omit-fra
 /** How `build` compiles each source. A compiler that is not installed appears by its plain name. */
 export function compileCommandsOf(sources: string[], options: BuildFlags): CompileCommands {
   const host = searchHostCompiler().found ?? "c++";
-  const hostVersion = outputOf(host, ["--version"]) ?? "";
+  const hostVersion = versionOf(host) ?? "";
   const isGcc = hostVersion.includes("Free Software Foundation");
   const nvcc = sources.some(isCuda) ? searchNvcc().found : undefined;
   const tvmFfiIncludes = systemFolders(findTvmFfi().includeDirectories);
@@ -57,14 +56,14 @@ export function compileCommandsOf(sources: string[], options: BuildFlags): Compi
   );
   const nvccFlags = withModes([...compiling, ...options.nvccFlags], options, true);
   const defaultGpus = nvcc && !choosesGpus(nvccFlags) ? localGpus() : [];
-  const borrowedFrom = new Map<string, string>();
+  const warnings: Diagnostic[] = [];
   // GCC would make the statics of an inline function one for all the libraries in the process.
   const codeFlags = ["-fPIC", ...(isGcc ? ["-fno-gnu-unique"] : [])];
 
   function commandOf(source: string): Command {
     const language = languageOf(source);
     const listed = database ? database.commandFor(source) : undefined;
-    if (listed?.borrowedFrom) borrowedFrom.set(source, listed.borrowedFrom);
+    if (listed?.warning) warnings.push(listed.warning);
     const flags =
       language === "cuda"
         ? [...fromDatabase(listed?.nvccOptions ?? [], nvccFlags), ...nvccFlags]
@@ -74,8 +73,11 @@ export function compileCommandsOf(sources: string[], options: BuildFlags): Compi
     const header = language === "c" ? undefined : options.precompiledHeader;
     const defines = options.defines.flatMap((macro) => ["-D", macro]);
     const settings = [...(listed?.arguments ?? []), ...defines];
+    const standard = listed?.standard?.includes("++") ? listed.standard : "c++17";
+    // nvcc knows no GNU dialects.
+    const dialect = language === "cuda" ? standard.replace("gnu", "c") : standard;
     const shared = [
-      ...(hasStandard || language === "c" ? [] : [`-std=${listed?.standard ?? "c++17"}`]),
+      ...(hasStandard || language === "c" ? [] : [`-std=${dialect}`]),
       ...(flags.some((flag) => flag.startsWith("-O")) ? [] : ["-O2"]),
       ...(header ? ["-include", header] : []),
       // Embeds the signatures that `verify` and the SDK of a binary-only library read.
@@ -92,7 +94,7 @@ export function compileCommandsOf(sources: string[], options: BuildFlags): Compi
 
   const databaseFiles = database ? database.inputs : [];
   const bySource = Object.fromEntries(sources.map((source) => [source, commandOf(source)]));
-  return { host, hostVersion, isGcc, hostFlags, bySource, borrowedFrom, databaseFiles };
+  return { host, hostVersion, isGcc, bySource, warnings, databaseFiles };
 }
 
 /** nvcc's flags for this machine's GPUs. With none, its default holds, whose PTX runs on later GPUs. */

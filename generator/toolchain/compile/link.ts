@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { FileView } from "../../support/file-view.js";
 import { searchCuda, searchNvcc } from "../cuda.js";
-import { parseFlags, separateLinkFlags } from "../flag-table.js";
+import { forHostCompiler, parseFlags, separateLinkFlags } from "../flag-table.js";
 import { isCuda } from "../language.js";
 import { pathFolders } from "../places.js";
 import { findTvmFfi } from "../tvm-ffi.js";
@@ -52,11 +52,12 @@ export async function linkLibrary(
 
 function linkCommand(
   { file, inputs, dependencies }: LinkTarget,
-  { host, hostFlags, bySource }: CompileCommands,
+  { host, bySource }: CompileCommands,
   options: BuildFlags,
 ): Command {
-  const shared = hostFlags.filter((flag) =>
-    /^-(fopenmp|fsanitize|flto|stdlib=|-coverage)/.test(flag),
+  // These come with a run-time library, or change what an object holds.
+  const shared = [...new Set(Object.values(bySource).flatMap(forHostCompiler))].filter((flag) =>
+    /^-(fopenmp|fsanitize|flto|fprofile-|stdlib=|-coverage)/.test(flag),
   );
   const linkFlags = [...separateLinkFlags(options.flags).linking, ...options.linkFlags];
   const standsAlone =

@@ -104,6 +104,7 @@ const FUNCTIONS = {
   getCursorLocation: ["CXSourceLocation", "CXCursor"],
   getCursorExtent: ["CXSourceRange", "CXCursor"],
   getCursorLinkage: ["int", "CXCursor"],
+  getCursorVisibility: ["int", "CXCursor"],
   getCursorReferenced: ["CXCursor", "CXCursor"],
   getCursorDefinition: ["CXCursor", "CXCursor"],
   getCanonicalCursor: ["CXCursor", "CXCursor"],

@@ -7,6 +7,7 @@ import { Type } from "./type.js";
 const EVALUATED = { integer: 1, float: 2, string: 4 };
 const TEMPLATE_ARGUMENT = { type: 1, integer: 4 };
 const EXTERNAL_LINKAGE = 4;
+const HIDDEN_VISIBILITY = 1;
 const DEPRECATED = 1;
 const NOT_AVAILABLE = 2;
 const PUBLIC_ACCESS = 1;
@@ -329,6 +330,11 @@ export class Cursor {
 
   get hasExternalLinkage(): boolean {
     return this.#c.getCursorLinkage(this.#raw) === EXTERNAL_LINKAGE;
+  }
+
+  /** Whether a shared library keeps it to itself. */
+  get isHidden(): boolean {
+    return this.#c.getCursorVisibility(this.#raw) === HIDDEN_VISIBILITY;
   }
 
   get hasGlobalStorage(): boolean {

@@ -3,6 +3,7 @@ import type { Cursor, TranslationUnit, Type } from "../clang/index.js";
 import { isBuilder, isRegisteringFunction } from "./forms/names.js";
 import { CursorMap } from "./syntax/cursor-map.js";
 import { unwrap } from "./syntax/expressions.js";
+import { isForeign } from "./syntax/foreign-code.js";
 import { isFunction, isLibraryCode, isVariableTemplateInstance, MAKERS } from "./syntax/kinds.js";
 import { RecordView } from "./syntax/records.js";
 import { textOf } from "./syntax/source-text.js";
@@ -119,8 +120,11 @@ function describe(declaration: Cursor): Node {
 function describeFunction(callee: Cursor): Node {
   if (isRegisteringFunction(callee)) return { registers: true };
   if (isLibraryCode(callee)) {
-    const isMaker = callee.template !== undefined && MAKERS.has(callee.qualifiedName);
-    return isMaker ? { classes: classArguments(callee).slice(0, 1) } : {};
+    if (!callee.template) return {};
+    const name = callee.qualifiedName;
+    if (MAKERS.has(name)) return { classes: classArguments(callee).slice(0, 1) };
+    const constructsInPlace = callee.kind === "CXXConstructor" || name.includes("emplace");
+    return constructsInPlace && name.startsWith("std::") ? { classes: classArguments(callee) } : {};
   }
   const record =
     callee.kind === "CXXConstructor" && callee.parent && RecordView.ofDeclaration(callee.parent);
@@ -129,7 +133,7 @@ function describeFunction(callee: Cursor): Node {
   const pattern = definition?.body ? undefined : callee.templateDefinition;
   const code = definition?.body ? definition : pattern;
   if (!code) {
-    const isElsewhere = callee.hasExternalLinkage && !callee.isInSystemHeader;
+    const isElsewhere = callee.hasExternalLinkage && !isForeign(callee);
     return { external: isElsewhere ? functionId(callee) : undefined, mentions: implied };
   }
   const isTemplate = pattern !== undefined || code.kind === "FunctionTemplate";
@@ -201,14 +205,25 @@ const impliedByConstructing: (record: RecordView) => Cursor[] = oncePerClass((re
       member.kind === "CXXDestructor" ||
       (member.kind === "FieldDecl" && member.children.at(-1)?.isExpression) ||
       (member.kind === "CXXConstructor" && member.isDefaultConstructor) ||
-      (member.kind === "CXXMethod" && member.isVirtualMethod),
+      (member.kind === "CXXMethod" && (member.isVirtualMethod || member.spelling === "operator()")),
   );
+  const inherits = record.members.some(
+    ({ kind, spelling }) => kind === "UsingDeclaration" && spelling === record.declaration.spelling,
+  );
+  const inherited = (inherits ? record.bases.filter(isProjectClass) : [])
+    .flatMap(({ members }) => members)
+    .filter(({ kind }) => kind === "CXXConstructor");
   const fields = record.members.flatMap(({ kind, type }) =>
-    kind === "FieldDecl" && type.canonical.kind === "Record" ? (RecordView.of(type) ?? []) : [],
+    kind === "FieldDecl" ? (classHeldBy(type) ?? []) : [],
   );
   const parts = [...record.bases, ...fields].filter(isProjectClass);
-  return [...own, ...parts.flatMap(impliedByConstructing)];
+  return [...own, ...inherited, ...parts.flatMap(impliedByConstructing)];
 });
+
+function classHeldBy({ canonical }: Type): RecordView | undefined {
+  if (canonical.kind === "ConstantArray") return classHeldBy(canonical.element);
+  return canonical.kind === "Record" ? RecordView.of(canonical) : undefined;
+}
 
 function isProjectClass({ declaration }: RecordView): boolean {
   return !isLibraryCode(declaration);

@@ -1,5 +1,5 @@
 import { DEVICE_TYPES, SCALAR_DTYPES } from "@ffi-gen/runtime/internal";
-import type { Cursor } from "../clang/index.js";
+import type { Cursor, Type } from "../clang/index.js";
 import type { Constant, DefaultArgument } from "../../../model/model.js";
 import type { FfiType } from "../../../model/types.js";
 import { parametersOf } from "../contracts/calls.js";
@@ -58,19 +58,37 @@ function readConstant(cursor: Cursor): Constant | undefined {
   }
   if (recordName(type)) return readRecord(cursor);
   const text = constantText({ cursor, scope: NO_SCOPE });
-  if (text !== undefined) return { kind: "string", value: text };
+  if (text !== undefined)
+    return isExact(text, cursor) ? { kind: "string", value: text } : undefined;
   const inner = stepBack({ cursor, scope: NO_SCOPE });
-  // A conversion between numbers that could not be evaluated may change the value.
-  if (inner) return /^(Record|Pointer)$/.test(type.kind) ? readConstant(inner.cursor) : undefined;
+  if (inner) {
+    // A conversion between numbers that could not be evaluated may change the value.
+    const keepsValue = /^(Record|Pointer)$/.test(type.kind) || type.equals(inner.cursor.type.bare);
+    return keepsValue ? readConstant(inner.cursor) : undefined;
+  }
   const constructor = cursor.kind === "CallExpr" ? cursor.referenced : undefined;
   if (constructor?.kind !== "CXXConstructor") return undefined;
   const [only, more] = subexpressions(cursor).filter((each) => !each.isOmittedArgument);
   const name = className(type);
-  if (HOLDER.test(name)) return more ? undefined : only ? readConstant(only) : NONE;
+  if (HOLDER.test(name)) return more ? undefined : only ? readHeld(only, type) : NONE;
   if (only) return undefined;
   if (STRING.test(name)) return { kind: "string", value: "" };
   // Of a reference class, `Ref() = default` makes a null reference.
-  return /= default\b/.test(constructor.printed) ? NONE : undefined;
+  return !name.startsWith("std::") && /= default\b/.test(constructor.printed) ? NONE : undefined;
+}
+
+/** `constantText` stops at a NUL, which `"a\0b"s` does not, and replaces bytes that are not UTF-8. */
+function isExact(text: string, cursor: Cursor): boolean {
+  const hasNul = ({ kind, spelling }: Cursor): boolean =>
+    kind === "StringLiteral" && spelling.includes("\\000");
+  return !text.includes("\ufffd") && ![cursor, ...cursor.descendants()].some(hasNul);
+}
+
+/** A holder of another type has converted its value in a way that is not read. */
+function readHeld(argument: Cursor, holder: Type): Constant | undefined {
+  const { bare } = argument.type;
+  const value = readConstant(argument);
+  return value === NONE || bare.equals(holder) || !HOLDER.test(className(bare)) ? value : undefined;
 }
 
 function readRecord(cursor: Cursor): Constant | undefined {
@@ -91,12 +109,20 @@ function readRecord(cursor: Cursor): Constant | undefined {
 /** The constant as a value of the parameter's type, if passing it gives what C++ would. */
 export function constantAs(constant: Constant, type: FfiType): Constant | undefined {
   switch (type.kind) {
-    case "optional":
-      return constant.kind === "none" ? constant : constantAs(constant, type.value);
+    case "optional": {
+      if (constant.kind === "none") return constant;
+      // A null pointer inside an optional would be passed as an empty optional.
+      const value = constantAs(constant, type.value);
+      return value === NONE ? undefined : value;
+    }
     case "object":
       return constant.kind === "none" && type.nullable ? constant : undefined;
     case "pointer":
-      return constant.kind === "none" ? constant : undefined;
+    case "stream": {
+      const isNull =
+        constant.kind === "none" || (constant.kind === "int" && constant.value === "0");
+      return isNull ? NONE : undefined;
+    }
     case "any":
     case "variant": {
       const fits = type.kind === "any" || type.options.some(({ kind }) => kind === constant.kind);

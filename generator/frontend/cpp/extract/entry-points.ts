@@ -2,14 +2,17 @@ import { resolve } from "node:path";
 import type { Cursor, TranslationUnit } from "../clang/index.js";
 import { isExport } from "./forms/exports.js";
 import { isModuleLookup } from "./forms/module-lookup.js";
-import { isFunction, isLibraryCode, isNamespace, isRecord } from "./syntax/kinds.js";
+import { isForeign } from "./syntax/foreign-code.js";
 import {
   hasAttribute,
+  isFunction,
   isInTemplate,
+  isLibraryCode,
+  isNamespace,
   isPattern,
+  isRecord,
   isVariableTemplateInstance,
 } from "./syntax/kinds.js";
-import { fileText } from "./syntax/source-text.js";
 
 /** The declarations of a unit at which reading starts, found without entering any body. */
 export interface EntryPoints {
@@ -35,17 +38,6 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
     functions: [],
   };
   const mainFile = resolve(unit.file);
-  const systemHeaders = new Map<string, boolean>();
-
-  /** A project's own headers may come by `-isystem` too. */
-  function isForeign(declaration: Cursor, file: string): boolean {
-    if (declaration.isInSystemHeader) {
-      if (!systemHeaders.has(file))
-        systemHeaders.set(file, /TVM_FFI_|tvm\/ffi\//.test(fileText(unit, file)));
-      if (!systemHeaders.get(file)) return true;
-    }
-    return isLibraryCode(declaration);
-  }
 
   function visitNamespace(namespace: Cursor): void {
     for (const child of namespace.children) {
@@ -53,7 +45,8 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
       const opens = isNamespace(child) && !child.hasGlobalStorage;
       if (!opens && !(canHoldCode(child) && child.isDefinition)) continue;
       const file = child.expansionPosition?.file;
-      if (file === undefined || (file !== mainFile && isForeign(child, file))) continue;
+      if (file === undefined) continue;
+      if (file !== mainFile && (isForeign(child) || isLibraryCode(child))) continue;
       if (opens) visitNamespace(child);
       else visitDefinition(child, file === mainFile);
     }
@@ -62,7 +55,11 @@ export function findEntryPoints(unit: TranslationUnit): EntryPoints {
   function visitDefinition(definition: Cursor, inMainFile: boolean): void {
     if (isRecord(definition)) {
       for (const member of definition.children.filter(canHoldCode)) {
-        const matters = inMainFile || !isFunction(member) || member.spelling === "GetFunction";
+        const matters =
+          inMainFile ||
+          !isFunction(member) ||
+          member.spelling === "GetFunction" ||
+          hasAttribute(member, "constructor");
         if (matters && member.isDefinition) visitDefinition(member, inMainFile);
       }
     } else if (!isFunction(definition)) {

@@ -30,9 +30,7 @@ export function completeCallable(
       )
       .find(Boolean)?.text;
     const type = name && namesStream(name) ? asStream(parameter.type) : parameter.type;
-    // A stream that is left out is the caller's current one, whatever C++ would pass.
-    const isStream = (type.kind === "optional" ? type.value : type).kind === "stream";
-    return { name, ...parameter, type, doc, ...(isStream && { default: undefined }) };
+    return { name, ...parameter, type, doc };
   });
   const signature = { parameters, result: facts.signature.result };
   return { signature, cppSignature: best?.cppSignature, ...common };

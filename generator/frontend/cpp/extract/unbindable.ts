@@ -24,6 +24,7 @@ const PROBLEMS = {
       "Describe the class with ObjectDef earlier in the same file, or give it a literal `_type_key`.",
   },
   "mangled-symbol": { severity: "warning", remedy: 'Define it as extern "C", and not static.' },
+  "hidden-symbol": { severity: "warning", remedy: "Declare it with TVM_FFI_DLL_EXPORT." },
   "c-api-registration": {
     severity: "warning",
     remedy:

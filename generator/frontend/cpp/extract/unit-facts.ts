@@ -70,7 +70,10 @@ interface MemberFacts {
   overloads: boolean;
 }
 
-export type ClassFacts = Pick<ClassModel, "typeKey" | "parent" | "cppName" | "definition" | "doc">;
+export type ClassFacts = Pick<
+  ClassModel,
+  "typeKey" | "parent" | "cppName" | "definition" | "doc" | "dataMembers"
+>;
 
 export interface ModuleFacts {
   kind: string;

@@ -78,15 +78,7 @@ export function withToolchainAdvice(
   const explained = diagnostics.map((each) =>
     each.severity === "error" ? explain(each, unit) : each,
   );
-  if (!unit.borrowedFrom) return explained;
-  const warning: Diagnostic = {
-    severity: "warning",
-    code: "borrowed-flags",
-    message: `the compilation database does not list this file, so it is read with the flags of ${unit.borrowedFrom}`,
-    remedy: "Add it to a target and configure the build again, or leave it out.",
-    location: { file: unit.file, line: 1, column: 1 },
-  };
-  return [warning, ...explained];
+  return unit.warning ? [unit.warning, ...explained] : explained;
 }
 
 function explain(error: Diagnostic, unit: TranslationUnitSpec): Diagnostic {

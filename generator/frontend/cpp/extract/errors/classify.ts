@@ -6,7 +6,7 @@ import type {
   TranslationUnit,
 } from "../../clang/index.js";
 import { locationOf } from "../../clang/index.js";
-import { uniqueBy } from "../../../../model/collections.js";
+import { groupBy, uniqueBy } from "../../../../model/collections.js";
 import { placeKey, type Diagnostic } from "../../../../model/diagnostic.js";
 import { isFunction } from "../syntax/kinds.js";
 import type { TypeResolver } from "../types/resolver.js";
@@ -53,13 +53,12 @@ export function classifyErrors(
   const diagnostics: Diagnostic[] = [];
   const findings: AmbiguousName[] = [];
   const warned = new Set<number>();
-  const root = unit.cursor;
   for (const error of errors) {
     const ambiguity = readAmbiguity(unit, types, error);
     if (ambiguity) findings.push(ambiguity);
     const body = ambiguity?.candidates.some(({ isTensor }) => isTensor)
       ? undefined
-      : harmlessBody(root, error, registers);
+      : harmlessBody(unit, error, registers);
     if (!body) diagnostics.push(ambiguity ? reportAmbiguity(ambiguity) : reportError(error));
     else if (!warned.has(body.hash)) {
       warned.add(body.hash);
@@ -77,14 +76,15 @@ export function classifyErrors(
 
 /** The function bodies that hold the unit's errors; nothing if one may have broken a declaration. */
 export function bodiesWithErrors(unit: TranslationUnit): ByteRange[] | undefined {
-  const root = unit.cursor;
-  const ranges = errorsOf(unit).map((error) => {
+  const ranges: ByteRange[] = [];
+  for (const error of errorsOf(unit)) {
     const inTemplate = originOf(error) !== error.position;
-    const code = inTemplate ? undefined : harmlessBody(root, error, () => false);
+    const code = inTemplate ? undefined : harmlessBody(unit, error, () => false);
     const body = code && isFunction(code) ? code.body : code;
-    return body && holds(body, error.position) ? body.extent : undefined;
-  });
-  return ranges.every((range) => range !== undefined) ? ranges : undefined;
+    if (!body?.extent || !holds(body, error.position)) return undefined;
+    ranges.push(body.extent);
+  }
+  return ranges;
 }
 
 export function holds(cursor: Cursor, position: Position | undefined): boolean {
@@ -99,7 +99,7 @@ function originOf({ notes, position }: ClangDiagnostic): Position | undefined {
 }
 
 function harmlessBody(
-  root: Cursor,
+  unit: TranslationUnit,
   error: ClangDiagnostic,
   registers: (body: Cursor) => boolean,
 ): Cursor | undefined {
@@ -108,19 +108,38 @@ function harmlessBody(
     return undefined;
   }
   const position = originOf(error);
-  const search = (scope: Cursor): Cursor | undefined => {
-    for (const child of scope.children) {
+  const search = (cursors: Cursor[]): Cursor | undefined => {
+    for (const child of cursors) {
       // A namespace may open in one file and hold the text of another.
       if (child.kind !== "Namespace" && !holds(child, position)) continue;
       if (isFunction(child) && isDeviceOnly(child)) return child;
       const body = isFunction(child) || child.kind === "LambdaExpr" ? child.body : undefined;
       if (body && holds(body, position) && !decidesResult(child) && !registers(body)) return body;
-      const inner = search(child);
+      const inner = search(child.children);
       if (inner) return inner;
     }
     return undefined;
   };
-  return search(root);
+  return position && search(declarationsAt(unit, position));
+}
+
+type Placed = ByteRange & { declaration: Cursor };
+const declarationsByUnit = new WeakMap<TranslationUnit, Map<string, Placed[]>>();
+
+/** Those at namespace scope. One wrong macro can cause thousands of errors, so they are indexed. */
+function declarationsAt(unit: TranslationUnit, { file, offset }: Position): Cursor[] {
+  const placedIn = (scope: Cursor): Placed[] =>
+    scope.children.flatMap((declaration) => {
+      if (declaration.kind === "Namespace") return placedIn(declaration);
+      const { extent } = declaration;
+      return extent ? { ...extent, declaration } : [];
+    });
+  const byFile =
+    declarationsByUnit.get(unit) ?? groupBy(placedIn(unit.cursor), (each) => each.file);
+  declarationsByUnit.set(unit, byFile);
+  return (byFile.get(file) ?? [])
+    .filter(({ start, end }) => start <= offset && offset < end)
+    .map(({ declaration }) => declaration);
 }
 
 /** The host cannot call such a function, so not even its signature can touch a binding. */

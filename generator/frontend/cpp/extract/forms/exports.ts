@@ -38,6 +38,7 @@ export function readExport(types: TypeResolver, symbol: Cursor, broken: boolean)
     if (!symbol.hasExternalLinkage || !symbol.usr.endsWith(`@F@${spelling}`)) {
       throw new Unbindable("mangled-symbol", "the library will not export it under this name");
     }
+    if (symbol.isHidden) throw new Unbindable("hidden-symbol", "its visibility is hidden");
     return [
       { kind: "function", linkage: "symbol", name, callable: readSymbol(types, symbol), location },
     ];

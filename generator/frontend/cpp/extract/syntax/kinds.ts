@@ -1,4 +1,5 @@
 import type { Cursor } from "../../clang/index.js";
+import { isForeign } from "./foreign-code.js";
 
 const FUNCTIONS = new Set([
   "FunctionDecl",
@@ -64,8 +65,10 @@ export function isLibraryCode(declaration: Cursor): boolean {
   if (IN_TVM_FFI.test(declaration.expansionPosition?.file ?? "")) return true;
   // TVM-FFI's macros write this method into the project's classes.
   if (declaration.spelling === "_GetOrAllocRuntimeTypeIndex") return true;
-  // A project's own headers may come by -isystem too.
-  return declaration.isInSystemHeader && /^(std::|__)/.test(declaration.qualifiedName);
+  if (!declaration.isInSystemHeader) return false;
+  const name = declaration.qualifiedName;
+  // The names that TVM-FFI's macros give to exports and init blocks are reserved ones too.
+  return name.startsWith("std::") || (name.startsWith("__") && isForeign(declaration));
 }
 
 /** For attributes that libclang has no kind for, so that their tokens have to name them. */

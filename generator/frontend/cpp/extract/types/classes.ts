@@ -3,6 +3,7 @@ import type { FfiType } from "../../../../model/types.js";
 import { NeedsInstances, Unbindable } from "../unbindable.js";
 import { documentationOf } from "../function-facts.js";
 import { variableText } from "../syntax/constants.js";
+import { isRecord } from "../syntax/kinds.js";
 import { RecordView } from "../syntax/records.js";
 import type { ClassFacts } from "../unit-facts.js";
 import { OBJECT_RULES } from "./table.js";
@@ -61,6 +62,7 @@ export class ClassTable {
         cppName: declaration.qualifiedName,
         definition: declaration.location,
         doc: documentationOf(declaration),
+        dataMembers: countDataMembers(declared.owner),
       };
       this.found.set(typeKey, facts);
       facts.parent = this.#parentKey(declared.owner, typeKey);
@@ -77,6 +79,16 @@ export class ClassTable {
     const typeKey = parent && this.typeKey(parent);
     return typeKey === undefined || typeKey === ownKey ? ROOT_KEY : typeKey;
   }
+}
+
+/** Those of its bases and anonymous structs too, without the header of `ffi::Object`. */
+function countDataMembers({ name, members, bases }: RecordView): number {
+  if (name === "tvm::ffi::Object") return 0;
+  const anonymous = members.flatMap(
+    (member) => (isRecord(member) && member.isAnonymous && RecordView.ofDeclaration(member)) || [],
+  );
+  const own = members.filter(({ kind }) => kind === "FieldDecl").length;
+  return [...bases, ...anonymous].reduce((sum, part) => sum + countDataMembers(part), own);
 }
 
 /** `OverloadObjectDef` leaves the key to the constructor of its base. */

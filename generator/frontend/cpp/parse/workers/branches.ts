@@ -23,8 +23,11 @@ type Pass = (branch: Branch) => boolean;
 
 const ALWAYS_SHOWN = new Set(["define", "undef", "include", "include_next", "error"]);
 
-/** A file's conditionals. `code` is `text` after `blankNonCode`. */
-export function conditionalsOf(text: string, code: string): Branch[][] {
+/**
+ * A file's conditionals. `code` is `text` after `blankNonCode`. `keepsLines` says that the
+ * preprocessor prints each line of text where it stands, which it does unless it expands macros.
+ */
+export function conditionalsOf(text: string, code: string, keepsLines: boolean): Branch[][] {
   const directives = directivesOf(code);
   // With these, the compiler's line numbers are not ours.
   if (/\r(?!\n)/.test(text) || directives.some(({ keyword }) => /^(line|\d+)$/.test(keyword)))
@@ -37,7 +40,8 @@ export function conditionalsOf(text: string, code: string): Branch[][] {
     const { keyword, start } = directive;
     const current = open.at(-1)?.at(-1);
     if (current) {
-      current.shows ||= ALWAYS_SHOWN.has(keyword) || /[^\s#]/.test(code.slice(end, start));
+      current.shows ||=
+        ALWAYS_SHOWN.has(keyword) || (keepsLines && /[^\s#]/.test(code.slice(end, start)));
       current.lastLine = lineAt(start) - 1;
     }
     end = directive.end;

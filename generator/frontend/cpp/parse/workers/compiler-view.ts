@@ -4,10 +4,11 @@ import { readFileSync } from "node:fs";
 import type { Diagnostic, SourceLocation } from "../../../../model/diagnostic.js";
 import { append } from "../../../../model/collections.js";
 import { attempt } from "../../../../support/attempt.js";
-import { blankNonCode } from "../../../../toolchain/directives.js";
+import { blankNonCode, hasUnclosedQuote } from "../../../../toolchain/directives.js";
 import { isInside } from "../../../../support/real-path.js";
 import { isUserFile, type TranslationUnitSpec } from "../../../../toolchain/plan.js";
 import {
+  expandingMacros,
   readPreprocessed,
   runPreprocessor,
   type Inclusion,
@@ -34,6 +35,8 @@ interface Source {
   conditionals: ReturnType<typeof conditionalsOf>;
   /** They turn `__GNUC__` into `$_GNUC__`, which can have the real compiler's value. */
   renames: Edit[];
+  /** Whether a preprocessor that runs only the directives would misread it. */
+  needsExpansion: boolean;
 }
 
 /** Views that may avoid `errors`: clang's for the include folders that have them, then for all. */
@@ -57,13 +60,26 @@ export class CompilerViews {
 
   /** Asks the real compiler. If it cannot answer, the result says why. */
   of(unit: TranslationUnitSpec): CompilerView | { failure: string } {
+    if (unit.hasClangsMacros) return CLANGS_VIEW;
     if (!unit.preprocessor) return { failure: "no C++ compiler was found" };
-    const result = runPreprocessor([...unit.preprocessor, unit.file]);
+    const command = [...unit.preprocessor, unit.file];
+    const quick = this.#ask(unit, command, true);
+    const isMisread =
+      "failure" in quick || quick.files.some((file) => this.#sourceOf(file, unit).needsExpansion);
+    return isMisread ? this.#ask(unit, expandingMacros(command), false) : quick;
+  }
+
+  #ask(
+    unit: TranslationUnitSpec,
+    command: string[],
+    keepsLines: boolean,
+  ): CompilerView | { failure: string } {
+    const result = runPreprocessor(command);
     if ("failure" in result) return result;
     const { inclusions, predefined } = readPreprocessed(result.output);
     const byFile = new Map<string, Inclusion[]>();
     for (const inclusion of inclusions) append(byFile, inclusion.file, inclusion);
-    return this.#view(unit, byFile, predefined);
+    return this.#view(unit, byFile, predefined, keepsLines);
   }
 
   /**
@@ -93,11 +109,16 @@ export class CompilerViews {
     unit: TranslationUnitSpec,
     inclusions: Map<string, Inclusion[]>,
     predefined: Map<string, string>,
+    keepsLines = true,
   ): CompilerView {
     const files = [...inclusions.keys()].filter((file) => isUserFile(file, unit));
     const texts = new Map<string, string>();
     for (const file of files) {
-      const { text, conditionals, renames } = this.#sourceOf(file, unit);
+      const source = this.#sourceOf(file, unit);
+      const { text, renames } = source;
+      const conditionals = keepsLines
+        ? source.conditionals
+        : conditionalsOf(text, blankNonCode(text), false);
       const edits = [...renames, ...decideBranches(text, conditionals, inclusions.get(file) ?? [])];
       if (edits.length === 0) continue;
       const bytes = Buffer.from(text, "latin1");
@@ -121,7 +142,9 @@ export class CompilerViews {
         start: index,
         text: "$",
       }));
-      source = { text, renames, conditionals: conditionalsOf(text, code) };
+      const needsExpansion =
+        hasUnclosedQuote(code) || (code.includes("_Pragma") && text.includes("pop_macro"));
+      source = { text, renames, needsExpansion, conditionals: conditionalsOf(text, code, true) };
       if (file !== unit.file) this.#headers.set(file, source);
     }
     return source;

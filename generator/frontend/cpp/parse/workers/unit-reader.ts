@@ -102,7 +102,7 @@ export class UnitReader {
       files.push(...other.files);
       if (hasErrors(other.facts.diagnostics) || compilerErrorsOf(other).length >= errors.length)
         continue;
-      if (haveSameBindings(real, other)) return { ...other, files };
+      if (haveSameBindings(real, other)) return { ...withSharedDefinitions(other, real), files };
       hasReadable = true;
     }
     if (!hasReadable) return { ...real, files };
@@ -124,7 +124,9 @@ export class UnitReader {
     const other = hasErrors(clangs.facts.diagnostics)
       ? undefined
       : this.#views.ofAnotherCompiler(unit, clangs.files);
-    if (!other || haveSameBindings(clangs, this.#extract(unit, other))) return clangs;
+    if (!other) return clangs;
+    const others = this.#extract(unit, other);
+    if (haveSameBindings(clangs, others)) return withSharedDefinitions(clangs, others);
     const error: Diagnostic = {
       severity: "error",
       code: "compiler-dependent",
@@ -203,10 +205,16 @@ function digestOfEdits(view: CompilerView, files: string[]): string {
 }
 
 function haveSameBindings({ facts: a }: Extracted, { facts: b }: Extracted): boolean {
-  return (
-    digest({ ...a, diagnostics: [], findings: [] }) ===
-    digest({ ...b, diagnostics: [], findings: [] })
+  const others = { definitions: {}, diagnostics: [], findings: [] };
+  return digest({ ...a, ...others }) === digest({ ...b, ...others });
+}
+
+/** A definition only adds docs and contracts to another file's binding, so a disputed one can go. */
+function withSharedDefinitions(chosen: Extracted, other: Extracted): Extracted {
+  const shared = Object.entries(chosen.facts.definitions).filter(
+    ([usr, facts]) => digest(facts) === digest(other.facts.definitions[usr]),
   );
+  return { ...chosen, facts: { ...chosen.facts, definitions: Object.fromEntries(shared) } };
 }
 
 function cpuMilliseconds(since: NodeJS.CpuUsage): number {
