@@ -41,12 +41,16 @@ inline void RaiseTo(std::atomic<uint64_t>& value, uint64_t least) {
 
 uint64_t DeviceBit(int ordinal) { return uint64_t{1} << ordinal % 64; }
 
+// Tests under the lock, so that no pause begins between a call's test and its being counted.
 // Bounded, since the other thread may be waiting for this one. CUDA then reports the conflict.
 template <typename Condition>
-void PollUntil(std::chrono::seconds limit, Condition condition) {
+void PollUntil(std::unique_lock<std::mutex>& lock, std::chrono::seconds limit,
+               Condition condition) {
   const auto deadline = std::chrono::steady_clock::now() + limit;
   while (!condition() && std::chrono::steady_clock::now() < deadline) {
+    lock.unlock();
     std::this_thread::sleep_for(std::chrono::microseconds(100));
+    lock.lock();
   }
 }
 
@@ -253,10 +257,10 @@ inline void TrackedStream::EndCall(bool on_main) {
 }
 
 [[gnu::noinline]] void StreamUse::BeginSlowly(int ordinal, void* handle) {
+  std::unique_lock lock(TrackingMutex());
   if ((!handle || handle == kLegacyStream) && !is_pausing_default_stream) {
-    PollUntil(std::chrono::seconds(10), [] { return default_stream_pauses == 0; });
+    PollUntil(lock, std::chrono::seconds(10), [] { return default_stream_pauses == 0; });
   }
-  std::lock_guard lock(TrackingMutex());
   stream_ = &TrackedStream::Find(ordinal, handle);
   if (stream_->kind_ != TrackedStream::kForeign) RecentSlot(ordinal, handle) = stream_;
   // Closed later, the default stream's epoch would also wait for what this stream queues now.
@@ -316,8 +320,9 @@ void Synchronize(int ordinal, void* handle) {
 DefaultStreamPause::DefaultStreamPause(int ordinal) {
   const TrackedStream* stream = TrackedStream::FindLasting(ordinal, nullptr);
   is_pausing_default_stream = true;
+  std::unique_lock lock(TrackingMutex());
   ++default_stream_pauses;
-  PollUntil(std::chrono::seconds(1), [&] { return !stream->IsInCall(); });
+  PollUntil(lock, std::chrono::seconds(1), [&] { return !stream->IsInCall(); });
 }
 
 DefaultStreamPause::~DefaultStreamPause() {
