@@ -4,6 +4,7 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -40,6 +41,8 @@ struct WatchedObject {
 
 std::atomic<const WatchedObject*> watched_objects{nullptr};
 const char* (*name_running_function)();
+// Prepared ahead, since building it allocates.
+posix_spawn_file_actions_t output_to_stderr;
 thread_local const CrashContext* crash_context = nullptr;
 
 template <typename... Values>
@@ -57,16 +60,15 @@ bool IsWatched(void* address) {
 }
 
 // Only binutils' addr2line knows lines, and the names of functions that are not exported.
+// Not vfork: AddressSanitizer's crashes on a signal stack.
 bool PrintSourceLine(const char* file, const char* offset) {
-  const pid_t child = vfork();
-  if (child == 0) {
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-    execlp("addr2line", "addr2line", "-Cfpi", "-e", file, offset, nullptr);
-    _exit(1);
-  }
+  const char* words[] = {"addr2line", "-Cfpi", "-e", file, offset, nullptr};
+  pid_t child;
+  if (posix_spawnp(&child, words[0], &output_to_stderr, nullptr, const_cast<char**>(words),
+                   environ))
+    return false;
   int status = 1;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+  return waitpid(child, &status, 0) == child && status == 0;
 }
 
 void PrintFrames(void** frames, int count) {
@@ -187,9 +189,14 @@ void InstallCrashReport(const char* (*running_function)()) {
   // The first backtrace loads the unwinder, which allocates.
   void* frame;
   backtrace(&frame, 1);
+  posix_spawn_file_actions_init(&output_to_stderr);
+  posix_spawn_file_actions_adddup2(&output_to_stderr, STDERR_FILENO, STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&output_to_stderr, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   struct sigaction action{};
   action.sa_sigaction = OnFatalSignal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  // A fault inside the report then ends the process at once.
+  for (const FatalSignal& fatal : fatal_signals) sigaddset(&action.sa_mask, fatal.number);
   for (FatalSignal& fatal : fatal_signals) sigaction(fatal.number, &action, &fatal.previous);
 }
 
