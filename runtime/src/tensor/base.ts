@@ -11,10 +11,12 @@ export let quickTensorHandle: (value: unknown) => Handle;
  * hold the handle, but V8 is slower to construct a derived class.
  */
 export function setHandleReader(read: (value: object) => Handle): void {
-  tensorHandle = (value) => (isObject(value) ? read(value) : NO_HANDLE);
+  // Each kind of typed array that `read` saw would slow it down for every Tensor.
+  const { isView } = ArrayBuffer;
+  tensorHandle = (value) => (isObject(value) && !isView(value) ? read(value) : NO_HANDLE);
   quickTensorHandle = (value) => {
     try {
-      return read(value as object);
+      return isView(value) ? NO_HANDLE : read(value as object);
     } catch {
       return NO_HANDLE;
     }
