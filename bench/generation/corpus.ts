@@ -29,11 +29,11 @@ export function defaultCorpus(): Corpus {
 
 /** TVM's compiler, in a source tree. */
 export function tvmCorpus(folder: string, extraFlags: string[]): Corpus {
-  const { includeDirectories, defines } = tvmFlags(folder);
+  const { includeDirectories, defines, flags: own = [] } = tvmFlags(folder, extraFlags);
   const flags = [
     ...includeDirectories.map((each) => `-I${each}`),
     ...defines.map((each) => `-D${each}`),
-    ...extraFlags,
+    ...own,
   ];
   return { files: listCompilerSources(folder), flags, precompiledHeader: TVM_HEADER };
 }

@@ -145,7 +145,7 @@ export function tvmFlags(root: string, flags: string[] = []): ReadOptions {
   return {
     includeDirectories: ["include", "3rdparty/compiler-rt"].map((each) => join(root, each)),
     defines: ["NDEBUG"],
-    flags,
+    flags: ["-std=c++20", ...flags],
   };
 }
 

@@ -273,6 +273,24 @@ describe("what cannot be followed is reported", () => {
       ["template-initializer"],
     ],
     [
+      "but not one that only holds data",
+      `template <class T> struct Holder {
+         struct Table { void (*call)(T*); };
+         template <class U> static void Call(T*) {}
+         static inline auto table = [] { return Table{&Call<T>}; }();
+         static inline auto items = std::vector<T>();
+         static inline T most = std::numeric_limits<T>::max();
+       };`,
+      "",
+      [],
+    ],
+    [
+      "a member that constructs a template's argument",
+      "template <class T> struct Auto { static inline auto one = T(1); };",
+      "",
+      ["template-initializer"],
+    ],
+    [
       "the deeper rounds of a recursion",
       "void F(int n) { ADD(std::to_string(n).c_str()); if (n > 0) F(n - 1); }",
       "F(2)",

@@ -4,7 +4,13 @@ import { isBuilder, isRegisteringFunction } from "./forms/names.js";
 import { CursorMap } from "./syntax/cursor-map.js";
 import { unwrap } from "./syntax/expressions.js";
 import { isForeign } from "./syntax/foreign-code.js";
-import { isFunction, isLibraryCode, isVariableTemplateInstance, MAKERS } from "./syntax/kinds.js";
+import {
+  isFunction,
+  isLibraryCode,
+  isRecord,
+  isVariableTemplateInstance,
+  MAKERS,
+} from "./syntax/kinds.js";
 import { RecordView } from "./syntax/records.js";
 import { textOf } from "./syntax/source-text.js";
 
@@ -241,5 +247,18 @@ function oncePerClass<T>(compute: (record: RecordView) => T): (record: RecordVie
 /** A call in a template, such as `T::Setup()`, for which not even the candidates are known. */
 export function isCallIntoTemplateArgument(call: Cursor): boolean {
   const [callee] = call.kind === "CallExpr" && !call.referenced ? call.children : [];
-  return callee?.children.every(({ kind }) => kind !== "OverloadedDeclRef") ?? false;
+  if (!callee) return false;
+  if (callee.kind === "LambdaExpr") return callee.descendants().some(isCallIntoTemplateArgument);
+  const parts = (callee.kind === "DeclRefExpr" ? callee : call).children;
+  const owner = parts.find(({ kind }) => kind !== "NamespaceRef");
+  if (owner && runsNoProjectCode(owner)) return false;
+  return callee.children.every(({ kind }) => kind !== "OverloadedDeclRef");
+}
+
+/** Of the type in `Aggregate{&F<T>}`, `std::vector<T>()` or `std::numeric_limits<T>::max()`. */
+function runsNoProjectCode({ kind, referenced }: Cursor): boolean {
+  if (!referenced || (kind !== "TypeRef" && kind !== "TemplateRef")) return false;
+  if (isLibraryCode(referenced)) return true;
+  const members = isRecord(referenced) ? referenced.definition?.children : undefined;
+  return members?.every((member) => !isFunction(member)) ?? false;
 }

@@ -1,8 +1,8 @@
 // Skipping the system headers saves most of the work, but a project's own may come by `-isystem`
 // too, as those of CMake's imported targets do. They are told by leading to TVM-FFI.
-import { basename } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { groupBy } from "../../../../model/collections.js";
-import { isInside } from "../../../../support/real-path.js";
+import { isInside, realPath } from "../../../../support/real-path.js";
 import { fromLatin1 } from "../../../../toolchain/directives.js";
 import { valuesOf } from "../../../../toolchain/flag-table.js";
 import type { Cursor, TranslationUnit } from "../../clang/index.js";
@@ -22,7 +22,7 @@ export function isForeign(declaration: Cursor): boolean {
   return !expansionPosition || !leadsToTvmFfi(expansionPosition.file);
 }
 
-/** Includes are matched by file name, which can only make more headers count. */
+/** An include may lead to any folder's header of that name, which can only make more count. */
 function testFor(unit: TranslationUnit): (file: string) => boolean {
   const folders = valuesOf(unit.compilerArguments, "-I", "-iquote", "-isystem");
   const byName = groupBy(
@@ -31,6 +31,13 @@ function testFor(unit: TranslationUnit): (file: string) => boolean {
   );
   const verdicts = new Map<string, boolean>();
 
+  function headersNamed(name: string, includer: string): string[] {
+    const candidates = byName.get(basename(name));
+    if (!candidates) return [];
+    const paths = [dirname(includer), ...folders].map((folder) => realPath(resolve(folder, name)));
+    return candidates.filter((header) => paths.includes(realPath(header)));
+  }
+
   function search(start: string): boolean {
     const reached = new Set([start]);
     for (const file of reached) {
@@ -38,7 +45,7 @@ function testFor(unit: TranslationUnit): (file: string) => boolean {
       const text = fileText(unit, file);
       if (TVM_FFI.test(text)) return true;
       for (const [, name = ""] of text.matchAll(INCLUDE)) {
-        byName.get(basename(fromLatin1(name)))?.forEach((header) => reached.add(header));
+        for (const header of headersNamed(fromLatin1(name), file)) reached.add(header);
       }
     }
     for (const file of reached) verdicts.set(file, false);
