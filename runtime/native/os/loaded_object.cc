@@ -37,8 +37,10 @@ std::vector<LoadedObject> LoadedObject::All() {
   dl_iterate_phdr(add, &all);
   for (LoadedObject& object : all) {
     for (size_t i = 0; i < object.segment_count_; ++i) {
-      if (object.segments_[i].p_type != PT_DYNAMIC) continue;
-      object.dynamic_ = reinterpret_cast<ElfW(Dyn)*>(object.base_ + object.segments_[i].p_vaddr);
+      const ElfW(Phdr)& segment = object.segments_[i];
+      object.span_ = std::max<uintptr_t>(object.span_, segment.p_vaddr + segment.p_memsz);
+      if (segment.p_type != PT_DYNAMIC) continue;
+      object.dynamic_ = reinterpret_cast<ElfW(Dyn)*>(object.base_ + segment.p_vaddr);
     }
   }
   return all;

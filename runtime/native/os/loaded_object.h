@@ -29,7 +29,9 @@ class LoadedObject {
 
   const std::string& path() const { return path_; }
   uintptr_t base() const { return base_; }
-  bool Contains(uintptr_t address) const { return SegmentAt(address, PT_LOAD); }
+  bool Contains(uintptr_t address) const {
+    return address - base_ < span_ && SegmentAt(address, PT_LOAD);
+  }
 
   // Null if the dynamic section has no such entry.
   ElfW(Dyn) * Entry(ElfW(Sxword) tag) const;
@@ -60,6 +62,8 @@ class LoadedObject {
   uintptr_t base_;
   const ElfW(Phdr) * segments_;
   size_t segment_count_;
+  // From the base to the end of the last segment. It rules most addresses out at once.
+  uintptr_t span_ = 0;
   ElfW(Dyn) * dynamic_ = nullptr;
 };
 
