@@ -11,6 +11,7 @@ const STATES = [
   "callbacks-in-flight",
   "thread-calling-back",
   "endless-call",
+  "endless-call-begun-at-exit",
   "busy-worker",
   "ended-worker",
 ];

@@ -22,7 +22,8 @@ std::atomic<pthread_t> exiting_thread;
 sem_t stopped;
 std::atomic<int> abandoned{0};
 
-int InterruptSignal() { return SIGRTMAX - 1; }
+// Not one of the last few, which emulators cannot deliver.
+int InterruptSignal() { return SIGRTMAX - 8; }
 
 // exit() marks each handler as done before it calls it, so a nested exit() goes on with the next,
 // and flushes the C streams at the end.
@@ -49,15 +50,25 @@ void WatchForHangs() {
   _exit(exit_status);
 }
 
-}  // namespace
-
-void OnExit(void (*handler)()) {
+void Register(void (*handler)()) {
   auto run = [](int status, void* handler) {
     exit_status = status;
     exiting_thread = pthread_self();
     reinterpret_cast<void (*)()>(handler)();
   };
   on_exit(run, reinterpret_cast<void*>(handler));
+}
+
+}  // namespace
+
+void OnExit(void (*handler)()) {
+  Register(handler);
+  // The latest handler runs first, and a running call may yet construct a static. exit() begins by
+  // destroying its thread's thread-locals, which is the last chance to get ahead of that static.
+  thread_local const struct Again {
+    ~Again() { Register(handler); }
+    void (*handler)();
+  } again{handler};
 }
 
 void GuardDestructors() {
@@ -68,7 +79,7 @@ void GuardDestructors() {
     action.sa_handler = [](int) { AbandonCurrentWork(); };
     // The handler never returns, so the signal would stay blocked.
     action.sa_flags = SA_NODEFER;
-    for (int number : {InterruptSignal(), SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) {
+    for (int number : {InterruptSignal(), SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
       sigaction(number, &action, nullptr);
     }
     std::set_terminate(AbandonCurrentWork);

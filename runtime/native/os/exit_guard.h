@@ -5,7 +5,7 @@
 
 namespace ffi_gen::os {
 
-// Has exit() call `handler` before the destructors of all the statics that exist now.
+// Has exit() call `handler` before the destructors of statics. It may be called more than once.
 void OnExit(void (*handler)());
 
 // From an exit handler on, a destructor that crashes or hangs is abandoned, the others still run,
