@@ -227,6 +227,7 @@ describe("a crash", () => {
     { way: "null", signal: "SIGSEGV", frame: /#0 k.so\S+ .*WriteToNull.* at .*loading.cc:\d+/ },
     { way: "thread", signal: "SIGSEGV", frame: /#0 .*WriteToNull/ },
     { way: "abort", signal: "SIGABRT", frame: /k.so\S+ .*Crash/ },
+    { way: "trap", signal: process.arch === "arm64" ? "SIGTRAP" : "SIGILL", frame: /#0 .*Crash/ },
     { way: "overflow", signal: "SIGSEGV", frame: /#1 .*Recurse/ },
     { way: "jump", signal: "SIGSEGV", frame: /#0 .*Crash/ },
   ])("by $way is reported, and ends the process", async ({ way, signal, frame }) => {

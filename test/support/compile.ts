@@ -28,8 +28,8 @@ export function compileFixture(sources: string | string[], options: FixtureOptio
     ...["-std=c++17", "-O0", "-shared", `-I${tvmFfi}/include`],
     ...(cuda ? ["-Xcompiler=-fPIC", `-L${cuda}/lib`] : ["-fPIC", "-pthread"]),
     ...(options.metadata === false ? [] : ["-DTVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1"]),
-    ...[`-L${tvmFfi}/lib`, "-ltvm_ffi", "-Xlinker", `-rpath=${tvmFfi}/lib`],
     ...(options.flags ?? []),
+    ...[`-L${tvmFfi}/lib`, "-ltvm_ffi", "-Xlinker", `-rpath=${tvmFfi}/lib`],
   ];
 
   const hash = createHash("sha256").update(JSON.stringify([compiler, flags]));

@@ -32,6 +32,8 @@ FatalSignal fatal_signals[] = {{SIGSEGV, "SIGSEGV (segmentation fault)", {}},
                                {SIGBUS, "SIGBUS (bus error)", {}},
                                {SIGILL, "SIGILL (illegal instruction)", {}},
                                {SIGFPE, "SIGFPE (arithmetic error)", {}},
+                               // What __builtin_trap raises on Arm.
+                               {SIGTRAP, "SIGTRAP (trap)", {}},
                                {SIGABRT, "SIGABRT (abort)", {}}};
 
 struct WatchedObject {
@@ -136,9 +138,12 @@ void Report(const FatalSignal& fatal, const siginfo_t& info, mcontext_t& registe
   PrintFrames(first, end - first);
 }
 
-bool IsPending(int number) {
+// qemu shows no pending SIGSEGV, so the default action counts too.
+bool WillEndProcess(int number) {
   sigset_t pending;
-  return sigpending(&pending) == 0 && sigismember(&pending, number) == 1;
+  struct sigaction current;
+  return (sigpending(&pending) == 0 && sigismember(&pending, number) == 1) ||
+         (sigaction(number, nullptr, &current) == 0 && current.sa_handler == SIG_DFL);
 }
 
 // The earlier handler goes first. Node's either resumes a WebAssembly trap, or restores the default
@@ -156,7 +161,7 @@ void OnFatalSignal(int number, siginfo_t* info, void* context) {
   } else {
     previous.sa_handler(number);
   }
-  if (!IsPending(number)) return;
+  if (!WillEndProcess(number)) return;
   // Another thread that crashes now must not end the process before the report is out.
   sigaction(number, &ours, nullptr);
   Report(fatal, *info, static_cast<ucontext_t*>(context)->uc_mcontext);

@@ -59,6 +59,20 @@ ThreadId AwaitedThread(uint64_t address, uint64_t operation, uint64_t value) {
   return IsOurThread(thread) ? thread : 0;
 }
 
+FILE* OpenSystemCallOf(ThreadId thread) {
+  return std::fopen(("/proc/self/task/" + std::to_string(thread) + "/syscall").c_str(), "re");
+}
+
+// An emulator shows its host's numbers. A thread that reads its own entry must find `read`.
+bool ShowsOurSystemCalls() {
+  FILE* file = OpenSystemCallOf(CurrentThreadId());
+  if (!file) return false;
+  long number;
+  const bool is_read = std::fscanf(file, "%ld", &number) == 1 && number == SYS_read;
+  std::fclose(file);
+  return is_read;
+}
+
 }  // namespace
 
 ThreadId CurrentThreadId() { return syscall(SYS_gettid); }
@@ -75,8 +89,7 @@ std::vector<ThreadId> ListThreads() {
 }
 
 std::optional<ThreadWait> WaitOf(ThreadId thread) {
-  const std::string path = "/proc/self/task/" + std::to_string(thread) + "/syscall";
-  FILE* file = std::fopen(path.c_str(), "re");
+  FILE* file = ShowsOurSystemCalls() ? OpenSystemCallOf(thread) : nullptr;
   if (!file) return std::nullopt;
   // The system call's number and arguments, or the word "running".
   long number;
