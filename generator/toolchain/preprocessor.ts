@@ -5,7 +5,8 @@ import { fromLatin1 } from "./directives.js";
 import { askCompiler } from "./places.js";
 
 const DIRECTIVES_ONLY = "-fdirectives-only";
-const LINE_MARKER = /^# (\d+) "((?:[^"\\\n]|\\.)*)"( [12])?.*\n/gm;
+/** GCC first prints whatever stood before the directive on its line: indentation, or a comment. */
+const LINE_MARKER = /# (?<=(?:^|\*\/)[ \t\f\v]*# )(\d+) "((?:[^"\\\n]|\\.)*)"( [12])?.*\n/gm;
 
 /** One pass of the preprocessor through a file. A file without a guard may have several. */
 export interface Inclusion {
