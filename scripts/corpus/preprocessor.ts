@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import {
   findCuda,
   findHostCompiler,
@@ -10,7 +12,15 @@ import {
 export type Preprocessed = { exports: string[] } | { missing: string } | { rejection: string };
 
 /** Makes the host compiler take the branches that nvcc's host pass takes. */
-const AS_NVCC = ["__CUDACC__", "CCCL_DISABLE_CTK_COMPATIBILITY_CHECK"];
+function macrosOfNvcc(): string[] {
+  const header = readFileSync(join(findCuda()?.root ?? "", "include/cuda_runtime_api.h"), "latin1");
+  const version = Number(/#define\s+CUDART_VERSION\s+(\d+)/.exec(header)?.[1]);
+  return [
+    ...["__CUDACC__", "CCCL_DISABLE_CTK_COMPATIBILITY_CHECK"],
+    `__CUDACC_VER_MAJOR__=${Math.floor(version / 1000)}`,
+    `__CUDACC_VER_MINOR__=${(version % 1000) / 10}`,
+  ];
+}
 
 const UNDECLARED = /error: (?:use of undeclared identifier )?'([A-Z_\d]+)'(?: was not declared|$)/m;
 
@@ -21,11 +31,12 @@ const UNDECLARED = /error: (?:use of undeclared identifier )?'([A-Z_\d]+)'(?: wa
 export function createPreprocessor(): (file: string, options: CompileOptions) => Preprocessed {
   const compiler = findHostCompiler();
   const system = [...findTvmFfi().includeDirectories, ...(findCuda()?.includeDirectories ?? [])];
+  const asNvcc = macrosOfNvcc();
   return (file, { includeDirectories, defines }) => {
     const args = [
       ...["-w", "-x", "c++", "-std=c++17", file],
       ...[...includeDirectories, ...system].map((folder) => `-I${folder}`),
-      ...[...defines, ...(file.endsWith(".cu") ? AS_NVCC : [])].map((macro) => `-D${macro}`),
+      ...[...defines, ...(file.endsWith(".cu") ? asNvcc : [])].map((macro) => `-D${macro}`),
     ];
     const compile = (mode: string[]) =>
       spawnSync(compiler, [...mode, ...args], {

@@ -119,3 +119,9 @@ test.each([
   expect(diagnostics).toEqual([]);
   expect(names).toEqual(["macros", "nvcc", "options"]);
 });
+
+test("a class template's constant draws no warning, though CUDA gives it an attribute", async () => {
+  const text = "template <class T> struct Bits { static constexpr T low = T(3) << 2; };\n";
+  const { diagnostics } = await project({ "a.cu": C_API + text + exporting("f") }).read();
+  expect(diagnostics).toEqual([]);
+});

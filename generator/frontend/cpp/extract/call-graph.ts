@@ -156,17 +156,28 @@ function describeFunction(callee: Cursor): Node {
 function scan(code: Cursor, mayBeTemplate: boolean): Node {
   const mentions: Cursor[] = [];
   const classes: RecordView[] = [];
+  const [seen, closures] = [new CursorMap<true>(), new CursorMap<true>()];
   let registers = false;
   for (const node of [code, ...code.descendants()]) {
-    if (REFERENCES.has(node.kind)) {
+    if (node.kind === "LambdaExpr") {
+      const closure = node.type.declaration;
+      if (closure) closures.set(closure, true);
+    } else if (REFERENCES.has(node.kind)) {
       const target = node.referenced;
-      if (target && target.kind !== "ParmDecl") mentions.push(target);
+      if (target && target.kind !== "ParmDecl" && !seen.get(target)) {
+        seen.set(target, true);
+        mentions.push(target);
+      }
       if (node.kind === "CallExpr" && target?.kind === "CXXMethod")
         classes.push(...classesGivenBy(node));
     } else if (node.kind === "OverloadedDeclRef") mentions.push(...node.overloads);
     else if (mayBeTemplate && node.kind === "UnexposedExpr") registers ||= callsEachOfAPack(node);
   }
-  return { registers, mentions, classes };
+  // Dispatch macros nest thousands of lambdas, all read by now. Only a site needs a node of its own.
+  if (registers || mentions.some(isRegisteringFunction)) return { registers, mentions, classes };
+  const isRead = ({ kind, template, parent }: Cursor): boolean =>
+    kind === "CXXMethod" && !template && parent !== undefined && closures.get(parent) === true;
+  return { mentions: mentions.filter((each) => !isRead(each)), classes };
 }
 
 /** `(T::Register(), ...)`. libclang does not list a pack, so only an instance shows what it does. */

@@ -20,7 +20,7 @@ export function reportTemplateMember(member: Cursor): Registration[] {
 
 /** Such as `T::Setup()`, which could do anything, unless its result is a constant. */
 function callsAnArgument(member: Cursor): boolean {
-  if (/^[^=({]*\bconstexpr\b/.test(member.printed)) return false;
+  if (/^[^={]*\bconstexpr\b/.test(member.printed)) return false;
   return member.descendants().some(isCallIntoTemplateArgument);
 }
 
