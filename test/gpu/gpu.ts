@@ -1,7 +1,8 @@
 // What the GPU tests share. test/runtime/mock-gpu.test.ts runs most of them without a GPU too.
 import { join } from "node:path";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { cuda, Stream, Tensor, withStream } from "@ffi-gen/runtime";
-import { afterEach, beforeAll, describe, it } from "vitest";
+import { afterEach, beforeAll, beforeEach, describe, it } from "vitest";
 import { compileFixture } from "../support/compile.js";
 import { buildSample } from "./libraries.js";
 import { bindTools } from "./tools.js";
@@ -31,6 +32,12 @@ export function describeGpu(name, body) {
       zeros().dispose();
       tools ??= bindTools((toolsLibrary = compileFixture(fixture("tools.cu"))));
       if (!isMock) tools.load_kernels();
+    });
+    // An earlier test's dropped tensors must not be freed while this one counts memory.
+    beforeEach(async () => {
+      await setImmediate();
+      globalThis.gc();
+      await setTimeout(1);
     });
     afterEach(() => {
       for (const open of gates) open();
