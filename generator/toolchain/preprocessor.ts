@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { digestOfBytes } from "../support/digest.js";
 import { physicalPath } from "../support/real-path.js";
-import { fromLatin1 } from "./directives.js";
+import { blankNonCode, fromLatin1 } from "./directives.js";
 import { askCompiler } from "./places.js";
 
 const DIRECTIVES_ONLY = "-fdirectives-only";
@@ -54,6 +54,19 @@ export function digestOfOutput(command: string[]): string | undefined {
   let result = runPreprocessor(command);
   if ("failure" in result) result = runPreprocessor(expandingMacros(command));
   return "output" in result ? digestOfBytes(result.output) : undefined;
+}
+
+/** Whether a comment or a raw string has a line that would pass for a marker in the output. */
+export function imitatesLineMarker(text: string, code: string): boolean {
+  return [...text.matchAll(LINE_MARKER)].some(({ index }) => code[index] !== "#");
+}
+
+/** For output with its macros expanded, which has no comments. */
+export function withoutImitatedMarkers(output: string): string {
+  const code = blankNonCode(output);
+  return output.replace(/# (?=\d)/g, (start, index: number) =>
+    code[index] === "#" ? start : "__",
+  );
 }
 
 /** Sorts the output by where it came from, following its line markers. */

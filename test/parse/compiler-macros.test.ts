@@ -195,6 +195,8 @@ test("a toolchain without C++ headers is named as the cause", async () => {
 test.each([
   ["an apostrophe in skipped text", `#if 0\ndon't\n#endif\n`, ""],
   ["two of them", `#if 0\ndon't\n#endif\n`, `#if 0\nit's\n#endif\n`],
+  ["a line marker in a comment", `/*\n# 1 "b.h" 1\n*/\n`, ""],
+  ["a line marker in a raw string", `auto text = R"(\n# 1 "b.h" 1\n)";\n`, ""],
   ["__COUNTER__ in a condition", "#if __COUNTER__ + 1 == __COUNTER__\n#endif\n", ""],
   [
     "_Pragma",

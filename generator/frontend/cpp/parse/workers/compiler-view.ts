@@ -9,8 +9,10 @@ import { isInside } from "../../../../support/real-path.js";
 import { isUserFile, type TranslationUnitSpec } from "../../../../toolchain/plan.js";
 import {
   expandingMacros,
+  imitatesLineMarker,
   readPreprocessed,
   runPreprocessor,
+  withoutImitatedMarkers,
   type Inclusion,
 } from "../../../../toolchain/preprocessor.js";
 import { conditionalsOf, decideBranches, type Edit } from "./branches.js";
@@ -76,7 +78,8 @@ export class CompilerViews {
   ): CompilerView | { failure: string } {
     const result = runPreprocessor(command);
     if ("failure" in result) return result;
-    const { inclusions, predefined } = readPreprocessed(result.output);
+    const output = keepsLines ? result.output : withoutImitatedMarkers(result.output);
+    const { inclusions, predefined } = readPreprocessed(output);
     const byFile = new Map<string, Inclusion[]>();
     for (const inclusion of inclusions) append(byFile, inclusion.file, inclusion);
     return this.#view(unit, byFile, predefined, keepsLines);
@@ -143,7 +146,9 @@ export class CompilerViews {
         text: "$",
       }));
       const needsExpansion =
-        hasUnclosedQuote(code) || (code.includes("_Pragma") && text.includes("pop_macro"));
+        hasUnclosedQuote(code) ||
+        imitatesLineMarker(text, code) ||
+        (code.includes("_Pragma") && text.includes("pop_macro"));
       source = { text, renames, needsExpansion, conditionals: conditionalsOf(text, code, true) };
       if (file !== unit.file) this.#headers.set(file, source);
     }
