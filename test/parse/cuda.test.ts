@@ -125,3 +125,30 @@ test("a class template's constant draws no warning, though CUDA gives it an attr
   const { diagnostics } = await project({ "a.cu": C_API + text + exporting("f") }).read();
   expect(diagnostics).toEqual([]);
 });
+
+test("contracts come from a launcher's instance, without instantiating its kernel", async () => {
+  const header = `#pragma once
+#include <tvm/ffi/container/tensor.h>
+#include <tvm/ffi/function.h>
+// An instance of this ends the parse, and so would cost every later contract.
+template <int N> struct Endless { static constexpr int value = Endless<N + 1>::value; };
+template <int N> __global__ void Kernel(int* out) {
+#define RANK N
+  *out = Endless<N>::value;
+}
+template <int N> void Check(tvm::ffi::TensorView x) { TVM_FFI_ICHECK(x.ndim() == RANK); }
+template <int N> void Launch(tvm::ffi::TensorView x) {
+  Check<N>(x);
+  Kernel<N><<<1, 1>>>(nullptr);
+}
+`;
+  const source = (name, rank) =>
+    `#include "kernel.h"\nvoid ${name}(tvm::ffi::TensorView x) { Launch<1>(x); }
+void Later(tvm::ffi::TensorView x) { Launch<${rank}>(x); }
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(${name}, Later);\n`.replaceAll("Later", `Later_${name}`);
+  const { read } = project({ "kernel.h": header, "a.cu": source("a", 2), "b.cu": source("b", 3) });
+  const { bindings, diagnostics, statistics } = await read();
+  expect([diagnostics, statistics.precompiled]).toEqual([[], 2]);
+  const ranks = bindings.functions.map(({ signature }) => signature.parameters[0].contract?.ranks);
+  expect(ranks).toEqual([[2], [3]]);
+});

@@ -1,6 +1,6 @@
 import { startAnalysis, type AnalysisOptions } from "../contracts/unit-analysis.js";
 import { ParseErrors } from "../contracts/parse-errors.js";
-import type { ClangDiagnostic, Cursor, TranslationUnit } from "../clang/index.js";
+import type { ClangDiagnostic, Cursor, ParseOptions, TranslationUnit } from "../clang/index.js";
 import { hasErrors } from "../../../model/diagnostic.js";
 import { uniqueBy } from "../../../model/collections.js";
 import { callGraphOf, functionId } from "./call-graph.js";
@@ -10,6 +10,7 @@ import { NeedsInstances } from "./unbindable.js";
 import { isWrittenByMacro, readExport } from "./forms/exports.js";
 import { readModule } from "./forms/modules.js";
 import { describeFunction } from "./function-facts.js";
+import { withoutKernelBodies } from "./kernel-bodies.js";
 import { spellsARegistration } from "./forms/names.js";
 import { isPattern, isVariableTemplateInstance } from "./syntax/kinds.js";
 import { reportTemplateMember, reportUnfollowedTemplates } from "./templates.js";
@@ -20,8 +21,15 @@ import { identify, Walker } from "./walker.js";
 
 export type ExtractOptions = AnalysisOptions;
 
-/** Reads what a parsed file registers and exports. Errors in it are diagnostics, not throws. */
-export function extractUnit(unit: TranslationUnit, options: ExtractOptions = {}): UnitFacts {
+/**
+ * Reads what a parsed file registers and exports. Errors in it are diagnostics, not throws.
+ * `fromStart` parses the same text without a precompiled header.
+ */
+export function extractUnit(
+  unit: TranslationUnit,
+  options: ExtractOptions = {},
+  fromStart: ParseOptions = unit.options,
+): UnitFacts {
   const errors = new ParseErrors(errorsOf(unit), bodiesWithErrors(unit));
   const functions = startAnalysis(unit, errors, options);
   let facts: UnitFacts;
@@ -29,12 +37,12 @@ export function extractUnit(unit: TranslationUnit, options: ExtractOptions = {})
     facts = readUnit(unit, errorsOf(unit));
   } catch (error) {
     if (!(error instanceof NeedsInstances)) throw error;
-    return withInstances(unit, (fuller) => extractUnit(fuller, options));
+    return withInstances(unit, unit.options, (fuller) => extractUnit(fuller, options));
   }
   const { diagnostics, findings } = facts;
   if (!functions.needsInstances || !unit.options.incomplete || hasErrors(diagnostics)) return facts;
   // Only contracts need this parse, so a kernel that clang cannot instantiate must cost no binding.
-  const fuller = withInstances(unit, (instantiated) => {
+  const fuller = withInstances(unit, withoutKernelBodies(unit, fromStart), (instantiated) => {
     // An instance that has an error gets no body, and leaves the other functions whole.
     startAnalysis(instantiated, errors, options);
     return readUnit(instantiated, []);
@@ -46,9 +54,10 @@ export function extractUnit(unit: TranslationUnit, options: ExtractOptions = {})
 
 function withInstances(
   unit: TranslationUnit,
+  parse: ParseOptions,
   read: (unit: TranslationUnit) => UnitFacts,
 ): UnitFacts {
-  const options = { ...unit.options, incomplete: false, forSerialization: false };
+  const options = { ...parse, incomplete: false, forSerialization: false };
   const fuller = unit.clang.parse(unit.file, unit.compilerArguments, options);
   try {
     return read(fuller);

@@ -11,17 +11,14 @@ import type { Registration } from "./unit-facts.js";
 export function reportTemplateMember(member: Cursor): Registration[] {
   const { unit, initializer } = member;
   if (!initializer || member.evaluate() !== undefined) return [];
-  if (!callGraphOf(unit).reach(member).registers && !callsAnArgument(member)) return [];
+  if (/^[^={]*\bconstexpr\b/.test(member.printed)) return [];
+  // A call such as `T::Setup()` could do anything.
+  const callsAnArgument = member.descendants().some(isCallIntoTemplateArgument);
+  if (!callsAnArgument && !callGraphOf(unit).reach(member).registers) return [];
   const reason = `each instance of ${member.qualifiedName} registers as it is initialised`;
   return [
     new Unbindable("template-initializer", reason).toRegistration(undefined, member.location),
   ];
-}
-
-/** Such as `T::Setup()`, which could do anything, unless its result is a constant. */
-function callsAnArgument(member: Cursor): boolean {
-  if (/^[^={]*\bconstexpr\b/.test(member.printed)) return false;
-  return member.descendants().some(isCallIntoTemplateArgument);
 }
 
 /** The function templates and methods of class templates that register, and that were not entered. */

@@ -140,7 +140,7 @@ export class UnitReader {
   #extract(unit: TranslationUnitSpec, view: CompilerView, header?: BuiltHeader): Extracted {
     const flags = [...unit.arguments, ...view.arguments];
     const extract = (parsed: TranslationUnit): Extracted => ({
-      facts: extractUnit(parsed, this.options),
+      facts: extractUnit(parsed, this.options, { unsaved: asBytes(view.texts) }),
       files: parsed.includes(),
     });
     const rest =
@@ -172,10 +172,7 @@ export class UnitReader {
     use: (unit: TranslationUnit) => T,
   ): T {
     const started = process.cpuUsage();
-    const unsaved = Object.fromEntries(
-      [...texts].map(([path, text]) => [path, Buffer.from(text, "latin1")]),
-    );
-    const unit = this.clang.parse(file, flags, { ...options, unsaved });
+    const unit = this.clang.parse(file, flags, { ...options, unsaved: asBytes(texts) });
     const parsing = cpuMilliseconds(started);
     try {
       return use(unit);
@@ -189,6 +186,10 @@ export class UnitReader {
       );
     }
   }
+}
+
+function asBytes(texts: Map<string, string>): Record<string, Buffer> {
+  return Object.fromEntries([...texts].map(([path, text]) => [path, Buffer.from(text, "latin1")]));
 }
 
 function compilerErrorsOf({ facts }: Extracted): Diagnostic[] {
