@@ -5,6 +5,7 @@ import { CursorMap } from "./syntax/cursor-map.js";
 import { unwrap } from "./syntax/expressions.js";
 import { isForeign } from "./syntax/foreign-code.js";
 import {
+  isDeviceOnly,
   isFunction,
   isLibraryCode,
   isRecord,
@@ -142,6 +143,7 @@ function describeFunction(callee: Cursor): Node {
     const isElsewhere = callee.hasExternalLinkage && !isForeign(callee);
     return { external: isElsewhere ? functionId(callee) : undefined, mentions: implied };
   }
+  if (isDeviceOnly(code)) return {};
   const isTemplate = pattern !== undefined || code.kind === "FunctionTemplate";
   const { registers, mentions = [], classes = [] } = scan(code, isTemplate);
   return {

@@ -37,12 +37,12 @@ export function extractUnit(
     facts = readUnit(unit, errorsOf(unit));
   } catch (error) {
     if (!(error instanceof NeedsInstances)) throw error;
-    return withInstances(unit, unit.options, (fuller) => extractUnit(fuller, options));
+    return withInstances(unit, fromStart, (fuller) => extractUnit(fuller, options));
   }
   const { diagnostics, findings } = facts;
   if (!functions.needsInstances || !unit.options.incomplete || hasErrors(diagnostics)) return facts;
   // Only contracts need this parse, so a kernel that clang cannot instantiate must cost no binding.
-  const fuller = withInstances(unit, withoutKernelBodies(unit, fromStart), (instantiated) => {
+  const fuller = withInstances(unit, fromStart, (instantiated) => {
     // An instance that has an error gets no body, and leaves the other functions whole.
     startAnalysis(instantiated, errors, options);
     return readUnit(instantiated, []);
@@ -54,9 +54,10 @@ export function extractUnit(
 
 function withInstances(
   unit: TranslationUnit,
-  parse: ParseOptions,
+  fromStart: ParseOptions,
   read: (unit: TranslationUnit) => UnitFacts,
 ): UnitFacts {
+  const parse = withoutKernelBodies(unit, fromStart);
   const options = { ...parse, incomplete: false, forSerialization: false };
   const fuller = unit.clang.parse(unit.file, unit.compilerArguments, options);
   try {

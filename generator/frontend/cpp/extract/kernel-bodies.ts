@@ -1,4 +1,4 @@
-// Instantiating a CUTLASS kernel takes minutes, and no check on the host depends on a kernel's body.
+// Instantiating a CUTLASS kernel takes minutes, and no binding depends on a kernel's body.
 import { readFileSync } from "node:fs";
 import { blankNonCode, directivesOf, isInclude } from "../../../toolchain/directives.js";
 import type { ByteRange, Cursor, ParseOptions, TranslationUnit } from "../clang/index.js";

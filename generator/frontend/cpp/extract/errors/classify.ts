@@ -8,7 +8,7 @@ import type {
 import { locationOf } from "../../clang/index.js";
 import { groupBy, uniqueBy } from "../../../../model/collections.js";
 import { placeKey, type Diagnostic } from "../../../../model/diagnostic.js";
-import { isFunction } from "../syntax/kinds.js";
+import { DEVICE_ATTRIBUTES, isDeviceOnly, isFunction } from "../syntax/kinds.js";
 import type { TypeResolver } from "../types/resolver.js";
 import type { AmbiguousName } from "../unit-facts.js";
 import { readAmbiguity, soleCrossing } from "./ambiguity.js";
@@ -34,7 +34,6 @@ const LOST_PLACE = /^(expected '\}'|function definition is not allowed here|extr
 const CLANG_ONLY =
   /^(requested alignment is less than minimum|an attribute list cannot appear here)/;
 const MAX_NOTES = 4;
-const DEVICE_ATTRIBUTES = new Set(["attribute(device)", "attribute(global)"]);
 
 export function errorsOf(unit: TranslationUnit): ClangDiagnostic[] {
   return unit.errors().filter(({ message }) => !CLANG_ONLY.test(message));
@@ -140,12 +139,6 @@ function declarationsAt(unit: TranslationUnit, { file, offset }: Position): Curs
   return (byFile.get(file) ?? [])
     .filter(({ start, end }) => start <= offset && offset < end)
     .map(({ declaration }) => declaration);
-}
-
-/** The host cannot call such a function, so not even its signature can touch a binding. */
-function isDeviceOnly({ children }: Cursor): boolean {
-  const kinds = children.map(({ kind }) => kind);
-  return kinds.some((kind) => DEVICE_ATTRIBUTES.has(kind)) && !kinds.includes("attribute(host)");
 }
 
 /** Device code is never called across the FFI, so its results decide nothing. */

@@ -91,3 +91,11 @@ export function isOwnCode({ kind }: Cursor): boolean {
 export function isNullLiteral({ type }: Cursor): boolean {
   return ["std::nullopt_t", "std::nullptr_t"].includes(type.bare.spelling);
 }
+
+export const DEVICE_ATTRIBUTES: Set<string> = new Set(["attribute(device)", "attribute(global)"]);
+
+/** Whether only the GPU runs a function, so that it can neither register nor be registered. */
+export function isDeviceOnly({ children }: Cursor): boolean {
+  const kinds = children.map(({ kind }) => kind);
+  return kinds.some((kind) => DEVICE_ATTRIBUTES.has(kind)) && !kinds.includes("attribute(host)");
+}
