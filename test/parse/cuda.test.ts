@@ -152,3 +152,20 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(${name}, Later);\n`.replaceAll("Later", `Later_${n
   const ranks = bindings.functions.map(({ signature }) => signature.parameters[0].contract?.ranks);
   expect(ranks).toEqual([[2], [3]]);
 });
+
+test("a template that registers draws no warning from the kernels beside it", async () => {
+  const text = `#include <tvm/ffi/reflection/registry.h>
+template <int N> __global__ void Kernel(int* out) {
+#pragma unroll
+  for (int i = 0; i < N; ++i) out[i] = i;
+}
+template <int N> void Register() {
+  tvm::ffi::reflection::GlobalDef().def("fill", [] { Kernel<N><<<1, 1>>>(nullptr); });
+}
+TVM_FFI_STATIC_INIT_BLOCK() { Register<4>(); }
+`;
+  expect(await project({ "a.cu": text }).read()).toMatchObject({
+    names: ["fill"],
+    diagnostics: [],
+  });
+});

@@ -29,7 +29,10 @@ function kernelBodiesIn(scope: Cursor): ByteRange[] {
 /** Keeps the directives, and every position. A body that a macro or a header writes stays whole. */
 function emptied(body: string): string {
   const code = blankNonCode(body);
-  const directives = directivesOf(code);
+  // A pragma such as `unroll` needs the statement after it.
+  const directives = directivesOf(code).filter(
+    ({ keyword, operand }) => keyword !== "pragma" || /^\s*(\w+_macro|pack)\b/.test(operand),
+  );
   if (!/^\{[^]*\}$/.test(body) || directives.some(isInclude)) return body;
   const blank = (start: number, end: number): string =>
     body.slice(start, end).replace(/[^\r\n\\]|\\(?!\r?\n)/g, " ");
